@@ -1,0 +1,200 @@
+use ndarray::{Array1, Array2, ArrayBase, ArrayView1, ArrayView2, Axis, Ix1, Ix2, ViewRepr};
+
+use crate::{Error, Real, Result};
+
+/// `ArrayView` with its element type spelt out, without which its lifetime cannot shorten.
+type View<'a, T, D> = ArrayBase<ViewRepr<&'a T>, D, T>;
+
+/// A borrowed matrix with a row per example. Arrays and views convert into it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Features<'a> {
+    /// Bytes that stand for their value divided by 255, at a quarter of the memory of `f32`.
+    Pixels(View<'a, u8, Ix2>),
+    /// Single precision.
+    F32(View<'a, f32, Ix2>),
+    /// Double precision.
+    F64(View<'a, f64, Ix2>),
+}
+
+impl Features<'_> {
+    fn dim(&self) -> (usize, usize) {
+        match self {
+            Self::Pixels(x) => x.dim(),
+            Self::F32(x) => x.dim(),
+            Self::F64(x) => x.dim(),
+        }
+    }
+
+    /// The number of examples.
+    pub fn rows(&self) -> usize {
+        self.dim().0
+    }
+
+    /// The number of features.
+    pub fn columns(&self) -> usize {
+        self.dim().1
+    }
+
+    /// Copies one example into the start of `out`.
+    ///
+    /// # Panics
+    /// If there is no such row, or `out` is shorter than a row.
+    #[inline(always)]
+    pub fn copy_row<T: Real>(&self, row: usize, out: &mut [T]) {
+        #[inline(always)]
+        fn copy<X: Copy, T>(row: ArrayView1<X>, out: &mut [T], convert: impl Fn(X) -> T) {
+            let out = out[..row.len()].iter_mut();
+            match row.as_slice() {
+                Some(values) => out.zip(values).for_each(|(o, &x)| *o = convert(x)),
+                None => out.zip(row).for_each(|(o, &x)| *o = convert(x)),
+            }
+        }
+        match self {
+            Self::Pixels(x) => copy(x.row(row), out, |x| T::of(x.into()) / T::of(255.0)),
+            Self::F32(x) => copy(x.row(row), out, |x| T::of(x.into())),
+            Self::F64(x) => copy(x.row(row), out, T::of),
+        }
+    }
+
+    /// Fails at the first NaN or infinity.
+    pub fn require_finite(&self) -> Result<()> {
+        let found = match *self {
+            Self::Pixels(_) => None,
+            Self::F32(x) => first_non_finite(x),
+            Self::F64(x) => first_non_finite(x),
+        };
+        found.map_or(Ok(()), |(row, column, value)| {
+            Err(Error::NonFiniteFeature { row, column, value })
+        })
+    }
+}
+
+fn first_non_finite<T: Real>(x: ArrayView2<T>) -> Option<(usize, usize, f64)> {
+    // The fold vectorises; the search, which does not, is left to data that needs it.
+    if x.fold(true, |finite, value| finite & value.is_finite()) {
+        return None;
+    }
+    x.indexed_iter()
+        .find(|(_, value)| !value.is_finite())
+        .map(|((i, j), value)| (i, j, value.widen()))
+}
+
+/// What a model should predict, a row per example. Arrays of `f64` convert into values, and
+/// arrays of `u32` into classes.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Targets<'a> {
+    /// Numbers, for regression: a column per output.
+    Values(View<'a, f64, Ix2>),
+    /// Class numbers.
+    Classes {
+        /// Each row's class, from 0.
+        labels: View<'a, u32, Ix1>,
+        /// The number of classes, some of which may have no row.
+        count: usize,
+    },
+}
+
+impl Targets<'_> {
+    /// The most classes that a model can have.
+    pub const MOST_CLASSES: usize = 10_000;
+
+    /// The number of examples.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Values(values) => values.nrows(),
+            Self::Classes { labels, .. } => labels.len(),
+        }
+    }
+
+    /// The number of columns in a prediction of these targets.
+    pub fn outputs(&self) -> usize {
+        match self {
+            Self::Values(values) => values.ncols(),
+            Self::Classes { count, .. } => *count,
+        }
+    }
+
+    /// The wanted `output` for `row`: the value, or the one-hot code of the class.
+    ///
+    /// # Panics
+    /// If there is no such row or output.
+    #[inline]
+    pub fn wanted(&self, row: usize, output: usize) -> f64 {
+        match self {
+            Self::Values(values) => values[[row, output]],
+            Self::Classes { labels, .. } => f64::from(labels[row] as usize == output),
+        }
+    }
+
+    /// Fails unless these targets can be learnt from `features`.
+    pub fn require_fit_for(&self, features: &Features) -> Result<()> {
+        Error::require_size("targets, one for each row of features", features.rows(), self.rows())?;
+        if self.rows() == 0 {
+            return Err(Error::NoRows);
+        }
+        match *self {
+            Self::Values(values) => {
+                Error::require(
+                    values.ncols() > 0,
+                    "the number of target columns",
+                    0,
+                    "at least 1",
+                )?;
+                first_non_finite(values)
+                    .map_or(Ok(()), |(row, _, value)| Err(Error::NonFiniteTarget { row, value }))
+            }
+            Self::Classes { labels, count } => {
+                let most = Self::MOST_CLASSES;
+                Error::require(
+                    count <= most,
+                    "the number of classes",
+                    count,
+                    format_args!("at most {most}"),
+                )?;
+                if let Some(row) = labels.iter().position(|&label| label as usize >= count) {
+                    return Err(Error::LabelOutOfRange { row, label: labels[row], classes: count });
+                }
+                if labels.iter().all(|&label| label == labels[0]) {
+                    Err(Error::SingleClass)
+                } else {
+                    Ok(())
+                }
+            }
+        }
+    }
+}
+
+/// Converts both `&$array` and `$view` by way of the view.
+macro_rules! from_arrays {
+    ($target:ident: $array:ty, $view:ty, $convert:expr) => {
+        impl<'a> From<$view> for $target<'a> {
+            fn from(view: $view) -> Self {
+                $convert(view)
+            }
+        }
+
+        impl<'a> From<&'a $array> for $target<'a> {
+            fn from(array: &'a $array) -> Self {
+                array.view().into()
+            }
+        }
+    };
+}
+
+from_arrays!(Features: Array2<u8>, ArrayView2<'a, u8>, Self::Pixels);
+from_arrays!(Features: Array2<f32>, ArrayView2<'a, f32>, Self::F32);
+from_arrays!(Features: Array2<f64>, ArrayView2<'a, f64>, Self::F64);
+from_arrays!(Targets: Array2<f64>, ArrayView2<'a, f64>, Self::Values);
+from_arrays!(Targets: Array1<f64>, ArrayView1<'a, f64>, one_column);
+from_arrays!(Targets: Array1<u32>, ArrayView1<'a, u32>, counted_classes);
+
+fn one_column(values: ArrayView1<f64>) -> Targets {
+    Targets::Values(values.insert_axis(Axis(1)))
+}
+
+fn counted_classes(labels: ArrayView1<u32>) -> Targets {
+    let count = labels.iter().max().map_or(0, |&last| last as usize + 1);
+    Targets::Classes { labels, count }
+}

@@ -1,0 +1,49 @@
+//! Stochastic gradient descent over finite sums, and what the model families share.
+//!
+//! Describe F(x) = (1/n) Σ fᵢ(x) by implementing [`FiniteSum`], then run [`Descent`] on it.
+//!
+//! ```
+//! use ndarray::{ArrayView1, ArrayViewMut1, array};
+//! use sgd_core::{Descent, FiniteSum, Schedule};
+//!
+//! /// fᵢ(x) = (x − aᵢ)², whose mean is least at the mean of the aᵢ.
+//! struct Distances(Vec<f64>);
+//!
+//! impl FiniteSum for Distances {
+//!     fn terms(&self) -> usize { self.0.len() }
+//!     fn dimension(&self) -> usize { 1 }
+//!     fn add_term(&self, i: usize, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
+//!         gradient[0] += 2.0 * (x[0] - self.0[i]);
+//!         (x[0] - self.0[i]).powi(2)
+//!     }
+//! }
+//!
+//! let descent = Descent::new(Schedule::decreasing(1.0, 1.0), 10_000);
+//! let outcome = descent.minimize(&Distances(vec![1.0, 2.0, 6.0]), array![0.0])?;
+//! assert!((outcome.point[0] - 3.0).abs() < 0.1);
+//! # Ok::<(), sgd_core::Error>(())
+//! ```
+
+mod blow_up;
+mod data;
+mod descent;
+mod error;
+pub mod metrics;
+mod model;
+mod objective;
+mod real;
+mod sampling;
+mod schedule;
+mod seed;
+mod stop;
+
+pub use data::{Features, Targets};
+pub use descent::{Descent, Outcome, Step};
+pub use error::{Error, Result};
+pub use model::{Fit, History, Observer, Predict, Progress};
+pub use objective::FiniteSum;
+pub use real::Real;
+pub use sampling::Sampling;
+pub use schedule::Schedule;
+pub use seed::Seed;
+pub use stop::StopReason;

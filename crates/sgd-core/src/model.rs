@@ -1,0 +1,77 @@
+use std::ops::ControlFlow;
+
+use ndarray::Array2;
+
+use crate::{Features, Result, StopReason, Targets};
+
+/// Watches a fit, and may stop it after any round.
+pub type Observer<'a> = &'a mut dyn FnMut(&Progress) -> ControlFlow<()>;
+
+/// Settings that make a model from data. Every model family has this shape.
+///
+/// Work runs on the current rayon pool, and the model is the same for any number of threads.
+pub trait Fit {
+    /// What fitting makes.
+    type Model: Predict;
+
+    /// Fits a model, showing `observer` each epoch or round.
+    fn fit_observed(&self, x: Features, y: Targets, observer: Observer) -> Result<Self::Model>;
+
+    /// Fits a model.
+    fn fit<'x, 'y>(
+        &self,
+        x: impl Into<Features<'x>>,
+        y: impl Into<Targets<'y>>,
+    ) -> Result<Self::Model> {
+        self.fit_observed(x.into(), y.into(), &mut |_| ControlFlow::Continue(()))
+    }
+}
+
+/// A fitted model.
+pub trait Predict {
+    /// A row for each row of `x`: the predicted values, or a probability for each class.
+    fn predict<'x>(&self, x: impl Into<Features<'x>>) -> Result<Array2<f64>>;
+
+    /// How the fit went.
+    fn history(&self) -> &History;
+}
+
+/// The state of a fit after an epoch or a boosting round.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Rounds done.
+    pub round: usize,
+    /// The most rounds there will be.
+    pub rounds: usize,
+    /// The mean loss on the training rows.
+    pub loss: f64,
+    /// The mean loss on the validation rows, if some were held out.
+    pub validation_loss: Option<f64>,
+}
+
+impl Progress {
+    /// The state after `round` of at most `rounds`.
+    pub fn new(round: usize, rounds: usize, loss: f64, validation_loss: Option<f64>) -> Self {
+        Self { round, rounds, loss, validation_loss }
+    }
+}
+
+/// How a fit went.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct History {
+    /// The number of rows fitted to, which leaves out the validation rows.
+    pub rows: usize,
+    /// The learning curve.
+    pub curve: Vec<Progress>,
+    /// Why it ended.
+    pub stop: StopReason,
+}
+
+impl History {
+    /// The history of a fit to `rows` rows that has not begun.
+    pub fn new(rows: usize) -> Self {
+        Self { rows, curve: Vec::new(), stop: StopReason::Budget }
+    }
+}

@@ -1,0 +1,42 @@
+use ndarray::{Array1, ArrayView1, ArrayViewMut1};
+
+use crate::Real;
+
+/// An objective F(x) = (1/n) Σ fᵢ(x). A function that is no sum has one term.
+pub trait FiniteSum<T: Real = f64> {
+    /// The number of terms, n.
+    fn terms(&self) -> usize;
+
+    /// The length of x.
+    fn dimension(&self) -> usize;
+
+    /// Adds ∇fᵢ(x) to `gradient` and returns fᵢ(x).
+    fn add_term(&self, i: usize, x: ArrayView1<T>, gradient: ArrayViewMut1<T>) -> T;
+
+    /// Writes ∇F(x) to `gradient` and returns F(x). Override it where there is a quicker way.
+    fn gradient(&self, x: ArrayView1<T>, gradient: ArrayViewMut1<T>) -> T {
+        mean_of_terms(self, 0..self.terms(), x, gradient)
+    }
+
+    /// F(x).
+    fn value(&self, x: ArrayView1<T>) -> T {
+        self.gradient(x, Array1::zeros(x.len()).view_mut())
+    }
+}
+
+/// Writes the mean gradient of the `chosen` terms and returns their mean value.
+pub(crate) fn mean_of_terms<T: Real>(
+    objective: &(impl FiniteSum<T> + ?Sized),
+    chosen: impl ExactSizeIterator<Item = usize>,
+    x: ArrayView1<T>,
+    mut gradient: ArrayViewMut1<T>,
+) -> T {
+    let count = T::of(chosen.len() as f64);
+    gradient.fill(T::zero());
+    let total =
+        chosen.fold(T::zero(), |sum, i| sum + objective.add_term(i, x, gradient.view_mut()));
+    if count > T::one() {
+        gradient /= count;
+    }
+    total / count
+}
