@@ -1,0 +1,147 @@
+//! The tuned one-sample step: [`plain`](crate::plain)'s arithmetic, with the update fused into the
+//! backward pass so that no gradient is ever stored.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use sgd_core::{Features, Targets};
+
+use crate::lanes::{Block, Vector, floats, floats_mut, zeros};
+use crate::plan::Stage;
+use crate::sparse::{Entry, SparseRow, add_rows, prefetch, update_rows};
+
+/// The buffers of one sample's passes, allocated once.
+pub(crate) struct OneSample {
+    input: SparseRow,
+    /// Each layer's a.
+    activations: Vec<Vec<Block>>,
+    /// Each layer's −α·δ, which is zero in the padding so that padded weights stay zero.
+    changes: Vec<Vec<Block>>,
+}
+
+impl OneSample {
+    pub(crate) fn new(stages: &[Stage]) -> Self {
+        let rows = || stages.iter().map(|stage| zeros(stage.stride())).collect();
+        Self { input: SparseRow::new(stages[0].inputs), activations: rows(), changes: rows() }
+    }
+
+    pub(crate) fn output(&self) -> &[f32] {
+        floats(&self.activations[self.activations.len() - 1])
+    }
+}
+
+/// The examples of an epoch, in the order of their steps.
+pub(crate) struct Epoch<'a> {
+    pub x: Features<'a>,
+    pub y: Targets<'a>,
+    pub order: &'a [usize],
+    /// The step size for a place in `order`.
+    pub step_size: &'a dyn Fn(usize) -> f32,
+}
+
+/// Takes a step for each example, and records its loss from before the step.
+#[simd]
+pub(crate) fn train<S: Simd>(
+    simd: S,
+    stages: &[Stage],
+    parameters: &mut [Block],
+    epoch: &Epoch,
+    losses: &mut [f32],
+) {
+    let mut pass = OneSample::new(stages);
+    let last = stages.len() - 1;
+    for (place, &row) in epoch.order.iter().enumerate() {
+        if let Some(&next) = epoch.order.get(place + 1) {
+            prefetch(&epoch.x, next);
+        }
+        forward(simd, stages, parameters, &epoch.x, row, &mut pass);
+
+        let alpha = (epoch.step_size)(place);
+        let mut loss = 0.0;
+        let outputs =
+            floats(&pass.activations[last]).iter().zip(floats_mut(&mut pass.changes[last]));
+        for (unit, (a, change)) in outputs.take(stages[last].units).enumerate() {
+            let error = a - epoch.y.wanted(row, unit) as f32;
+            loss += error * error;
+            *change = -2.0 * alpha * error;
+        }
+        losses[place] = loss;
+        backward(simd, stages, parameters, &mut pass);
+    }
+}
+
+/// a = h(Wa′ + b), layer by layer.
+#[simd]
+pub(crate) fn forward<S: Simd>(
+    simd: S,
+    stages: &[Stage],
+    parameters: &[Block],
+    x: &Features,
+    row: usize,
+    pass: &mut OneSample,
+) {
+    pass.input.read(simd, x, row);
+    for (index, stage) in stages.iter().enumerate() {
+        let (weights, biases) =
+            parameters[stage.parameters.clone()].split_at(stage.inputs * stage.stride());
+        let (earlier, later) = pass.activations.split_at_mut(index);
+        let sums = &mut later[0];
+        sums.copy_from_slice(biases);
+        match earlier.last() {
+            None => add_rows(simd, pass.input.entries().iter().copied(), weights, sums),
+            Some(below) => {
+                let inputs = floats(below)[..stage.inputs].iter().zip(0..);
+                add_rows(simd, inputs.map(|(&value, index)| Entry { index, value }), weights, sums);
+            }
+        }
+        for block in sums {
+            block.store(stage.activation.apply(simd, block.load(simd)));
+        }
+    }
+}
+
+/// From −α·∂loss/∂a in the last layer's `changes`, updates every layer.
+#[simd]
+fn backward<S: Simd>(simd: S, stages: &[Stage], parameters: &mut [Block], pass: &mut OneSample) {
+    for (index, stage) in stages.iter().enumerate().rev() {
+        let (weights, biases) =
+            parameters[stage.parameters.clone()].split_at_mut(stage.inputs * stage.stride());
+        let (earlier, later) = pass.changes.split_at_mut(index);
+        let change = &mut later[0];
+        for ((block, a), bias) in change.iter_mut().zip(&pass.activations[index]).zip(biases) {
+            let scaled = block.load(simd) * stage.activation.slope(simd, a.load(simd));
+            block.store(scaled);
+            bias.store(bias.load(simd) + scaled);
+        }
+        match earlier.last_mut() {
+            None => update_rows(simd, pass.input.entries(), weights, change),
+            Some(below) => propagate_and_update(
+                simd,
+                floats(&pass.activations[index - 1]),
+                weights,
+                change,
+                floats_mut(below),
+            ),
+        }
+    }
+}
+
+/// `below` = Wᵀ·`change` with the weights from before the step, and W += `change`·`inputs`ᵀ, in
+/// one pass over W.
+#[inline(always)]
+fn propagate_and_update<S: Simd>(
+    simd: S,
+    inputs: &[f32],
+    weights: &mut [Block],
+    change: &[Block],
+    below: &mut [f32],
+) {
+    for ((row, &input), below) in weights.chunks_exact_mut(change.len()).zip(inputs).zip(below) {
+        let mut sum = Vector::splat(simd, 0.0);
+        for (block, change) in row.iter_mut().zip(change) {
+            let (weight, change) = (block.load(simd), change.load(simd));
+            sum = weight.mul_add_precise(change, sum);
+            block.store(change.mul_add_precise(input, weight));
+        }
+        *below = sum.reduce_sum();
+    }
+}

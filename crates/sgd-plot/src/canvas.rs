@@ -1,0 +1,116 @@
+//! Shapes and text placed by pixel, for what the plotting library has no chart for.
+
+use kuva::render::render::{Primitive, Scene, TextAnchor};
+
+pub(crate) const INK: &str = "#111111";
+pub(crate) const TITLE_HEIGHT: f64 = 48.0;
+
+/// Keeps text as it is: the renderer reads `$…$` as mathematics.
+pub(crate) fn literal(text: &str) -> String {
+    text.replace('$', "\\$").replace(char::is_control, " ")
+}
+
+/// A generous estimate, for laying out legends and titles.
+pub(crate) fn text_width(text: &str, size: u32) -> f64 {
+    0.56 * f64::from(size) * text.chars().count() as f64
+}
+
+pub(crate) struct Canvas(pub Scene);
+
+impl Canvas {
+    /// A white canvas with `title` across its top [`TITLE_HEIGHT`] pixels.
+    pub(crate) fn new(title: &str, width: f64, height: f64) -> Self {
+        let mut canvas = Self(Scene::new(width, height));
+        canvas.0.background_color = Some("white".into());
+        let fitting_size = (width - 20.0) / text_width(title, 1).max(1.0);
+        canvas.text(
+            title,
+            (width / 2.0, 33.0),
+            fitting_size.clamp(8.0, 21.0) as u32,
+            TextAnchor::Middle,
+            INK,
+        );
+        canvas
+    }
+
+    pub(crate) fn text(
+        &mut self,
+        text: &str,
+        (x, y): (f64, f64),
+        size: u32,
+        anchor: TextAnchor,
+        color: &str,
+    ) {
+        let (content, color) = (literal(text), Some(color.into()));
+        self.0.add(Primitive::Text {
+            x,
+            y,
+            content,
+            size,
+            anchor,
+            rotate: None,
+            bold: false,
+            color,
+        });
+    }
+
+    pub(crate) fn rectangle(
+        &mut self,
+        (x, y): (f64, f64),
+        (width, height): (f64, f64),
+        fill: &str,
+    ) {
+        self.0.add(Primitive::Rect {
+            x,
+            y,
+            width,
+            height,
+            fill: fill.into(),
+            stroke: None,
+            stroke_width: None,
+            opacity: None,
+        });
+    }
+
+    pub(crate) fn circle(&mut self, (cx, cy): (f64, f64), r: f64, fill: &str) {
+        self.0.add(Primitive::Circle {
+            cx,
+            cy,
+            r,
+            fill: fill.into(),
+            fill_opacity: None,
+            stroke: None,
+            stroke_width: None,
+        });
+    }
+
+    pub(crate) fn line(
+        &mut self,
+        (x1, y1): (f64, f64),
+        (x2, y2): (f64, f64),
+        color: &str,
+        width: f64,
+        dashes: Option<&str>,
+    ) {
+        let stroke_dasharray = dashes.map(str::to_owned);
+        self.0.add(Primitive::Line {
+            x1,
+            y1,
+            x2,
+            y2,
+            stroke: color.into(),
+            stroke_width: width,
+            stroke_dasharray,
+        });
+    }
+
+    pub(crate) fn place(&mut self, scene: Scene, (x, y): (f64, f64)) {
+        self.0.add(Primitive::GroupStart {
+            transform: Some(format!("translate({x},{y})")),
+            title: None,
+            extra_attrs: None,
+        });
+        self.0.elements.extend(scene.elements);
+        self.0.add(Primitive::GroupEnd);
+    }
+}

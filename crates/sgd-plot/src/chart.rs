@@ -1,0 +1,219 @@
+use std::sync::Arc;
+
+use kuva::plot::{ColorMap, ContourPlot};
+use kuva::render::layout::{Layout, TickFormat};
+use kuva::render::plots::Plot;
+use kuva::render::render::{Scene, render_multiple};
+use kuva::{TerminalBackend, Theme};
+
+use crate::Series;
+use crate::canvas::literal;
+
+/// Series on one pair of axes.
+#[derive(Clone)]
+pub struct Chart {
+    title: String,
+    x: Axis,
+    y: Axis,
+    pub(crate) series: Vec<Series>,
+    pub(crate) contours: Option<ContourPlot>,
+}
+
+#[derive(Clone, Default)]
+struct Axis {
+    label: String,
+    log: bool,
+    limits: Option<(f64, f64)>,
+}
+
+impl Axis {
+    /// The renderer's tick and pixel arithmetic overflows well before `f64` does.
+    fn can_show(&self, value: f64) -> bool {
+        value.abs() < 1e100 && (!self.log || value > 1e-100)
+    }
+
+    /// The limits, or else the range of `values`, widened if it is a single point.
+    fn range(&self, values: impl Iterator<Item = f64>) -> (f64, f64) {
+        let extremes = values.fold(None, |range, v| {
+            Some(range.map_or((v, v), |(low, high)| (v.min(low), v.max(high))))
+        });
+        match self.limits.or(extremes).unwrap_or((1.0, 1.0)) {
+            (low, high) if high - low > 1e-9 * high.abs().max(low.abs()) => (low, high),
+            (0.0, _) => (0.0, 1.0),
+            (middle, _) => (middle - middle.abs() / 2.0, middle + middle.abs() / 2.0),
+        }
+    }
+
+    /// Holds a value near the limits, so that a line to a far point stays cheap to draw.
+    fn rein_in(&self, value: f64) -> f64 {
+        match self.limits {
+            Some((low, high)) if !self.log => {
+                value.clamp(low - 50.0 * (high - low), high + 50.0 * (high - low))
+            }
+            _ => value,
+        }
+    }
+}
+
+impl Chart {
+    /// Empty linear axes.
+    pub fn new(x_label: &str, y_label: &str) -> Self {
+        let axis = |label| Axis { label: literal(label), ..Axis::default() };
+        Self {
+            title: String::new(),
+            x: axis(x_label),
+            y: axis(y_label),
+            series: Vec::new(),
+            contours: None,
+        }
+    }
+
+    /// Names this panel.
+    pub fn title(mut self, title: &str) -> Self {
+        self.title = literal(title);
+        self
+    }
+
+    /// Makes the x axis logarithmic.
+    pub fn log_x(mut self) -> Self {
+        self.x.log = true;
+        self
+    }
+
+    /// Makes the y axis logarithmic.
+    pub fn log_y(mut self) -> Self {
+        self.y.log = true;
+        self
+    }
+
+    /// Fixes the x axis's ends.
+    pub fn x_range(mut self, low: f64, high: f64) -> Self {
+        self.x.limits = Some((low, high));
+        self
+    }
+
+    /// Fixes the y axis's ends.
+    pub fn y_range(mut self, low: f64, high: f64) -> Self {
+        self.y.limits = Some((low, high));
+        self
+    }
+
+    /// Adds a series, in the palette's next colour unless it has its own.
+    pub fn with(mut self, series: Series) -> Self {
+        let next =
+            self.series.iter().filter(|earlier| earlier.color != Some(crate::canvas::INK)).count();
+        self.series.push(if series.color.is_some() { series } else { series.color(next) });
+        self
+    }
+
+    /// Adds several series.
+    pub fn with_all(self, series: impl IntoIterator<Item = Series>) -> Self {
+        series.into_iter().fold(self, Self::with)
+    }
+
+    /// Fills the axes with the contours of `height` over these ranges, palest where it is lowest.
+    pub fn contours(
+        self,
+        label: &str,
+        x: (f64, f64),
+        y: (f64, f64),
+        height: impl Fn(f64, f64) -> f64,
+    ) -> Self {
+        let grid = |(low, high): (f64, f64)| {
+            (0..=120).map(|i| low + (high - low) * f64::from(i) / 120.0).collect::<Vec<_>>()
+        };
+        let (xs, ys) = (grid(x), grid(y));
+        let heights = ys.iter().map(|&y| xs.iter().map(|&x| height(x, y)).collect()).collect();
+        let pale = |t: f64| {
+            format!(
+                "#{:02x}{:02x}{:02x}",
+                (252.0 - 120.0 * t) as u8,
+                (252.0 - 100.0 * t) as u8,
+                (250.0 - 70.0 * t) as u8
+            )
+        };
+        let plot = ContourPlot::new().with_grid(heights, xs, ys).with_n_levels(12).with_filled();
+        let plot = plot
+            .with_colormap(ColorMap::Custom(Arc::new(pale)))
+            .with_line_color("#9aa7b4")
+            .with_line_width(0.6);
+        Self {
+            contours: Some(plot.with_legend(literal(label))),
+            ..self.x_range(x.0, x.1).y_range(y.0, y.1)
+        }
+    }
+
+    /// The chart in braille dots and ANSI colours, with its legend below.
+    pub fn to_terminal(&self, columns: usize, rows: usize) -> String {
+        let (plots, layout) = self.prepare();
+        // Mid grey can be read on dark and light terminals.
+        let grey = || "#888888".to_owned();
+        let theme = Theme {
+            text_color: grey(),
+            axis_color: grey(),
+            tick_color: grey(),
+            show_grid: false,
+            ..Theme::dark()
+        };
+        let layout = layout.with_theme(theme).with_show_grid(false).with_term_rows(rows as u32);
+        let layout = layout.with_width(9.0 * columns as f64).with_height(18.0 * rows as f64);
+        let mut text =
+            TerminalBackend::new(columns, rows).render_scene(&render_multiple(plots, layout));
+        for series in self.series.iter().filter(|series| !series.label.is_empty()) {
+            let rgb =
+                u32::from_str_radix(&series.color.unwrap_or_default()[1..], 16).unwrap_or_default();
+            let [_, r, g, b] = rgb.to_be_bytes();
+            text += &format!("   \x1b[38;2;{r};{g};{b}m⣿⣿\x1b[0m {}", series.label);
+        }
+        text + "\n"
+    }
+
+    pub(crate) fn scene(&self, width: f64, height: f64) -> Scene {
+        let (plots, layout) = self.prepare();
+        let layout =
+            layout.with_title_size(18).with_label_size(17).with_tick_size(15).with_body_size(15);
+        render_multiple(plots, layout.with_width(width).with_height(height))
+    }
+
+    fn prepare(&self) -> (Vec<Plot>, Layout) {
+        let mut all = self.series.clone();
+        for series in &mut all {
+            series.points.retain(|&(x, y)| self.x.can_show(x) && self.y.can_show(y));
+            series
+                .points
+                .iter_mut()
+                .for_each(|(x, y)| (*x, *y) = (self.x.rein_in(*x), self.y.rein_in(*y)));
+            series.band.retain(|&[x, low, high]| {
+                self.x.can_show(x) && self.y.can_show(low) && self.y.can_show(high)
+            });
+        }
+        let points = || all.iter().flat_map(|series| &series.points);
+        let band_edges =
+            all.iter().flat_map(|series| &series.band).flat_map(|&[_, low, high]| [low, high]);
+        let x = self.x.range(points().map(|point| point.0));
+        let y = self.y.range(points().map(|point| point.1).chain(band_edges));
+
+        let mut layout =
+            Layout::new(x, y).with_x_label(&self.x.label).with_y_label(&self.y.label).with_ticks(6);
+        layout.title = (!self.title.is_empty()).then(|| self.title.clone());
+        (layout.log_x, layout.log_y) = (self.x.log, self.y.log);
+        (layout.data_x_range, layout.data_y_range) = (Some(x), Some(y));
+        (layout.x_axis_min, layout.x_axis_max) = self.x.limits.unzip();
+        (layout.y_axis_min, layout.y_axis_max) = self.y.limits.unzip();
+        layout.x_tick_format = TickFormat::Custom(Arc::new(tick));
+        layout.y_tick_format = TickFormat::Custom(Arc::new(tick));
+        layout.show_colorbar = self.contours.is_some();
+        layout.show_grid = self.contours.is_none();
+        let drawn = all.iter().filter(|series| !series.points.is_empty()).flat_map(Series::plots);
+        (self.contours.clone().map(Plot::Contour).into_iter().chain(drawn).collect(), layout)
+    }
+}
+
+fn tick(value: f64) -> String {
+    let rounded: f64 = format!("{value:.6e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-3..1e6).contains(&rounded.abs()) {
+        format!("{}", rounded + 0.0)
+    } else {
+        format!("{rounded:e}")
+    }
+}

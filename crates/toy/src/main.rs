@@ -1,0 +1,130 @@
+//! Watches SGD on a sum of quadratics.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Parser, ValueEnum, value_parser};
+use sgd_core::{Descent, FiniteSum, Schedule};
+use sgd_plot::{Figure, Sheet, save};
+use toy::Quadratic;
+
+/// Stochastic gradient descent beside gradient descent, on the mean of ‖x − a‖² over centres a in [−1, 1]
+#[derive(Parser)]
+#[command(version, allow_negative_numbers = true)]
+#[command(
+    after_help = "Example:\n  cargo run -p toy -- --dim 2 --schedule decreasing --steps 500 --out plots"
+)]
+struct Arguments {
+    /// Dimension: 1 or 2
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u8).range(1..=2))]
+    dim: u8,
+    /// The step size, or the first of the decreasing ones [default: 0.05, or 0.5 if decreasing]
+    #[arg(long)]
+    lr: Option<f64>,
+    /// How the step size changes
+    #[arg(long, value_enum, default_value_t = Steps::Fixed)]
+    schedule: Steps,
+    /// The starting point: X, or X,Y
+    #[arg(long, default_value = "1", value_delimiter = ',', allow_hyphen_values = true)]
+    start: Vec<f64>,
+    /// Steps to take, up to a million
+    #[arg(long, default_value_t = 100, value_parser = value_parser!(u64).range(1..=1_000_000))]
+    steps: u64,
+    /// Fixes the draws
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Write toy.csv and toy.png to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Steps {
+    /// Always LR
+    Fixed,
+    /// β/(γ + k) with β = 1 and γ = 1/LR − 1: by default 1/2, 1/3, 1/4, …
+    Decreasing,
+}
+
+impl Arguments {
+    /// The schedule and its description.
+    fn schedule(&self) -> Result<(Schedule, String)> {
+        Ok(match self.schedule {
+            Steps::Fixed => {
+                let alpha = self.lr.unwrap_or(0.05);
+                (Schedule::fixed(alpha), format!("step {alpha:?}"))
+            }
+            Steps::Decreasing => {
+                let first = self.lr.unwrap_or(0.5);
+                ensure!(
+                    first > 0.0 && first <= 1.0,
+                    "--lr is {first}, but decreasing steps must start above 0 and at 1 or less"
+                );
+                let gamma = 1.0 / first - 1.0;
+                (Schedule::decreasing(1.0, gamma), format!("steps 1/({} + k)", gamma as f32))
+            }
+        })
+    }
+
+    fn start(&self) -> Result<Vec<f64>> {
+        ensure!(
+            self.start.iter().all(|x| x.abs() <= 1e12),
+            "--start must hold numbers within ±1e12"
+        );
+        match (self.start.as_slice(), usize::from(self.dim)) {
+            (&[x], dim) => Ok(vec![x; dim]),
+            (start, dim) if start.len() == dim => Ok(start.to_vec()),
+            (start, dim) => bail!(
+                "--start has {} coordinates, but --dim is {dim}; write decimals with a point",
+                start.len()
+            ),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match run(&Arguments::parse()) {
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_none_or(|error: &io::Error| error.kind() != io::ErrorKind::BrokenPipe) =>
+        {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    let problem = if arguments.dim == 1 { Quadratic::LINE } else { Quadratic::PLANE };
+    let (schedule, steps) = arguments.schedule()?;
+    let descent = Descent::new(schedule, arguments.steps).with_seed(arguments.seed);
+    let title = format!("A sum of {} quadratics in {}D, {steps}", problem.terms(), arguments.dim);
+    let sheet = toy::trace(problem, &descent, &arguments.start()?, 10_000)?;
+    let mut charts = vec![toy::gap_chart(&sheet)];
+    let text = format!("{title}\n{}\n{}", charts[0].to_terminal(78, 20), summary(&sheet));
+    if problem == Quadratic::PLANE {
+        charts.push(toy::path_chart(&sheet));
+    }
+
+    if let Some(folder) = &arguments.out {
+        save(&folder.join("toy.csv"), &sheet.to_csv())?;
+        save(&folder.join("toy.png"), &Figure::charts(&title, charts).to_png()?)?;
+        eprintln!("Wrote toy.csv and toy.png to {}", folder.display());
+    }
+    Ok(anstream::stdout().write_all(text.as_bytes())?)
+}
+
+fn summary(sheet: &Sheet) -> String {
+    let lines = [
+        ("gradient descent", "batch_gap"),
+        ("SGD, this run", "gap"),
+        ("SGD, expected over all runs", "expected_gap"),
+        ("SGD, mean along this run", "running_mean"),
+    ];
+    let lines = lines.map(|(name, column)| format!("  {name:<30}{:.3e}\n", sheet.last(column)));
+    format!("Gap after {} steps:\n{}", sheet.last("step"), lines.concat())
+}

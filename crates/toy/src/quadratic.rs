@@ -1,0 +1,75 @@
+use ndarray::{ArrayView1, ArrayViewMut1};
+use sgd_core::{Descent, FiniteSum, Sampling};
+
+const CENTRES: usize = 1000;
+
+/// The mean of ‖x − a‖² over centres a whose coordinates each take 1,000 equally spaced values
+/// from −1 to 1. It equals ‖x‖² plus a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Quadratic {
+    dimension: usize,
+}
+
+impl Quadratic {
+    /// One dimension: 1,000 terms.
+    pub const LINE: Self = Self { dimension: 1 };
+    /// Two dimensions: a term for each of the 10⁶ pairs, so that the coordinates' draws are independent.
+    pub const PLANE: Self = Self { dimension: 2 };
+    /// The thesis's a: the mean square of one coordinate of the centres.
+    pub const SPREAD: f64 = 1001.0 / 2997.0;
+
+    /// F(x) − F(x*).
+    pub fn gap(x: ArrayView1<f64>) -> f64 {
+        x.fold(0.0, |sum, coordinate| sum + coordinate * coordinate)
+    }
+
+    /// F(x*).
+    pub fn minimum(&self) -> f64 {
+        self.dimension as f64 * Self::SPREAD
+    }
+
+    /// The exact expected gap of `descent` at the start and after each step, by the recurrence
+    /// e ← (1 − 2α)²·e + 4α²·F(x*)/batch. `None` for shuffled epochs, which it does not describe.
+    pub fn expected_gaps(&self, descent: &Descent, first_gap: f64) -> Option<Vec<f64>> {
+        let noise = match descent.sampling {
+            Sampling::Full => 0.0,
+            Sampling::WithReplacement(batch) => 4.0 * self.minimum() / batch as f64,
+            _ => return None,
+        };
+        let later = (1..=descent.steps).scan(first_gap, |gap, k| {
+            let alpha = descent.schedule.step_size(k, descent.steps);
+            let contraction = 1.0 - 2.0 * alpha;
+            *gap = contraction * contraction * *gap + alpha * alpha * noise;
+            Some(*gap)
+        });
+        Some(std::iter::once(first_gap).chain(later).collect())
+    }
+}
+
+impl FiniteSum for Quadratic {
+    fn terms(&self) -> usize {
+        CENTRES.pow(self.dimension as u32)
+    }
+
+    fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    #[inline]
+    fn add_term(&self, mut i: usize, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
+        let mut value = 0.0;
+        for axis in 0..self.dimension {
+            let centre = 2.0 * (i % CENTRES) as f64 / (CENTRES - 1) as f64 - 1.0;
+            let distance = x[axis] - centre;
+            gradient[axis] += 2.0 * distance;
+            value += distance * distance;
+            i /= CENTRES;
+        }
+        value
+    }
+
+    fn gradient(&self, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
+        gradient.zip_mut_with(&x, |slope, x| *slope = 2.0 * x);
+        Self::gap(x) + self.minimum()
+    }
+}

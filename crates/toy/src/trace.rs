@@ -1,0 +1,84 @@
+//! One run, as numbers and as charts.
+
+use std::ops::ControlFlow;
+
+use ndarray::Array1;
+use sgd_core::{Descent, FiniteSum, Result, Sampling};
+use sgd_plot::{Chart, Series, Sheet, row, thin};
+
+use crate::Quadratic;
+
+/// Runs `descent`, and gradient descent with the same steps, from `start`.
+///
+/// The sheet has about `most_rows` rows, from step 0. Its columns are `step`, the iterate `x`
+/// (and `y`), `gap`, `batch_gap` for gradient descent, `expected_gap`, and the last two's
+/// cumulative means from step 1, `running_mean` and `expected_running_mean`.
+pub fn trace(
+    problem: Quadratic,
+    descent: &Descent,
+    start: &[f64],
+    most_rows: usize,
+) -> Result<Sheet> {
+    let mut points = start.to_vec();
+    let outcome = descent.minimize_observed(&problem, Array1::from(start.to_vec()), |step| {
+        points.extend(step.point);
+        ControlFlow::Continue(())
+    })?;
+    outcome.or_diverged()?;
+    let points: Vec<&[f64]> = points.chunks(problem.dimension()).collect();
+    let gaps: Vec<f64> = points.iter().map(|&point| Quadratic::gap(point.into())).collect();
+
+    let mut batch_gaps = vec![gaps[0]];
+    descent.clone().with_sampling(Sampling::Full).minimize_observed(
+        &problem,
+        Array1::from(start.to_vec()),
+        |step| {
+            batch_gaps.push(Quadratic::gap(step.point));
+            ControlFlow::Continue(())
+        },
+    )?;
+    let expected = problem.expected_gaps(descent, gaps[0]).unwrap_or_default();
+    let columns = [&gaps, &batch_gaps, &expected, &running_means(&gaps), &running_means(&expected)];
+
+    let coordinates = &["x", "y"][..start.len()];
+    let measures = ["gap", "batch_gap", "expected_gap", "running_mean", "expected_running_mean"];
+    let mut sheet = Sheet::new([&["step"], coordinates, &measures].concat());
+    for step in thin::evenly(gaps.len(), most_rows) {
+        let mut cells = row![step];
+        cells.extend(points[step].iter().map(|&coordinate| coordinate.into()));
+        cells.extend(columns.map(|column| column.get(step).copied().into()));
+        sheet.push(cells);
+    }
+    Ok(sheet)
+}
+
+/// NaN for the start, then the mean of the gaps after steps 1 to k.
+fn running_means(gaps: &[f64]) -> Vec<f64> {
+    let means = gaps.iter().enumerate().skip(1).scan(0.0, |sum, (k, gap)| {
+        *sum += gap;
+        Some(*sum / k as f64)
+    });
+    std::iter::once(f64::NAN).chain(means).collect()
+}
+
+/// The gaps in a [`trace`].
+pub fn gap_chart(trace: &Sheet) -> Chart {
+    Chart::new("Iteration", "Gap f(x) − f(x*)")
+        .x_range(0.0, trace.last("step").max(1.0))
+        .with(Series::line("SGD", trace.points("step", "gap")).thin())
+        .with(Series::line("Gradient descent", trace.points("step", "batch_gap")))
+}
+
+/// The path in a two-dimensional [`trace`], on the contours of f over [−1.5, 1.5]², or more if
+/// the path leaves that square.
+pub fn path_chart(trace: &Sheet) -> Chart {
+    let path = trace.points("x", "y");
+    let reach = path.iter().fold(1.5_f64, |reach, (x, y)| reach.max(1.1 * x.abs().max(y.abs())));
+    Chart::new("x", "y")
+        .contours("f(x, y)", (-reach, reach), (-reach, reach), |x, y| {
+            x * x + y * y + Quadratic::PLANE.minimum()
+        })
+        .with(Series::line("SGD's path", path.clone()).thin().color(1))
+        .with(Series::markers("Start", path.first().copied()).color(0))
+        .with(Series::star("Minimum", (0.0, 0.0)))
+}

@@ -1,0 +1,45 @@
+//! The `toy` command, through its real binary.
+
+use std::process::Output;
+
+fn toy(arguments: &str) -> Output {
+    assert_cmd::cargo::cargo_bin_cmd!("toy").args(arguments.split_whitespace()).output().unwrap()
+}
+
+#[test]
+fn it_draws_a_chart_and_a_summary_unasked() {
+    let text = String::from_utf8(toy("").stdout).unwrap();
+    assert!(text.chars().filter(|c| ('⠁'..='⣿').contains(c)).count() > 50, "{text}");
+    assert!(text.contains("Gradient descent") && text.contains("1.758e-2"), "{text}");
+    assert!(!text.contains('\x1b'), "a pipe gets no colours");
+}
+
+#[test]
+fn out_writes_the_numbers_and_the_picture() {
+    let dir = tempfile::tempdir().unwrap();
+    let output = toy(&format!(
+        "--dim 2 --start -1,0.5 --schedule decreasing --steps 7 --out {}",
+        dir.path().display()
+    ));
+    assert!(output.status.success());
+    let csv = std::fs::read_to_string(dir.path().join("toy.csv")).unwrap();
+    assert_eq!(csv.lines().count(), 9);
+    assert!(csv.lines().nth(1).unwrap().starts_with("0,-1,0.5,1.25,"));
+    assert!(std::fs::read(dir.path().join("toy.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn bad_settings_are_explained() {
+    let cases = [
+        ("--lr 5", 1, "step size 5"),
+        ("--lr -1", 1, "positive"),
+        ("--start 1,2", 1, "--dim"),
+        ("--start nan", 1, "--start"),
+        ("--dim 3", 2, "--dim"),
+    ];
+    for (arguments, status, phrase) in cases {
+        let output = toy(arguments);
+        assert_eq!(output.status.code(), Some(status), "{arguments}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains(phrase), "{output:?}");
+    }
+}
