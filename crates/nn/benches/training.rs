@@ -1,5 +1,4 @@
 //! Epochs on MNIST. `cargo xtask peers` times the same work beside other libraries.
-#![expect(missing_docs, reason = "criterion's macros make an undocumented function")]
 
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use mnist_io::Dataset;

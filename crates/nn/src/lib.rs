@@ -23,6 +23,7 @@ mod network;
 mod one_sample;
 pub mod plain;
 mod plan;
+mod rows;
 mod settings;
 mod sparse;
 mod trainer;

@@ -5,9 +5,11 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use sgd_core::{Features, Targets};
 
-use crate::lanes::{Block, Vector, floats, floats_mut, zeros};
+use crate::lanes::{Block, floats, floats_mut, zeros};
 use crate::plan::Stage;
-use crate::sparse::{Entry, SparseRow, add_rows, prefetch, update_rows};
+use crate::rows::{add_rows, update_rows};
+use crate::sparse::{SparseRow, prefetch};
+use fearless_simd::f32x8;
 
 /// The buffers of one sample's passes, allocated once.
 pub(crate) struct OneSample {
@@ -86,12 +88,16 @@ pub(crate) fn forward<S: Simd>(
         let (earlier, later) = pass.activations.split_at_mut(index);
         let sums = &mut later[0];
         sums.copy_from_slice(biases);
+        let (weights, totals) = (floats(weights), floats_mut(sums));
         match earlier.last() {
-            None => add_rows(simd, pass.input.entries().iter().copied(), weights, sums),
-            Some(below) => {
-                let inputs = floats(below)[..stage.inputs].iter().zip(0..);
-                add_rows(simd, inputs.map(|(&value, index)| Entry { index, value }), weights, sums);
-            }
+            None => add_rows(simd, pass.input.entries(), weights, stage.units, totals),
+            Some(below) => add_rows(
+                simd,
+                floats(below)[..stage.inputs].iter().copied().enumerate(),
+                weights,
+                stage.units,
+                totals,
+            ),
         }
         for block in sums {
             block.store(stage.activation.apply(simd, block.load(simd)));
@@ -112,15 +118,23 @@ fn backward<S: Simd>(simd: S, stages: &[Stage], parameters: &mut [Block], pass: 
             block.store(scaled);
             bias.store(bias.load(simd) + scaled);
         }
-        match earlier.last_mut() {
-            None => update_rows(simd, pass.input.entries(), weights, change),
-            Some(below) => propagate_and_update(
+        let Some(below) = earlier.last_mut() else {
+            return update_rows(
                 simd,
-                floats(&pass.activations[index - 1]),
-                weights,
-                change,
-                floats_mut(below),
-            ),
+                pass.input.entries().rev(),
+                floats_mut(weights),
+                stage.units,
+                floats(change),
+            );
+        };
+        let (inputs, below) = (floats(&pass.activations[index - 1]), floats_mut(below));
+        // A length known when compiling keeps `change` in registers.
+        match change.len() {
+            1 => propagate_and_update(simd, inputs, weights, &change[..1], below),
+            2 => propagate_and_update(simd, inputs, weights, &change[..2], below),
+            3 => propagate_and_update(simd, inputs, weights, &change[..3], below),
+            4 => propagate_and_update(simd, inputs, weights, &change[..4], below),
+            _ => propagate_and_update(simd, inputs, weights, change, below),
         }
     }
 }
@@ -135,12 +149,18 @@ fn propagate_and_update<S: Simd>(
     change: &[Block],
     below: &mut [f32],
 ) {
-    for ((row, &input), below) in weights.chunks_exact_mut(change.len()).zip(inputs).zip(below) {
-        let mut sum = Vector::splat(simd, 0.0);
-        for (block, change) in row.iter_mut().zip(change) {
-            let (weight, change) = (block.load(simd), change.load(simd));
+    // Last row first: the forward pass has just left those in the nearest cache.
+    for ((row, &input), below) in
+        weights.chunks_exact_mut(change.len()).zip(inputs).zip(below).rev()
+    {
+        let mut sum = f32x8::splat(simd, 0.0);
+        for (weights, change) in
+            floats_mut(row).as_chunks_mut().0.iter_mut().zip(floats(change).as_chunks().0)
+        {
+            let (weight, change) =
+                (f32x8::load_array_ref(simd, weights), f32x8::load_array_ref(simd, change));
             sum = weight.mul_add_precise(change, sum);
-            block.store(change.mul_add_precise(input, weight));
+            change.mul_add_precise(input, weight).store_array(weights);
         }
         *below = sum.reduce_sum();
     }

@@ -110,7 +110,41 @@ impl Canvas {
             title: None,
             extra_attrs: None,
         });
-        self.0.elements.extend(scene.elements);
+        self.0.elements.extend(scene.elements.into_iter().flat_map(cut_into_dashes));
         self.0.add(Primitive::GroupEnd);
     }
+}
+
+/// Replaces a dashed line by its dashes. The renderer restarts the pattern at every point, which
+/// draws a dense series solid.
+fn cut_into_dashes(shape: Primitive) -> Vec<Primitive> {
+    let Primitive::PolyLine { points, stroke, stroke_width, stroke_dasharray: Some(pattern) } =
+        shape
+    else {
+        return vec![shape];
+    };
+    let mut lengths = pattern.split(' ').filter_map(|length| length.parse::<f64>().ok()).cycle();
+    let mut next_length = || lengths.next().unwrap_or(f64::INFINITY);
+    let (mut pieces, mut piece, mut left) = (Vec::new(), points[..1].to_vec(), next_length());
+    for pair in points.windows(2) {
+        let (dx, dy) = (pair[1].0 - pair[0].0, pair[1].1 - pair[0].1);
+        let length = (dx * dx + dy * dy).sqrt();
+        while left < length {
+            let cut = (pair[0].0 + dx * left / length, pair[0].1 + dy * left / length);
+            piece.push(cut);
+            pieces.push(std::mem::replace(&mut piece, vec![cut]));
+            left += next_length();
+        }
+        left -= length;
+        piece.push(pair[1]);
+    }
+    let dashes = pieces.into_iter().chain([piece]).step_by(2);
+    dashes
+        .map(|points| Primitive::PolyLine {
+            points,
+            stroke: stroke.clone(),
+            stroke_width,
+            stroke_dasharray: None,
+        })
+        .collect()
 }

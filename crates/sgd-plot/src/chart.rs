@@ -145,7 +145,9 @@ impl Chart {
 
     /// The chart in braille dots and ANSI colours, with its legend below.
     pub fn to_terminal(&self, columns: usize, rows: usize) -> String {
-        let (plots, layout) = self.prepare();
+        let (plots, mut layout) = self.prepare();
+        // A terminal cannot turn text on its side, so the y axis is named above it.
+        let heading = layout.y_label.take().unwrap_or_default().replace("\\$", "$");
         // Mid grey can be read on dark and light terminals.
         let grey = || "#888888".to_owned();
         let theme = Theme {
@@ -165,7 +167,7 @@ impl Chart {
             let [_, r, g, b] = rgb.to_be_bytes();
             text += &format!("   \x1b[38;2;{r};{g};{b}m⣿⣿\x1b[0m {}", series.label);
         }
-        text + "\n"
+        format!("{heading}\n{text}\n")
     }
 
     pub(crate) fn scene(&self, width: f64, height: f64) -> Scene {

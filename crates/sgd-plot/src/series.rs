@@ -22,7 +22,7 @@ impl Mark {
     pub(crate) fn dashes(self) -> Option<&'static str> {
         match self {
             Self::Dashed => Some("9 6"),
-            Self::Dotted => Some("2 4"),
+            Self::Dotted => Some("1 6"),
             _ => None,
         }
     }

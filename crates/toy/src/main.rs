@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use clap::{Parser, ValueEnum, value_parser};
 use sgd_core::{Descent, FiniteSum, Schedule};
-use sgd_plot::{Figure, Sheet, save};
+use sgd_plot::{Chart, Figure, Series, Sheet, save};
 use toy::Quadratic;
 
 /// Stochastic gradient descent beside gradient descent, on the mean of ‖x − a‖² over centres a in [−1, 1]
@@ -105,7 +105,8 @@ fn run(arguments: &Arguments) -> Result<()> {
     let title = format!("A sum of {} quadratics in {}D, {steps}", problem.terms(), arguments.dim);
     let sheet = toy::trace(problem, &descent, &arguments.start()?, 10_000)?;
     let mut charts = vec![toy::gap_chart(&sheet)];
-    let text = format!("{title}\n{}\n{}", charts[0].to_terminal(78, 20), summary(&sheet));
+    let text =
+        format!("{title}\n\n{}\n{}", terminal_chart(&sheet).to_terminal(78, 20), summary(&sheet));
     if problem == Quadratic::PLANE {
         charts.push(toy::path_chart(&sheet));
     }
@@ -116,6 +117,18 @@ fn run(arguments: &Arguments) -> Result<()> {
         eprintln!("Wrote toy.csv and toy.png to {}", folder.display());
     }
     Ok(anstream::stdout().write_all(text.as_bytes())?)
+}
+
+/// Logarithmic, because a terminal's few rows would hide the noise floor on a linear axis.
+fn terminal_chart(sheet: &Sheet) -> Chart {
+    let floor = 10_f64.powf((sheet.last("expected_gap").max(1e-30) / 1000.0).log10().floor());
+    let gaps =
+        |column| sheet.points("step", column).into_iter().map(|(step, gap)| (step, gap.max(floor)));
+    Chart::new("Iteration", &format!("Gap f(x) − f(x*), drawn no lower than {floor:.0e}"))
+        .x_range(0.0, sheet.last("step"))
+        .log_y()
+        .with(Series::line("SGD", gaps("gap")))
+        .with(Series::line("Gradient descent", gaps("batch_gap")))
 }
 
 fn summary(sheet: &Sheet) -> String {

@@ -1,0 +1,50 @@
+"""What every peer's script shares: the data, the clock and the report."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+THREADS = int(os.environ["OMP_NUM_THREADS"])
+
+
+class Timing(NamedTuple):
+    """A peer's result."""
+
+    package: str
+    seconds: float
+    note: str
+
+
+def load(name: str) -> Array:
+    """Read an array that the Rust side saved."""
+    array: Array = np.load(f"{name}.npy")
+    return array
+
+
+def best_time(work: Callable[[], object], runs: int = 5) -> float:
+    """Return the least of several times, which leaves out compiling and warming up."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def main(peers: dict[str, Callable[[list[str]], Timing]]) -> None:
+    """Run the peer that the first argument names, and print its timing as JSON."""
+    # JAX sizes its thread pool by the cores it may use, not by OMP_NUM_THREADS.
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
+    package, seconds, note = peers[sys.argv[1]](sys.argv[2:])
+    name = f"{package} {version(package)}"
+    print(json.dumps({"name": name, "seconds": seconds, "note": note}))

@@ -1,0 +1,69 @@
+//! The peers' virtual environment.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use ndarray_npy::WriteNpyExt;
+use sgd_plot::save;
+
+use super::{Case, Timing};
+
+/// Compiled in, so that an installed `xtask` has them.
+const FILES: [(&str, &str); 3] = [
+    ("requirements.txt", include_str!("../../peers/requirements.txt")),
+    ("timing.py", include_str!("../../peers/timing.py")),
+    ("one_sample.py", include_str!("../../peers/one_sample.py")),
+];
+
+pub struct Python {
+    folder: PathBuf,
+    interpreter: PathBuf,
+}
+
+impl Python {
+    pub fn set_up(folder: &Path) -> Result<Self> {
+        let folder = std::path::absolute(folder)?;
+        FILES.iter().try_for_each(|(name, text)| save(&folder.join(name), text.as_bytes()))?;
+        let interpreter =
+            folder.join(if cfg!(windows) { "venv/Scripts/python.exe" } else { "venv/bin/python" });
+        if !interpreter.exists() {
+            eprintln!("Installing the peers in {}; this takes some minutes", folder.display());
+            output_of(Command::new("python3").args(["-m", "venv", "venv"]).current_dir(&folder))
+                .context("the peers need Python 3.11 or later, with venv")?;
+        }
+        output_of(
+            Command::new(&interpreter)
+                .args(["-m", "pip", "install", "--quiet", "-r", "requirements.txt"])
+                .current_dir(&folder),
+        )?;
+        Ok(Self { folder, interpreter })
+    }
+
+    /// Saves an array where the scripts' `load(name)` finds it.
+    pub fn share(&self, name: &str, array: &impl WriteNpyExt) -> Result<()> {
+        Ok(ndarray_npy::write_npy(self.folder.join(format!("{name}.npy")), array)?)
+    }
+
+    /// Runs one peer in a process of its own, so that no two share a thread pool.
+    pub(super) fn time(&self, case: &Case, peer: &str) -> Result<Timing> {
+        let (module, arguments) = case.script;
+        let mut command = Command::new(&self.interpreter);
+        command.args(["-m", module, peer]).args(arguments).current_dir(&self.folder);
+        command.envs(
+            ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
+                .map(|name| (name, case.threads.to_string())),
+        );
+        serde_json::from_slice(&output_of(&mut command)?)
+            .with_context(|| format!("{peer} printed no timing"))
+    }
+}
+
+fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot run {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed with {}", output.status);
+    Ok(output.stdout)
+}
