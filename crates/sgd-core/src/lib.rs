@@ -25,25 +25,36 @@
 //! ```
 
 mod blow_up;
+pub mod bounds;
 mod data;
 mod descent;
 mod error;
+mod line_search;
+mod loss;
 pub mod metrics;
 mod model;
 mod objective;
+mod optimizer;
 mod real;
+mod rule;
 mod sampling;
 mod schedule;
 mod seed;
+mod split;
 mod stop;
 
 pub use data::{Features, Targets};
 pub use descent::{Descent, Outcome, Step};
 pub use error::{Error, Result};
+pub use line_search::LineSearch;
+pub use loss::Loss;
 pub use model::{Fit, History, Observer, Predict, Progress};
 pub use objective::FiniteSum;
+pub use optimizer::{Average, Optimizer};
 pub use real::Real;
+pub use rule::Rule;
 pub use sampling::Sampling;
 pub use schedule::Schedule;
 pub use seed::Seed;
+pub use split::Split;
 pub use stop::StopReason;

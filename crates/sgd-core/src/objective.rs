@@ -22,6 +22,14 @@ pub trait FiniteSum<T: Real = f64> {
     fn value(&self, x: ArrayView1<T>) -> T {
         self.gradient(x, Array1::zeros(x.len()).view_mut())
     }
+
+    /// dᵀHd, if F is a quadratic with Hessian H. Exact line search needs it.
+    fn curvature(&self, _direction: ArrayView1<T>) -> Option<T> {
+        None
+    }
+
+    /// A hint that term `i` will be drawn soon, so that its data can be fetched meanwhile.
+    fn prefetch(&self, _i: usize) {}
 }
 
 /// Writes the mean gradient of the `chosen` terms and returns their mean value.

@@ -30,12 +30,25 @@ impl Sampling {
         )
     }
 
+    /// The number of steps that together see `terms` terms.
+    pub fn steps_per_epoch(self, terms: usize) -> u64 {
+        match self {
+            Self::Full => 1,
+            Self::WithReplacement(batch) | Self::Shuffled(batch) => {
+                terms.div_ceil(batch.max(1)) as u64
+            }
+        }
+    }
+
     /// The order in which [`Sampling::Shuffled`] visits `terms` terms in an epoch, counted from 0.
     /// Fused kernels call this to take the very steps that [`Descent`](crate::Descent) would.
     pub fn epoch_order(seed: u64, epoch: u64, terms: usize) -> Vec<usize> {
         Seed::new(seed).named("order").nth(epoch).permutation(terms)
     }
 }
+
+/// Enough terms to cover the wait for main memory.
+const LOOK_AHEAD: usize = 6;
 
 /// The running state of a [`Sampling`].
 pub(crate) struct Sampler {
@@ -54,9 +67,9 @@ impl Sampler {
         Self { sampling, terms, seed, rng, indices: Vec::new(), used: 0, epoch: 0 }
     }
 
-    /// The next step's terms, or `None` for all of them.
+    /// The next step's terms, or `None` for all of them. Shows `announce` terms that follow soon.
     #[inline]
-    pub(crate) fn draw(&mut self) -> Option<&[usize]> {
+    pub(crate) fn draw(&mut self, announce: impl FnMut(usize)) -> Option<&[usize]> {
         match self.sampling {
             Sampling::Full => None,
             Sampling::WithReplacement(batch) => {
@@ -72,6 +85,12 @@ impl Sampler {
                 }
                 let first = self.used;
                 self.used = self.terms.min(first + batch);
+                self.indices[first..]
+                    .iter()
+                    .skip(LOOK_AHEAD)
+                    .take(batch)
+                    .copied()
+                    .for_each(announce);
                 Some(&self.indices[first..self.used])
             }
         }
@@ -86,7 +105,7 @@ mod tests {
     fn each_shuffled_epoch_visits_every_term_once_in_a_new_order() {
         let mut sampler = Sampler::new(Sampling::Shuffled(8), 20, 1);
         let mut epoch =
-            || (0..3).flat_map(|_| sampler.draw().unwrap().to_vec()).collect::<Vec<_>>();
+            || (0..3).flat_map(|_| sampler.draw(drop).unwrap().to_vec()).collect::<Vec<_>>();
         let (first, second) = (epoch(), epoch());
         assert_ne!(first, second);
         for mut order in [first, second] {
@@ -100,7 +119,7 @@ mod tests {
         let mut sampler = Sampler::new(Sampling::WithReplacement(2), 3, 1);
         let mut pairs = [0.0_f64; 9];
         for _ in 0..9_000 {
-            let batch = sampler.draw().unwrap();
+            let batch = sampler.draw(drop).unwrap();
             pairs[3 * batch[0] + batch[1]] += 1.0;
         }
         let chi_squared: f64 = pairs.iter().map(|count| (count - 1000.0).powi(2) / 1000.0).sum();

@@ -45,6 +45,15 @@ impl Seed {
         Pcg64Mcg::seed_from_u64(self.0)
     }
 
+    /// Endless standard normal draws, by Box and Muller's method with portable arithmetic.
+    pub fn normals(self) -> impl Iterator<Item = f64> {
+        let mut rng = self.rng();
+        std::iter::repeat_with(move || {
+            let (radius, turn): (f64, f64) = rng.random();
+            (-2.0 * libm::log(1.0 - radius)).sqrt() * libm::cos(std::f64::consts::TAU * turn)
+        })
+    }
+
     /// The numbers below `count`, shuffled.
     pub fn permutation(self, count: usize) -> Vec<usize> {
         let mut order: Vec<usize> = (0..count).collect();

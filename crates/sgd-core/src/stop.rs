@@ -6,6 +6,14 @@ use std::fmt;
 pub enum StopReason {
     /// Every step, epoch or round that was asked for has been taken.
     Budget,
+    /// The gradient's norm fell to the tolerance.
+    Converged,
+    /// No step along the gradient lowers the objective: the arithmetic can do no better.
+    Stalled,
+    /// The objective rises where its gradient says that it falls.
+    WrongGradient,
+    /// The classes can be separated perfectly, so no finite coefficients are best.
+    Separable,
     /// The observer asked to stop.
     Interrupted,
     /// The objective or the iterate blew up.
@@ -18,6 +26,10 @@ impl fmt::Display for StopReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Budget => "the budget was used up",
+            Self::Converged => "it converged",
+            Self::Stalled => "no step lowers the objective any further",
+            Self::WrongGradient => "the objective rises where its gradient says it falls; check the gradient's sign",
+            Self::Separable => "the classes are perfectly separable, so the coefficients grow without end; an L2 penalty fixes them",
             Self::Interrupted => "it was interrupted",
             Self::Diverged => "it diverged",
             Self::NotFiniteAtStart => "the objective or its gradient is not finite at the start",

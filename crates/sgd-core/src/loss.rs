@@ -1,0 +1,187 @@
+use crate::{Error, Result, Targets};
+
+/// What it costs to give the score p where the target is y. For regression r = y − p.
+///
+/// Every model family takes its losses from here.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Loss {
+    /// r²/2, least at the mean.
+    Squared,
+    /// |r|, least at the median.
+    Absolute,
+    /// r²/2 within ±δ and δ(|r| − δ/2) outside, for this δ.
+    Huber(f64),
+    /// Huber's loss with δ set to this quantile of |r|, as Friedman does, so that the target's
+    /// unit does not matter. [`Loss::resolved`] turns it into [`Loss::Huber`].
+    AdaptiveHuber(f64),
+    /// qr above zero and (q − 1)r below, least at the quantile q.
+    Quantile(f64),
+    /// ln(1 + eᵖ) − yp, for two classes; p is the log-odds of the second.
+    Logistic,
+    /// Softmax cross-entropy, with a score for each class.
+    Multinomial,
+}
+
+impl Loss {
+    /// Huber's loss with δ at the 0.9 quantile.
+    pub const HUBER: Self = Self::AdaptiveHuber(0.9);
+
+    /// `chosen` if it suits `targets`; without a choice, squared, logistic or multinomial.
+    pub fn for_targets(chosen: Option<Self>, targets: &Targets) -> Result<Self> {
+        let (usual, suitable) = match *targets {
+            Targets::Values(_) => {
+                (Self::Squared, "squared, absolute, Huber or quantile for numbers")
+            }
+            Targets::Classes { count: 2, .. } => {
+                (Self::Logistic, "logistic or multinomial for classes")
+            }
+            Targets::Classes { .. } => (Self::Multinomial, "multinomial for more than two classes"),
+        };
+        let loss = chosen.unwrap_or(usual);
+        let suits = loss.is_for_classes() == usual.is_for_classes()
+            && (loss != Self::Logistic || loss == usual);
+        Error::require(suits, "the loss", loss.name(), suitable)?;
+        match loss {
+            Self::Huber(delta) => Error::require_positive("Huber's δ", delta)?,
+            Self::AdaptiveHuber(q) | Self::Quantile(q) => {
+                Error::require(q > 0.0 && q < 1.0, "the quantile", q, "between 0 and 1")?
+            }
+            _ => {}
+        }
+        Ok(loss)
+    }
+
+    /// Its name in lower case.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Squared => "squared",
+            Self::Absolute => "absolute",
+            Self::Huber(_) | Self::AdaptiveHuber(_) => "huber",
+            Self::Quantile(_) => "quantile",
+            Self::Logistic => "logistic",
+            Self::Multinomial => "multinomial",
+        }
+    }
+
+    /// Whether its targets are classes.
+    pub fn is_for_classes(&self) -> bool {
+        matches!(self, Self::Logistic | Self::Multinomial)
+    }
+
+    /// The number of scores that a row needs, for a prediction of `outputs` columns.
+    pub fn scores(&self, outputs: usize) -> usize {
+        if *self == Self::Multinomial { outputs } else { 1 }
+    }
+
+    /// This loss with any adaptive δ fixed from `residuals`. Zero residuals are left out of the
+    /// quantile if they would make δ zero, which would hide all the others.
+    pub fn resolved(self, residuals: impl Iterator<Item = f64>) -> Self {
+        let Self::AdaptiveHuber(q) = self else { return self };
+        let mut sizes: Vec<f64> = residuals.map(f64::abs).collect();
+        let mut delta = quantile(&mut sizes, q);
+        if delta == 0.0 {
+            sizes.retain(|&size| size > 0.0);
+            delta = quantile(&mut sizes, 0.5);
+        }
+        Self::Huber(delta.max(f64::MIN_POSITIVE))
+    }
+
+    /// The loss of one row, whose target `y` is a value or a class number. Replaces `scores` by the
+    /// loss's slope in each. An unresolved δ counts as infinite.
+    #[inline(always)]
+    pub fn differentiate(&self, y: f64, scores: &mut [f64]) -> f64 {
+        let (p, r) = (scores[0], y - scores[0]);
+        let sign = f64::from(r > 0.0) - f64::from(r < 0.0);
+        let (value, slope) = match *self {
+            Self::Squared | Self::AdaptiveHuber(_) => (0.5 * r * r, -r),
+            Self::Absolute => (r.abs(), -sign),
+            Self::Huber(delta) if r.abs() <= delta => (0.5 * r * r, -r),
+            Self::Huber(delta) => (delta * (r.abs() - 0.5 * delta), -delta * sign),
+            Self::Quantile(q) => {
+                let weight = if r > 0.0 { q } else { 1.0 - q };
+                (weight * r.abs(), -weight * sign)
+            }
+            Self::Logistic => {
+                let odds = libm::exp(-p.abs());
+                let probability = if p >= 0.0 { 1.0 } else { odds } / (1.0 + odds);
+                (libm::log(1.0 + odds) + (p.max(0.0) - y * p), probability - y)
+            }
+            Self::Multinomial => {
+                let score = scores[y as usize];
+                let value = softmax(scores) - score;
+                scores[y as usize] -= 1.0;
+                return value;
+            }
+        };
+        scores[0] = slope;
+        value
+    }
+
+    /// Turns the scores at the start of `row` into its prediction: the value, or a probability
+    /// for each class.
+    pub fn link(&self, row: &mut [f64]) {
+        if *self == Self::Logistic {
+            (row[0], row[1]) = (0.0, row[0]);
+        }
+        if self.is_for_classes() {
+            softmax(row);
+        }
+    }
+
+    /// The constant of least loss for these regression `targets`, which it reorders.
+    pub fn best_constant(&self, targets: &mut [f64]) -> f64 {
+        match self.resolved_about_median(targets) {
+            Self::Absolute => quantile(targets, 0.5),
+            Self::Quantile(q) => quantile(targets, q),
+            Self::Huber(delta) => huber_centre(targets, delta),
+            _ => targets.iter().sum::<f64>() / targets.len() as f64,
+        }
+    }
+
+    fn resolved_about_median(self, targets: &mut [f64]) -> Self {
+        let Self::AdaptiveHuber(_) = self else { return self };
+        let median = quantile(targets, 0.5);
+        self.resolved(targets.iter().map(|y| y - median))
+    }
+}
+
+/// Replaces scores by probabilities, and returns ln Σ eᵖ.
+fn softmax(scores: &mut [f64]) -> f64 {
+    let highest = scores.iter().copied().fold(f64::MIN, f64::max);
+    scores.iter_mut().for_each(|score| *score = libm::exp(*score - highest));
+    let total: f64 = scores.iter().sum();
+    scores.iter_mut().for_each(|score| *score /= total);
+    highest + libm::log(total)
+}
+
+/// A minimiser of the quantile loss: the midpoint where there are many. 0 for no values.
+fn quantile(values: &mut [f64], q: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+    let rank = q * values.len() as f64;
+    let (lower, &mut upper, _) =
+        values.select_nth_unstable_by((rank as usize).min(last), f64::total_cmp);
+    match lower.iter().copied().max_by(f64::total_cmp) {
+        Some(below) if rank.fract() == 0.0 => below.midpoint(upper),
+        _ => upper,
+    }
+}
+
+/// The root of Σ clip(y − c, ±δ), by reweighted means from the median. Its first step from there is
+/// close to Friedman's approximation, and each lowers the loss.
+fn huber_centre(targets: &mut [f64], delta: f64) -> f64 {
+    let mut centre = quantile(targets, 0.5);
+    for _ in 0..100 {
+        let (pull, weight) = targets.iter().fold((0.0, 0.0), |(pull, weight), y| {
+            (
+                pull + (y - centre).clamp(-delta, delta),
+                weight + (delta / (y - centre).abs()).min(1.0),
+            )
+        });
+        if pull.abs() <= 1e-9 * delta * weight {
+            break;
+        }
+        centre += pull / weight;
+    }
+    centre
+}

@@ -1,0 +1,92 @@
+//! The update rules against PyTorch.
+
+use sgd_core::{Average, Optimizer, Real, Rule};
+
+/// Where PyTorch 2.16 is after 20 steps of size 0.05, with each rule's defaults and momentum 0.9:
+///
+/// ```python
+/// x = torch.tensor([1.0, -2.0, 0.5], dtype=torch.float64, requires_grad=True)
+/// optimizer = torch.optim.Adam([x], 0.05)  # and so on
+/// for _ in range(20):
+///     optimizer.zero_grad()
+///     (x**4 / 4 + torch.tensor([1.0, 2.0, 3.0]) * x).sum().backward()
+///     optimizer.step()
+/// ```
+fn pytorch() -> [(Rule, [f64; 3]); 9] {
+    [
+        (Rule::SGD, [-0.18246027872060477, -1.2615763068409718, -1.4224743111940525]),
+        (
+            Rule::SGD.with_weight_decay(0.1),
+            [-0.20977773679300693, -1.2353859288258204, -1.3989847955021124],
+        ),
+        (Rule::MOMENTUM, [-0.49600174464166613, -0.8952065560446201, -1.7233216335911998]),
+        (Rule::NESTEROV, [-0.8987183859508575, -1.2483495073938602, -1.4395702125130767]),
+        (Rule::ADAGRAD, [0.6543838100413545, -1.677780868392102, 0.12345603039602342]),
+        (Rule::RMSPROP, [-0.9997987977440275, -1.2599307047442057, -1.442213288461987]),
+        (Rule::ADAM, [0.06705962574680238, -1.2160737709889913, -0.49658528388375883]),
+        (
+            Rule::ADAM.with_weight_decay(0.1),
+            [0.06892547169051678, -1.20707664658555, -0.49459546567745905],
+        ),
+        (
+            Rule::ADAMW.with_weight_decay(0.1),
+            [0.01771217430518658, -1.1218797505413405, -0.4982780820991667],
+        ),
+    ]
+}
+
+/// Enough copies of the problem to fill whole vectors and leave a remainder.
+fn start<T: Real>() -> Vec<T> {
+    [1.0, -2.0, 0.5].map(T::of).repeat(45)
+}
+
+fn descend<T: Real>(optimizer: &mut Optimizer<T>, x: &mut [T], steps: usize) {
+    for _ in 0..steps {
+        let gradient: Vec<T> =
+            x.iter().enumerate().map(|(i, &x)| x * x * x + T::of((i % 3 + 1) as f64)).collect();
+        optimizer.step(0.05, x, &gradient);
+    }
+}
+
+fn assert_follows_pytorch<T: Real>(tolerance: f64) {
+    for (rule, expected) in pytorch() {
+        let mut x = start::<T>();
+        descend(&mut Optimizer::new(rule, x.len()), &mut x, 20);
+        assert!(
+            x.iter()
+                .zip(expected.iter().cycle())
+                .all(|(x, theirs)| (x.widen() - theirs).abs() < tolerance),
+            "{rule:?}"
+        );
+    }
+}
+
+#[test]
+fn every_rule_follows_pytorch_in_both_precisions() {
+    assert_follows_pytorch::<f64>(1e-13);
+    assert_follows_pytorch::<f32>(1e-5);
+}
+
+#[test]
+fn a_restored_state_continues_exactly() {
+    for &rule in Rule::ALL {
+        let mut x = start::<f32>();
+        let (mut first, mut second) =
+            (Optimizer::new(rule, x.len()), Optimizer::new(rule, x.len()));
+        descend(&mut first, &mut x, 7);
+        let (steps, state) = first.state();
+        second.restore(steps, state).unwrap();
+        let mut resumed = x.clone();
+        descend(&mut first, &mut x, 7);
+        descend(&mut second, &mut resumed, 7);
+        assert_eq!(x, resumed);
+        assert!(second.restore(1, &[0.0]).is_err());
+    }
+}
+
+#[test]
+fn polyaks_average_is_the_mean() {
+    let mut average = Average::new(2);
+    [[1.0, 10.0], [2.0, 30.0], [6.0, 20.0]].iter().for_each(|x| average.add(x));
+    assert_eq!(average.state(), (3, &[3.0, 20.0][..]));
+}

@@ -1,0 +1,84 @@
+//! The losses, metrics and splits that the model families share.
+
+use ndarray::{Array1, array};
+use sgd_core::{Loss, Seed, Split, metrics};
+
+const REGRESSION: [Loss; 5] =
+    [Loss::Squared, Loss::Absolute, Loss::Huber(0.5), Loss::Huber(3.0), Loss::Quantile(0.2)];
+
+#[test]
+fn slopes_match_finite_differences() {
+    for loss in REGRESSION.into_iter().chain([Loss::Logistic, Loss::Multinomial]) {
+        for (y, scores) in
+            [(0.0, [1.3, -0.4, 2.0]), (1.0, [-0.7, 0.1, 0.0]), (1.0, [800.0, -800.0, 0.0])]
+        {
+            let scores = &scores[..loss.scores(3)];
+            let mut slopes = scores.to_vec();
+            loss.differentiate(y, &mut slopes);
+            for (j, slope) in slopes.into_iter().enumerate() {
+                let at = |shift: f64| {
+                    let mut moved = scores.to_vec();
+                    moved[j] += shift;
+                    loss.differentiate(y, &mut moved)
+                };
+                assert!(
+                    ((at(1e-4) - at(-1e-4)) / 2e-4 - slope).abs() < 1e-6,
+                    "{loss:?} at {scores:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn no_nearby_constant_beats_the_best_one() {
+    for (loss, count) in
+        REGRESSION.into_iter().flat_map(|loss| [1, 2, 10, 31].map(|count| (loss, count)))
+    {
+        let mut targets: Vec<f64> =
+            Seed::new(0).normals().take(count).map(|z| (2.0 * z).exp()).collect();
+        let best = loss.best_constant(&mut targets);
+        let total = |constant: f64| {
+            targets.iter().map(|&y| loss.differentiate(y, &mut [constant])).sum::<f64>()
+        };
+        assert!(
+            total(best) <= total(best + 1e-4).min(total(best - 1e-4)) + 1e-12,
+            "{loss:?} of {count}"
+        );
+    }
+}
+
+#[test]
+fn metrics_have_their_textbook_values() {
+    let (predicted, values) = (array![[1.0], [2.0], [7.0]], array![1.0, 3.0, 5.0]);
+    assert_eq!(metrics::mae(&predicted, &values), Ok(1.0));
+    assert_eq!(metrics::rmse(&predicted, &values), Ok((5.0_f64 / 3.0).sqrt()));
+    assert!((metrics::r2(&predicted, &values).unwrap() - 3.0 / 8.0).abs() < 1e-15);
+    let (probabilities, labels) = (array![[0.5, 0.5], [0.75, 0.25]], array![0, 1]);
+    assert_eq!(metrics::accuracy(&probabilities, &labels), Ok(0.5));
+    assert!(
+        (metrics::log_loss(&probabilities, &labels).unwrap() - 8.0_f64.ln() / 2.0).abs() < 1e-15
+    );
+    assert_eq!(metrics::confusion(&probabilities, &labels), Ok(array![[1, 0], [1, 0]]));
+    assert!(metrics::rmse(&predicted, &array![1.0]).is_err());
+}
+
+#[test]
+fn a_split_keeps_proportions_and_rare_classes() {
+    let labels =
+        Array1::from_shape_fn(101, |row| if row == 100 { 2 } else { u32::from(row % 5 == 0) });
+    let split = Split::new(&(&labels).into(), 0.25, 3).unwrap();
+    let held_out = |class| split.validation.iter().filter(|&&row| labels[row] == class).count();
+    assert_eq!([0, 1, 2].map(held_out), [20, 5, 0]);
+    assert_eq!(split.train.len(), 76);
+    assert!(split.train.iter().all(|row| !split.validation.contains(row)));
+}
+
+#[test]
+fn normal_draws_have_the_normal_moments() {
+    let draws: Array1<f64> = Seed::new(0).normals().take(100_000).collect();
+    let moment = |power| draws.powi(power).mean().unwrap();
+    assert!(
+        moment(1).abs() < 0.015 && (moment(2) - 1.0).abs() < 0.02 && (moment(4) - 3.0).abs() < 0.15
+    );
+}
