@@ -8,7 +8,7 @@ use sgd_core::{Features, Targets};
 use crate::lanes::{Block, floats, floats_mut, zeros};
 use crate::plan::Stage;
 use crate::rows::{add_rows, update_rows};
-use crate::sparse::{SparseRow, prefetch};
+use crate::sparse::SparseRow;
 use fearless_simd::f32x8;
 
 /// The buffers of one sample's passes, allocated once.
@@ -53,7 +53,8 @@ pub(crate) fn train<S: Simd>(
     let last = stages.len() - 1;
     for (place, &row) in epoch.order.iter().enumerate() {
         if let Some(&next) = epoch.order.get(place + 1) {
-            prefetch(&epoch.x, next);
+            epoch.x.prefetch(next);
+            epoch.y.prefetch(next);
         }
         forward(simd, stages, parameters, &epoch.x, row, &mut pass);
 

@@ -103,11 +103,3 @@ fn pixel_row<'a>(features: &Features<'a>, row: usize) -> Option<&'a [u8]> {
         _ => None,
     }
 }
-
-/// Starts fetching an example that will be needed soon; shuffled rows always miss the cache.
-#[inline(always)]
-pub(crate) fn prefetch(features: &Features, row: usize) {
-    for line in pixel_row(features, row).unwrap_or_default().chunks(64) {
-        prefetch_index::prefetch_index(line, 0);
-    }
-}

@@ -201,10 +201,7 @@ impl Constants {
         in_range(first_gap >= 0.0 && first_gap.is_finite(), "the first gap")?;
         in_range(descent.schedule.validate().is_ok(), "the step size")?;
         in_range(descent.sampling.validate().is_ok(), "the batch size")?;
-        if !descent.rule.is_plain()
-            || descent.line_search.is_some()
-            || descent.average_from.is_some()
-        {
+        if !descent.is_plain() {
             return Err(Violation::NotPlainSgd);
         }
         let known = match descent.sampling {

@@ -57,6 +57,16 @@ impl Features<'_> {
         }
     }
 
+    /// Starts fetching a row that will be needed soon; shuffled rows always miss the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        match self {
+            Self::Pixels(x) => prefetch(x.row(row).as_slice()),
+            Self::F32(x) => prefetch(x.row(row).as_slice()),
+            Self::F64(x) => prefetch(x.row(row).as_slice()),
+        }
+    }
+
     /// Fails at the first NaN or infinity.
     pub fn require_finite(&self) -> Result<()> {
         let found = match *self {
@@ -67,6 +77,17 @@ impl Features<'_> {
         found.map_or(Ok(()), |(row, column, value)| {
             Err(Error::NonFiniteFeature { row, column, value })
         })
+    }
+}
+
+#[inline(always)]
+fn prefetch<T>(values: Option<&[T]>) {
+    const CACHE_LINE: usize = 64;
+    let values = values.unwrap_or_default();
+    for index in
+        (0..values.len()).step_by(CACHE_LINE / size_of::<T>()).chain(values.len().checked_sub(1))
+    {
+        prefetch_index::prefetch_index(values, index);
     }
 }
 
@@ -126,6 +147,33 @@ impl Targets<'_> {
             Self::Values(values) => values[[row, output]],
             Self::Classes { labels, .. } => f64::from(labels[row] as usize == output),
         }
+    }
+
+    /// The first column's value for `row`, or its class number.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[inline]
+    pub fn value(&self, row: usize) -> f64 {
+        match self {
+            Self::Values(values) => values[[row, 0]],
+            Self::Classes { labels, .. } => labels[row].into(),
+        }
+    }
+
+    /// Starts fetching a row that will be needed soon.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        match self {
+            Self::Values(values) => prefetch(values.get((row, 0)).map(std::slice::from_ref)),
+            Self::Classes { labels, .. } => prefetch(labels.get(row).map(std::slice::from_ref)),
+        }
+    }
+
+    /// Fails if there are several columns of values, which only networks can learn.
+    pub fn require_one_column(&self) -> Result<()> {
+        let Self::Values(values) = self else { return Ok(()) };
+        Error::require_size("column of targets", 1, values.ncols())
     }
 
     /// Fails unless these targets can be learnt from `features`.

@@ -98,6 +98,11 @@ impl Descent {
         Self::new(schedule, steps).with_sampling(Sampling::Full).with_tolerance(0.0)
     }
 
+    /// Whether its iterates are those of x ← x − α_k·g, which the theorems are about.
+    pub fn is_plain(&self) -> bool {
+        self.rule.is_plain() && self.line_search.is_none() && self.average_from.is_none()
+    }
+
     /// Descends from `start`. Divergence is a [`StopReason`]; only unusable settings are errors.
     pub fn minimize<T: Real>(
         &self,

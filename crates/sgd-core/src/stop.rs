@@ -6,6 +6,8 @@ use std::fmt;
 pub enum StopReason {
     /// Every step, epoch or round that was asked for has been taken.
     Budget,
+    /// The answer was computed directly.
+    Solved,
     /// The gradient's norm fell to the tolerance.
     Converged,
     /// No step along the gradient lowers the objective: the arithmetic can do no better.
@@ -26,6 +28,7 @@ impl fmt::Display for StopReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Budget => "the budget was used up",
+            Self::Solved => "it was solved directly",
             Self::Converged => "it converged",
             Self::Stalled => "no step lowers the objective any further",
             Self::WrongGradient => "the objective rises where its gradient says it falls; check the gradient's sign",

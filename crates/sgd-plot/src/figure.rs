@@ -54,23 +54,8 @@ impl Figure {
 
     /// The figure as a PNG file.
     pub fn to_png(&self) -> Result<Vec<u8>, Error> {
-        let quick =
-            RasterBackend::new().with_scale(1.5).render_scene(&self.0.0).map_err(Error::Draw)?;
-        compress(&quick).map_err(|error| Error::Draw(error.to_string()))
+        RasterBackend::new().with_scale(1.5).render_scene(&self.0.0).map_err(Error::Draw)
     }
-}
-
-/// The renderer encodes for speed; this makes its files less than half the size.
-fn compress(file: &[u8]) -> std::io::Result<Vec<u8>> {
-    let mut reader = png::Decoder::new(std::io::Cursor::new(file)).read_info()?;
-    let mut pixels = vec![0; reader.output_buffer_size().unwrap_or_default()];
-    let frame = reader.next_frame(&mut pixels)?;
-    let mut smaller = Vec::new();
-    let mut encoder = png::Encoder::new(&mut smaller, frame.width, frame.height);
-    encoder.set_color(frame.color_type);
-    encoder.set_filter(png::Filter::NoFilter);
-    encoder.write_header()?.write_image_data(&pixels)?;
-    Ok(smaller)
 }
 
 fn entry_width(series: &Series) -> f64 {

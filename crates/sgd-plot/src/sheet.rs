@@ -77,6 +77,17 @@ impl Sheet {
         Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
     }
 
+    /// Sheets with the same columns, one under another, behind a first column that tells them apart.
+    pub fn stacked(column: &str, parts: impl IntoIterator<Item = (impl Into<Cell>, Self)>) -> Self {
+        let mut whole = Self::new([column]);
+        for (name, part) in parts {
+            let name = name.into();
+            whole.header.splice(1.., part.header);
+            whole.extend(part.rows.into_iter().map(|row| [vec![name.clone()], row].concat()));
+        }
+        whole
+    }
+
     /// Adds a row.
     ///
     /// # Panics

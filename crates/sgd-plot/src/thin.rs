@@ -13,6 +13,14 @@ pub fn logarithmically(len: usize) -> Vec<usize> {
     spread.take_while(|&index| index < last).chain([last]).collect()
 }
 
+/// Indices that serve both kinds of axis.
+pub fn both_ways(len: usize, most: usize) -> Vec<usize> {
+    let mut kept = [evenly(len, most), logarithmically(len)].concat();
+    kept.sort_unstable();
+    kept.dedup();
+    kept
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

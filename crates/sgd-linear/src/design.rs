@@ -1,0 +1,137 @@
+//! The design matrix, whose rows are made from the features as they are needed.
+
+use sgd_core::{Error, Features, Result};
+
+use crate::extended::Extended;
+use crate::vector::{in_segments, vectorized};
+
+const MOST_TERMS: usize = 5000;
+
+/// What a coefficient multiplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Term {
+    /// The constant 1.
+    Intercept,
+    /// A feature raised to a power.
+    Power {
+        /// The feature's column, from 0.
+        column: usize,
+        /// 1 for the feature itself.
+        power: u32,
+    },
+}
+
+impl Term {
+    /// The term's value for a row of features. Rounding powers to `f64` would alone cost a
+    /// high-degree fit half its digits.
+    #[inline(always)]
+    pub(crate) fn of(self, features: &[f64]) -> Extended {
+        let Self::Power { column, power } = self else { return 1.0.into() };
+        let x = Extended::from(features[column]);
+        (1..power).fold(x, |product, _| product.times(x))
+    }
+}
+
+/// The terms of some features: any intercept, the features, then their higher powers.
+pub(crate) struct Design<'a> {
+    pub x: Features<'a>,
+    pub terms: Vec<Term>,
+    pub intercept: bool,
+    /// Each term's mean if there is an intercept to absorb it, and otherwise 0.
+    pub centres: Vec<f64>,
+    /// Each term's root mean square about its centre: exactly 0 for a constant beside an intercept.
+    pub spreads: Vec<f64>,
+}
+
+impl<'a> Design<'a> {
+    pub(crate) fn new(x: Features<'a>, degree: u32, intercept: bool) -> Result<Self> {
+        // The powers of a 0/1 column would only repeat it.
+        let raised = if degree > 1 { not_indicators(&x) } else { Vec::new() };
+        let count = usize::from(intercept) + x.columns() + raised.len() * (degree as usize - 1);
+        let expected = format_args!("from 1 to {MOST_TERMS}; change the columns or the degree");
+        Error::require((1..=MOST_TERMS).contains(&count), "the number of terms", count, expected)?;
+        let linear = (0..x.columns()).map(|column| Term::Power { column, power: 1 });
+        let higher = (2..=degree)
+            .flat_map(|power| raised.iter().map(move |&column| Term::Power { column, power }));
+        let terms =
+            intercept.then_some(Term::Intercept).into_iter().chain(linear).chain(higher).collect();
+        let mut design =
+            Self { x, terms, intercept, centres: vec![0.0; count], spreads: Vec::new() };
+        design.measure()?;
+        Ok(design)
+    }
+
+    /// Writes the values of `row`'s terms.
+    #[inline(always)]
+    pub(crate) fn fill(&self, row: usize, values: &mut [f64]) {
+        let (intercept, rest) = values.split_at_mut(usize::from(self.intercept));
+        let (features, powers) = rest.split_at_mut(self.x.columns());
+        intercept.fill(1.0);
+        self.x.copy_row(row, features);
+        for (value, term) in powers.iter_mut().zip(&self.terms[intercept.len() + features.len()..])
+        {
+            *value = term.of(features).rounded();
+        }
+    }
+
+    /// The features within what [`Design::fill`] wrote.
+    #[inline(always)]
+    pub(crate) fn features<'v>(&self, values: &'v [f64]) -> &'v [f64] {
+        &values[usize::from(self.intercept)..]
+    }
+
+    /// Moments are taken about the first row, which is exact for a constant and loses little to a
+    /// large offset.
+    fn measure(&mut self) -> Result<()> {
+        let (rows, count) = (self.x.rows(), self.terms.len());
+        let mut origin = vec![0.0; count];
+        if self.intercept {
+            self.fill(0, &mut origin);
+            origin[0] = 0.0;
+        }
+        let parts = in_segments(rows, 4096, |segment| {
+            let (mut values, mut sums, mut squares) =
+                (vec![0.0; count], vec![0.0; count], vec![0.0; count]);
+            vectorized!(for row in segment {
+                self.fill(row, &mut values);
+                for ((sum, square), (value, origin)) in
+                    sums.iter_mut().zip(&mut squares).zip(values.iter().zip(&origin))
+                {
+                    *sum += value - origin;
+                    *square += (value - origin) * (value - origin);
+                }
+            });
+            [sums, squares]
+        });
+        for (j, term) in self.terms.iter().enumerate() {
+            let [mean, square] = [0, 1]
+                .map(|moment| parts.iter().map(|part| part[moment][j]).sum::<f64>() / rows as f64);
+            if let (Term::Power { column, power }, false) = (*term, square.is_finite()) {
+                self.x.require_finite()?;
+                let value = format_args!("past 1e150 (column {}, power {power})", column + 1);
+                return Err(Error::setting(
+                    "a term",
+                    value,
+                    "smaller; rescale the column or lower the degree",
+                ));
+            }
+            let shift = if self.intercept && j > 0 { mean } else { 0.0 };
+            self.centres[j] = origin[j] + shift;
+            self.spreads.push((square - shift * shift).max(0.0).sqrt());
+        }
+        Ok(())
+    }
+}
+
+fn not_indicators(x: &Features) -> Vec<usize> {
+    let (mut values, mut other) = (vec![0.0_f64; x.columns()], vec![false; x.columns()]);
+    for row in 0..x.rows() {
+        x.copy_row(row, &mut values);
+        other
+            .iter_mut()
+            .zip(&values)
+            .for_each(|(other, &value)| *other |= value != 0.0 && value != 1.0);
+    }
+    (0..x.columns()).filter(|&column| other[column]).collect()
+}

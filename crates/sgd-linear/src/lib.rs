@@ -1,0 +1,31 @@
+//! Least squares and other linear models, solved directly or by descent.
+//!
+//! ```
+//! use ndarray::array;
+//! use sgd_linear::{Fit, Predict, Settings};
+//!
+//! let (x, y) = (array![[1.0], [2.0], [3.0], [4.0]], array![10.1, 12.9, 15.9, 19.1]);
+//! let model = Settings::default().fit(&x, &y)?;
+//! assert!((model.predict(&array![[5.0]])?[[0, 0]] - 22.0).abs() < 1e-12);
+//! assert!(model.inference().is_some_and(|table| table.p_values[1] < 0.001));
+//! # Ok::<(), sgd_core::Error>(())
+//! ```
+
+mod design;
+mod direct;
+mod extended;
+mod inference;
+mod iterative;
+mod least_squares;
+mod model;
+mod objective;
+mod qr;
+mod settings;
+mod vector;
+
+pub use design::Term;
+pub use inference::Inference;
+pub use least_squares::LeastSquares;
+pub use model::Model;
+pub use settings::{Settings, Solver};
+pub use sgd_core::{Fit, Loss, Predict};

@@ -1,0 +1,166 @@
+//! The loss of a linear model on standardised terms, as a finite sum.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView1, ArrayViewMut1};
+use sgd_core::{FiniteSum, Loss, Targets};
+
+use crate::design::Design;
+use crate::vector::{add_scaled, dot, in_segments, vectorized};
+
+/// The design with each term centred and scaled, and dependent terms zeroed.
+pub(crate) struct Standardized<'a> {
+    pub design: &'a Design<'a>,
+    scales: Vec<f64>,
+}
+
+impl<'a> Standardized<'a> {
+    pub(crate) fn new(design: &'a Design<'a>, dependent: &[usize]) -> Self {
+        let scale = |(term, &spread): (usize, &f64)| {
+            if spread > 0.0 && !dependent.contains(&term) { 1.0 / spread } else { 0.0 }
+        };
+        Self { design, scales: design.spreads.iter().enumerate().map(scale).collect() }
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.scales.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn fill(&self, row: usize, z: &mut [f64]) {
+        self.design.fill(row, z);
+        for ((z, centre), scale) in z.iter_mut().zip(&self.design.centres).zip(&self.scales) {
+            *z = (*z - centre) * scale;
+        }
+    }
+
+    /// max ‖zᵢ‖².
+    pub(crate) fn longest_row(&self) -> f64 {
+        let parts = in_segments(self.design.x.rows(), 4096, |rows| {
+            let (mut z, mut longest) = (vec![0.0; self.width()], 1.0_f64);
+            vectorized!(for row in rows {
+                self.fill(row, &mut z);
+                longest = longest.max(dot(&z, &z));
+            });
+            longest
+        });
+        parts.into_iter().fold(0.0, f64::max)
+    }
+
+    /// The columns of the terms that are not zeroed.
+    pub(crate) fn to_array(&self) -> Array2<f64> {
+        let kept: Vec<usize> = (0..self.width()).filter(|&term| self.scales[term] > 0.0).collect();
+        let (mut z, mut array) =
+            (vec![0.0; self.width()], Array2::zeros((self.design.x.rows(), kept.len())));
+        for (row, mut out) in array.rows_mut().into_iter().enumerate() {
+            self.fill(row, &mut z);
+            out.iter_mut().zip(&kept).for_each(|(out, &term)| *out = z[term]);
+        }
+        array
+    }
+
+    /// Coefficients of the standardised terms, as those of the data's own.
+    pub(crate) fn in_data_units(&self, theta: &[f64], offset: f64) -> Vec<f64> {
+        let mut beta: Vec<f64> =
+            theta.iter().zip(&self.scales).map(|(theta, scale)| theta * scale).collect();
+        if self.design.intercept {
+            beta[0] += offset - dot(&beta, &self.design.centres);
+        }
+        beta
+    }
+}
+
+/// fᵢ(θ) = loss(yᵢ − offset, θzᵢ) + (l2/2)‖θ‖², with a row of θ for each score and no penalty on
+/// the intercept.
+#[derive(Clone, Copy)]
+pub(crate) struct Penalized<'a> {
+    pub rows: &'a Standardized<'a>,
+    pub y: Targets<'a>,
+    pub offset: f64,
+    pub loss: Loss,
+    pub l2: f64,
+}
+
+thread_local! {
+    /// A row's terms and scores, kept so that a step allocates nothing.
+    static SCRATCH: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Penalized<'_> {
+    pub(crate) fn scores(&self) -> usize {
+        self.loss.scores(self.y.outputs())
+    }
+
+    /// Adds the gradients of some rows' losses, and returns the losses' sum.
+    fn add_rows(&self, rows: Range<usize>, theta: &[f64], gradient: &mut [f64]) -> f64 {
+        let (width, mut total) = (self.rows.width(), 0.0);
+        SCRATCH.with_borrow_mut(|scratch| {
+            scratch.resize(width + self.scores(), 0.0);
+            let (z, scores) = scratch.split_at_mut(width);
+            vectorized!(for row in rows {
+                self.rows.fill(row, z);
+                for (k, score) in scores.iter_mut().enumerate() {
+                    *score = dot(z, &theta[k * width..]);
+                }
+                total += self.loss.differentiate(self.y.value(row) - self.offset, scores);
+                for (k, &slope) in scores.iter().enumerate() {
+                    add_scaled(&mut gradient[k * width..], slope, z);
+                }
+            });
+        });
+        total
+    }
+
+    fn add_penalty(&self, theta: &[f64], gradient: &mut [f64]) -> f64 {
+        if self.l2 == 0.0 {
+            return 0.0;
+        }
+        let (width, free) = (self.rows.width(), usize::from(self.rows.design.intercept));
+        let squares =
+            theta.chunks(width).zip(gradient.chunks_mut(width)).map(|(theta, gradient)| {
+                add_scaled(&mut gradient[free..], self.l2, &theta[free..]);
+                dot(&theta[free..], &theta[free..])
+            });
+        0.5 * self.l2 * squares.sum::<f64>()
+    }
+}
+
+const CONTIGUOUS: &str = "descent's vectors are contiguous";
+
+impl FiniteSum for Penalized<'_> {
+    fn terms(&self) -> usize {
+        self.y.rows()
+    }
+
+    fn dimension(&self) -> usize {
+        self.scores() * self.rows.width()
+    }
+
+    #[inline]
+    fn add_term(&self, i: usize, theta: ArrayView1<f64>, gradient: ArrayViewMut1<f64>) -> f64 {
+        let (theta, gradient) =
+            (theta.to_slice().expect(CONTIGUOUS), gradient.into_slice().expect(CONTIGUOUS));
+        self.add_rows(i..i + 1, theta, gradient) + self.add_penalty(theta, gradient)
+    }
+
+    fn gradient(&self, theta: ArrayView1<f64>, gradient: ArrayViewMut1<f64>) -> f64 {
+        let (theta, gradient) =
+            (theta.to_slice().expect(CONTIGUOUS), gradient.into_slice().expect(CONTIGUOUS));
+        let parts = in_segments(self.terms(), 2048, |rows| {
+            let mut part = vec![0.0; theta.len()];
+            (self.add_rows(rows, theta, &mut part), part)
+        });
+        let share = 1.0 / self.terms() as f64;
+        gradient.fill(0.0);
+        parts.iter().for_each(|(_, part)| add_scaled(gradient, share, part));
+        share * parts.iter().map(|(total, _)| total).sum::<f64>()
+            + self.add_penalty(theta, gradient)
+    }
+
+    #[inline]
+    fn prefetch(&self, i: usize) {
+        self.rows.design.x.prefetch(i);
+        self.y.prefetch(i);
+    }
+}

@@ -1,0 +1,48 @@
+//! Loops that vectorise where they are inlined, with the same bits at any vector width.
+
+use rayon::prelude::*;
+use std::ops::Range;
+
+pub(crate) const LANES: usize = 8;
+
+/// Runs `work` compiled for the best instructions that this CPU has.
+macro_rules! vectorized {
+    ($work:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), _ => $work)
+    };
+}
+pub(crate) use vectorized;
+
+#[inline(always)]
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b[..a.len()].as_chunks::<LANES>());
+    let mut sums = [0.0; LANES];
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..LANES {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    let rest = a_rest.iter().zip(b_rest).fold(0.0, |sum, (a, b)| sum + a * b);
+    (((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7])))
+        + rest
+}
+
+/// y += factor·x.
+#[inline(always)]
+pub(crate) fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
+    y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x);
+}
+
+/// Maps up to 16 runs of at least `least` rows in parallel. The runs depend on the rows alone, so
+/// that sums over them do not depend on the threads.
+pub(crate) fn in_segments<T: Send>(
+    rows: usize,
+    least: usize,
+    work: impl Fn(Range<usize>) -> T + Sync,
+) -> Vec<T> {
+    let count = (rows / least.max(1)).clamp(1, 16);
+    (0..count)
+        .into_par_iter()
+        .map(|index| work(rows * index / count..rows * (index + 1) / count))
+        .collect()
+}
