@@ -27,7 +27,8 @@ impl<'a, T: Real, O: FiniteSum<T>> BlowUpWatch<'a, T, O> {
         loss: T,
         gradient: ArrayView1<T>,
     ) -> Option<StopReason> {
-        let finite = loss.is_finite() && all_finite(gradient);
+        // A gradient that goes bad later spoils the next loss, so only the first needs a look.
+        let finite = loss.is_finite() && (steps > 0 || all_finite(gradient));
         let size = loss.widen().abs();
         if finite && size <= self.suspicious_loss {
             return None;
@@ -44,7 +45,7 @@ impl<'a, T: Real, O: FiniteSum<T>> BlowUpWatch<'a, T, O> {
     /// Judges the last iterate, which no step will sample.
     pub(crate) fn at_end(&mut self, steps: u64, x: ArrayView1<T>) -> Option<StopReason> {
         let loss = self.objective.add_term(0, x, x.to_owned().view_mut());
-        self.check(steps, x, loss, x)
+        self.check(steps, x, if all_finite(x) { loss } else { T::nan() }, x)
     }
 }
 

@@ -67,6 +67,16 @@ impl Features<'_> {
         }
     }
 
+    /// Starts fetching only a row's first value, which makes the CPU look up the row's page.
+    #[inline(always)]
+    pub fn prefetch_start(&self, row: usize) {
+        match self {
+            Self::Pixels(x) => prefetch_one(x.get((row, 0))),
+            Self::F32(x) => prefetch_one(x.get((row, 0))),
+            Self::F64(x) => prefetch_one(x.get((row, 0))),
+        }
+    }
+
     /// Fails at the first NaN or infinity.
     pub fn require_finite(&self) -> Result<()> {
         let found = match *self {
@@ -84,11 +94,17 @@ impl Features<'_> {
 fn prefetch<T>(values: Option<&[T]>) {
     const CACHE_LINE: usize = 64;
     let values = values.unwrap_or_default();
-    for index in
-        (0..values.len()).step_by(CACHE_LINE / size_of::<T>()).chain(values.len().checked_sub(1))
-    {
+    let mut index = 0;
+    while index < values.len() {
         prefetch_index::prefetch_index(values, index);
+        index += CACHE_LINE / size_of::<T>();
     }
+    prefetch_index::prefetch_index(values, values.len().saturating_sub(1));
+}
+
+#[inline(always)]
+fn prefetch_one<T>(value: Option<&T>) {
+    prefetch_index::prefetch_index(value.map(std::slice::from_ref).unwrap_or_default(), 0);
 }
 
 fn first_non_finite<T: Real>(x: ArrayView2<T>) -> Option<(usize, usize, f64)> {
@@ -165,8 +181,8 @@ impl Targets<'_> {
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
         match self {
-            Self::Values(values) => prefetch(values.get((row, 0)).map(std::slice::from_ref)),
-            Self::Classes { labels, .. } => prefetch(labels.get(row).map(std::slice::from_ref)),
+            Self::Values(values) => prefetch_one(values.get((row, 0))),
+            Self::Classes { labels, .. } => prefetch_one(labels.get(row)),
         }
     }
 

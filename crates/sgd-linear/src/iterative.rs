@@ -12,7 +12,7 @@ use crate::design::Design;
 use crate::objective::{Penalized, Standardized};
 use crate::qr::Triangle;
 use crate::vector::dot;
-use crate::{Settings, Solver};
+use crate::{Settings, Solver, one_sample};
 
 /// Batch descent stops when the gradient is this share of the targets' spread.
 const TOLERANCE: f64 = 1e-10;
@@ -70,33 +70,43 @@ pub(crate) fn fit(
 
     let descent = descent(settings, &objective, spread);
     let per_epoch = descent.sampling.steps_per_epoch(y.rows());
-    let (mut history, mut total, mut left) = (History::new(y.rows()), 0.0, per_epoch);
-    let outcome = descent.minimize_observed(&objective, start, |step| {
-        total += step.loss;
-        left -= 1;
-        if left > 0 {
-            return ControlFlow::Continue(());
-        }
-        let progress = Progress::new(
-            history.curve.len() + 1,
-            (descent.steps / per_epoch) as usize,
-            total / per_epoch as f64,
-            None,
-        );
-        (total, left) = (0.0, per_epoch);
+    let (mut history, epochs) = (History::new(y.rows()), (descent.steps / per_epoch) as usize);
+    let mut record = |history: &mut History, loss| {
+        let progress = Progress::new(history.curve.len() + 1, epochs, loss, None);
         history.curve.push(progress);
         observer(&progress)
+    };
+    let fusable = descent.sampling == Sampling::Shuffled(1);
+    let fused = fusable.then(|| {
+        one_sample::minimize(&objective, &descent, start.to_vec(), |loss| {
+            record(&mut history, loss)
+        })
     });
-    let outcome = outcome?.or_diverged()?;
-    history.stop = outcome.stop;
-    let coefficients = outcome
-        .point
-        .to_vec()
+    let theta;
+    let mut step_size = descent.schedule.peak();
+    if let Some(result) = fused.flatten() {
+        (theta, history.stop) = result;
+    } else {
+        // This also finds the very step at which a fused run blew up.
+        history.curve.clear();
+        let mut total = 0.0;
+        let outcome = descent.minimize_observed(&objective, start, |step| {
+            total += step.loss;
+            if step.k % per_epoch > 0 {
+                return ControlFlow::Continue(());
+            }
+            record(&mut history, std::mem::take(&mut total) / per_epoch as f64)
+        });
+        let outcome = outcome?.or_diverged()?;
+        if descent.line_search.is_some() {
+            step_size = outcome.step_size;
+        }
+        (theta, history.stop) = (outcome.point.to_vec(), outcome.stop);
+    }
+    let coefficients = theta
         .chunks(rows.width())
         .flat_map(|theta| rows.in_data_units(theta, objective.offset))
         .collect();
-    let step_size =
-        if descent.line_search.is_some() { outcome.step_size } else { descent.schedule.peak() };
     Ok(Fitted { coefficients, loss: objective.loss, history, step_size })
 }
 

@@ -19,6 +19,7 @@ mod iterative;
 mod least_squares;
 mod model;
 mod objective;
+mod one_sample;
 mod qr;
 mod settings;
 mod vector;
