@@ -40,6 +40,11 @@ def best_time(work: Callable[[], object], runs: int = 5) -> float:
     return min(times)
 
 
+def rmse(predicted: Array, y: Array) -> float:
+    """Return the root of the mean squared error."""
+    return float(np.sqrt(np.mean((predicted - y) ** 2)))
+
+
 def main(peers: dict[str, Callable[[list[str]], Timing]]) -> None:
     """Run the peer that the first argument names, and print its timing as JSON."""
     # JAX sizes its thread pool by the cores it may use, not by OMP_NUM_THREADS.

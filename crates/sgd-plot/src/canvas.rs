@@ -12,7 +12,12 @@ pub(crate) fn literal(text: &str) -> String {
 
 /// A generous estimate, for laying out legends and titles.
 pub(crate) fn text_width(text: &str, size: u32) -> f64 {
-    0.56 * f64::from(size) * text.chars().count() as f64
+    let share = |letter: char| match letter {
+        'm' | 'w' | 'M' | 'W' => 0.93,
+        _ if " .,:;'()/|fijlrtI‖".contains(letter) => 0.35,
+        _ => 0.63,
+    };
+    f64::from(size) * text.chars().map(share).sum::<f64>()
 }
 
 pub(crate) struct Canvas(pub Scene);

@@ -44,6 +44,13 @@ impl Axis {
         }
     }
 
+    /// The ends to draw, where they are not the renderer's to choose: it would pad a logarithmic
+    /// axis to whole decades.
+    fn ends(&self, (low, high): (f64, f64)) -> Option<(f64, f64)> {
+        let margin = (high / low).powf(0.02);
+        self.limits.or(self.log.then_some((low / margin, high * margin)))
+    }
+
     /// Holds a value near the limits, so that a line to a far point stays cheap to draw.
     fn rein_in(&self, value: f64) -> f64 {
         match self.limits {
@@ -195,15 +202,24 @@ impl Chart {
         let x = self.x.range(points().map(|point| point.0));
         let y = self.y.range(points().map(|point| point.1).chain(band_edges));
 
+        // The renderer draws nothing below 10⁻¹⁰ on a logarithmic axis, so such an axis is scaled up.
+        let lift = if self.y.log { 10_f64.powi((-6.0 - y.0.log10()).max(0.0) as i32) } else { 1.0 };
+        let lifted = |(low, high): (f64, f64)| (low * lift, high * lift);
+        let (y_ends, y) = (self.y.ends(y).map(lifted), lifted(y));
+        for series in &mut all {
+            series.points.iter_mut().for_each(|point| point.1 *= lift);
+            series.band.iter_mut().for_each(|[_, low, high]| (*low, *high) = lifted((*low, *high)));
+        }
+
         let mut layout =
             Layout::new(x, y).with_x_label(&self.x.label).with_y_label(&self.y.label).with_ticks(6);
         layout.title = (!self.title.is_empty()).then(|| self.title.clone());
         (layout.log_x, layout.log_y) = (self.x.log, self.y.log);
         (layout.data_x_range, layout.data_y_range) = (Some(x), Some(y));
-        (layout.x_axis_min, layout.x_axis_max) = self.x.limits.unzip();
-        (layout.y_axis_min, layout.y_axis_max) = self.y.limits.unzip();
+        (layout.x_axis_min, layout.x_axis_max) = self.x.ends(x).unzip();
+        (layout.y_axis_min, layout.y_axis_max) = y_ends.unzip();
         layout.x_tick_format = TickFormat::Custom(Arc::new(tick));
-        layout.y_tick_format = TickFormat::Custom(Arc::new(tick));
+        layout.y_tick_format = TickFormat::Custom(Arc::new(move |value| tick(value / lift)));
         layout.show_colorbar = self.contours.is_some();
         layout.show_grid = self.contours.is_none();
         let drawn = all.iter().filter(|series| !series.points.is_empty()).flat_map(Series::plots);

@@ -65,7 +65,10 @@ fn entry_width(series: &Series) -> f64 {
 /// Each labelled series once, wrapped into lines.
 fn legend_lines(charts: &[Chart], width: f64) -> Vec<Vec<&Series>> {
     let mut lines: Vec<Vec<&Series>> = Vec::new();
-    for series in charts.iter().flat_map(|chart| &chart.series) {
+    let mut all: Vec<&Series> = charts.iter().flat_map(|chart| &chart.series).collect();
+    // Broken lines are references, which follow what they are compared with.
+    all.sort_by_key(|series| series.mark.dashes().is_some());
+    for series in all {
         if series.label.is_empty()
             || lines.iter().flatten().any(|listed| listed.label == series.label)
         {

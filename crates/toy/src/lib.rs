@@ -11,8 +11,14 @@
 //! # Ok::<(), sgd_core::Error>(())
 //! ```
 
+mod expectation;
 mod quadratic;
+mod rippled;
+mod runs;
 mod trace;
 
+pub use expectation::{expectation, expectation_series};
 pub use quadratic::Quadratic;
+pub use rippled::Rippled;
+pub use runs::{Estimate, mean_over_runs};
 pub use trace::{gap_chart, path_chart, trace};

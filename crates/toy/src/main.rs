@@ -1,14 +1,20 @@
 //! Watches SGD on a sum of quadratics.
 
+mod view;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Parser, ValueEnum, value_parser};
-use sgd_core::{Descent, FiniteSum, Schedule};
-use sgd_plot::{Chart, Figure, Series, Sheet, save};
+use sgd_core::{Descent, FiniteSum, Sampling, Schedule};
+use sgd_plot::{Figure, save};
 use toy::Quadratic;
+use view::View;
+
+/// About ten minutes' work for one core.
+const MOST_DRAWS: f64 = 2e10;
 
 /// Stochastic gradient descent beside gradient descent, on the mean of ‖x − a‖² over centres a in [−1, 1]
 #[derive(Parser)]
@@ -32,6 +38,15 @@ struct Arguments {
     /// Steps to take, up to a million
     #[arg(long, default_value_t = 100, value_parser = value_parser!(u64).range(1..=1_000_000))]
     steps: u64,
+    /// Draw the mean of this many runs, beside the exact expectation and the theorem's bound
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(2..=1_000_000))]
+    runs: Option<u64>,
+    /// Terms drawn for each step
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    batch_size: u32,
+    /// Draw in shuffled epochs, which the theorems do not cover
+    #[arg(long)]
+    shuffle: bool,
     /// Fixes the draws
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -101,43 +116,37 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments) -> Result<()> {
     let problem = if arguments.dim == 1 { Quadratic::LINE } else { Quadratic::PLANE };
     let (schedule, steps) = arguments.schedule()?;
-    let descent = Descent::new(schedule, arguments.steps).with_seed(arguments.seed);
-    let title = format!("A sum of {} quadratics in {}D, {steps}", problem.terms(), arguments.dim);
-    let sheet = toy::trace(problem, &descent, &arguments.start()?, 10_000)?;
-    let mut charts = vec![toy::gap_chart(&sheet)];
-    let text =
-        format!("{title}\n\n{}\n{}", terminal_chart(&sheet).to_terminal(78, 20), summary(&sheet));
-    if problem == Quadratic::PLANE {
-        charts.push(toy::path_chart(&sheet));
-    }
+    let batch = arguments.batch_size as usize;
+    let sampling = if arguments.shuffle {
+        Sampling::Shuffled(batch)
+    } else {
+        Sampling::WithReplacement(batch)
+    };
+    let descent =
+        Descent::new(schedule, arguments.steps).with_sampling(sampling).with_seed(arguments.seed);
+    // Shuffling touches every term, however few steps follow.
+    let each_run = arguments.steps as f64 * batch as f64
+        + if arguments.shuffle { problem.terms() as f64 } else { 0.0 };
+    let draws = each_run * arguments.runs.unwrap_or(1) as f64;
+    ensure!(
+        draws <= MOST_DRAWS,
+        "that is {draws:.1e} draws, and the limit is {MOST_DRAWS:e}; lower --runs, --steps or --batch-size"
+    );
 
+    let title = format!("A sum of {} quadratics in {}D, {steps}", problem.terms(), arguments.dim);
+    let view = match arguments.runs {
+        None => View::one_run(problem, &descent, &arguments.start()?)?,
+        Some(runs) => View::many_runs(problem, &descent, &arguments.start()?, runs)?,
+    };
     if let Some(folder) = &arguments.out {
-        save(&folder.join("toy.csv"), &sheet.to_csv())?;
-        save(&folder.join("toy.png"), &Figure::charts(&title, charts).to_png()?)?;
+        save(&folder.join("toy.csv"), &view.sheet.to_csv())?;
+        save(&folder.join("toy.png"), &Figure::charts(&title, view.charts).to_png()?)?;
         eprintln!("Wrote toy.csv and toy.png to {}", folder.display());
     }
-    Ok(anstream::stdout().write_all(text.as_bytes())?)
-}
-
-/// Logarithmic, because a terminal's few rows would hide the noise floor on a linear axis.
-fn terminal_chart(sheet: &Sheet) -> Chart {
-    let floor = 10_f64.powf((sheet.last("expected_gap").max(1e-30) / 1000.0).log10().floor());
-    let gaps =
-        |column| sheet.points("step", column).into_iter().map(|(step, gap)| (step, gap.max(floor)));
-    Chart::new("Iteration", &format!("Gap f(x) − f(x*), drawn no lower than {floor:.0e}"))
-        .x_range(0.0, sheet.last("step"))
-        .log_y()
-        .with(Series::line("SGD", gaps("gap")))
-        .with(Series::line("Gradient descent", gaps("batch_gap")))
-}
-
-fn summary(sheet: &Sheet) -> String {
-    let lines = [
-        ("gradient descent", "batch_gap"),
-        ("SGD, this run", "gap"),
-        ("SGD, expected over all runs", "expected_gap"),
-        ("SGD, mean along this run", "running_mean"),
-    ];
-    let lines = lines.map(|(name, column)| format!("  {name:<30}{:.3e}\n", sheet.last(column)));
-    format!("Gap after {} steps:\n{}", sheet.last("step"), lines.concat())
+    Ok(write!(
+        anstream::stdout(),
+        "{title}\n\n{}\n{}",
+        view.terminal.to_terminal(78, 20),
+        view.summary
+    )?)
 }

@@ -1,4 +1,5 @@
 use ndarray::{ArrayView1, ArrayViewMut1};
+use sgd_core::bounds::{Bound, Constants, Violation};
 use sgd_core::{Descent, FiniteSum, Sampling};
 
 const CENTRES: usize = 1000;
@@ -28,9 +29,26 @@ impl Quadratic {
         self.dimension as f64 * Self::SPREAD
     }
 
+    /// L = c = 2, M = 4·F(x*) and M_G = 1.
+    pub fn constants(&self) -> Constants {
+        Constants::new(2.0, 2.0, 4.0 * self.minimum(), 1.0)
+    }
+
+    /// Theorem 3.6's bound for a fixed step, and otherwise Theorem 3.7's.
+    pub fn bound(&self, descent: &Descent, first_gap: f64) -> Result<Bound, Violation> {
+        match self.constants().theorem_3_6(descent, first_gap) {
+            Err(Violation::WrongSchedule(_)) => self.constants().theorem_3_7(descent, first_gap),
+            fixed => fixed,
+        }
+    }
+
     /// The exact expected gap of `descent` at the start and after each step, by the recurrence
-    /// e ← (1 − 2α)²·e + 4α²·F(x*)/batch. `None` for shuffled epochs, which it does not describe.
+    /// e ← (1 − 2α)²·e + 4α²·F(x*)/batch. `None` for what it does not describe: shuffled
+    /// epochs, and anything but plain SGD.
     pub fn expected_gaps(&self, descent: &Descent, first_gap: f64) -> Option<Vec<f64>> {
+        if !descent.is_plain() {
+            return None;
+        }
         let noise = match descent.sampling {
             Sampling::Full => 0.0,
             Sampling::WithReplacement(batch) => 4.0 * self.minimum() / batch as f64,

@@ -29,6 +29,18 @@ fn out_writes_the_numbers_and_the_picture() {
 }
 
 #[test]
+fn runs_shows_the_bound_or_the_hypothesis_that_fails() {
+    for (arguments, phrase) in [
+        ("--lr 0.1", "6.680e-2"),
+        ("--lr 0.6", "larger than"),
+        ("--shuffle", "without replacement"),
+    ] {
+        let text = String::from_utf8(toy(&format!("--runs 50 {arguments}")).stdout).unwrap();
+        assert!(text.contains("mean of 50 runs") && text.contains(phrase), "{text}");
+    }
+}
+
+#[test]
 fn bad_settings_are_explained() {
     let cases = [
         ("--lr 5", 1, "step size 5"),
@@ -36,6 +48,7 @@ fn bad_settings_are_explained() {
         ("--start 1,2", 1, "--dim"),
         ("--start nan", 1, "--start"),
         ("--dim 3", 2, "--dim"),
+        ("--runs 1000000 --steps 1000000", 1, "limit"),
     ];
     for (arguments, status, phrase) in cases {
         let output = toy(arguments);

@@ -92,9 +92,7 @@ fn losses(context: &Context) -> Result<Sheet> {
     });
     let sums: Vec<f64> = sums.collect();
     // The mean falls fastest at the start, so the start keeps more of its points.
-    let mut kept = [thin::evenly(sums.len(), 600), thin::logarithmically(sums.len())].concat();
-    kept.sort_unstable();
-    kept.dedup();
+    let kept = thin::both_ways(sums.len(), 600);
     let mut sheet = Sheet::new(["iteration", "running_mean_loss"]);
     sheet.extend(kept.into_iter().map(|index| row![index + 1, sums[index] / (index + 1) as f64]));
     Ok(sheet)

@@ -3,8 +3,16 @@
 mod context;
 mod diagram;
 mod digits;
+mod guarantee;
+mod local_minima;
+mod optimizers;
 mod quadratics;
+mod redundancy;
+mod regressions;
+mod residuals;
+mod solvers;
 mod table1;
+mod theorems;
 
 use anyhow::Result;
 pub use context::Context;
@@ -14,6 +22,10 @@ pub fn all() -> Vec<Experiment> {
     let mut all = vec![table1::experiment(), diagram::experiment()];
     all.extend(quadratics::experiments());
     all.extend(digits::experiments());
+    all.extend(theorems::experiments());
+    all.extend([guarantee::experiment(), optimizers::experiment()]);
+    all.extend(solvers::experiments());
+    all.extend([local_minima::experiment(), redundancy::experiment(), residuals::experiment()]);
     all
 }
 

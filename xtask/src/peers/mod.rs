@@ -1,5 +1,6 @@
 //! Times our code and other libraries on the same work, one after the other.
 
+mod linear;
 mod networks;
 mod peak;
 mod python;
@@ -49,6 +50,12 @@ struct Timing {
     note: String,
 }
 
+impl Timing {
+    fn ours(seconds: f64, note: String) -> Self {
+        Self { name: "sgd".into(), seconds, note }
+    }
+}
+
 /// The least time of five runs, as the peers' is, and the last run's result.
 fn best_time<T>(mut work: impl FnMut() -> sgd_core::Result<T>) -> Result<(f64, T)> {
     let mut timed = || {
@@ -64,7 +71,7 @@ fn best_time<T>(mut work: impl FnMut() -> sgd_core::Result<T>) -> Result<(f64, T
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let all = networks::cases();
+    let all: Vec<Case> = networks::cases().into_iter().chain(linear::cases()).collect();
     let chosen = crate::select(&all, &arguments.only, |case| case.id, |_| true);
     let mut out = io::stdout();
     if arguments.list {

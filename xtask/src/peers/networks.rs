@@ -57,7 +57,7 @@ fn one_sample(python: &Python, hidden: [usize; 2]) -> Result<Vec<Timing>> {
     let (part, _) = best_time(|| descent.minimize(&objective, start.clone()))?;
     let plain_seconds = part * train.len() as f64 / descent.steps as f64;
     Ok(vec![
-        Timing { name: "sgd".into(), seconds, note },
+        Timing::ours(seconds, note),
         Timing {
             name: "sgd, plain path".into(),
             seconds: plain_seconds,

@@ -10,7 +10,8 @@ use sgd_plot::save;
 use super::{Case, Timing};
 
 /// Compiled in, so that an installed `xtask` has them.
-const FILES: [(&str, &str); 3] = [
+const FILES: &[(&str, &str)] = &[
+    ("linear.py", include_str!("../../peers/linear.py")),
     ("requirements.txt", include_str!("../../peers/requirements.txt")),
     ("timing.py", include_str!("../../peers/timing.py")),
     ("one_sample.py", include_str!("../../peers/one_sample.py")),
