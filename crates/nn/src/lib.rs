@@ -17,20 +17,35 @@
 //! ```
 
 mod activation;
+mod batch;
+mod cost;
+mod distortion;
+mod epoch;
 mod lanes;
 mod layer;
+mod layer_list;
 mod network;
 mod one_sample;
+mod piece;
 pub mod plain;
 mod plan;
+mod products;
 mod rows;
 mod settings;
+mod shard;
 mod sparse;
+mod state;
 mod trainer;
+mod unweighted;
+mod weights;
 
 pub use activation::Activation;
-pub use layer::Layer;
-pub use network::{Network, Weights};
+pub use cost::Output;
+pub use distortion::Distortion;
+pub use layer::{Layer, Shape, Window};
+pub use network::{Architecture, Network};
 pub use settings::Settings;
-pub use sgd_core::{Fit, Predict};
+pub use sgd_core::{Fit, Loss, Predict};
+pub use state::State;
 pub use trainer::Trainer;
+pub use weights::{Initialization, Weights};

@@ -1,79 +1,92 @@
 use fearless_simd::{Level, dispatch};
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
-use ndarray_rand::RandomExt;
-use rand::distr::Uniform;
+use ndarray::Array2;
 use rayon::prelude::*;
-use sgd_core::{Error, Features, History, Predict, Result, Seed};
+use serde::{Deserialize, Serialize};
+use sgd_core::{Error, Features, History, Predict, Result};
 
-use crate::Layer;
-use crate::lanes::{Block, LANES, floats, floats_mut, zeros};
-use crate::one_sample::{self, OneSample};
+use crate::lanes::{Block, LANES, floats};
 use crate::plan::{Stage, plan};
+use crate::shard::{self, Shard};
+use crate::{Layer, Output, Shape, Weights, sparse, weights};
+
+/// Everything about a network but its weights.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Architecture {
+    /// What a row of features holds.
+    pub input: Shape,
+    /// The hidden layers, and then the dense output layer.
+    pub layers: Vec<Layer>,
+    /// What the output layer's values mean.
+    pub output: Output,
+}
 
 /// A network and its weights.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Network {
+    pub(crate) architecture: Architecture,
     pub(crate) stages: Vec<Stage>,
     pub(crate) parameters: Vec<Block>,
     pub(crate) history: History,
 }
 
-/// One layer's parameters, for z = Wa + b.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Weights {
-    /// W, with a row per unit.
-    pub matrix: Array2<f32>,
-    /// b.
-    pub biases: Array1<f32>,
-}
-
 impl Network {
-    /// The thesis's start: weights uniform in [−1, 1], biases zero.
-    pub(crate) fn random(
-        inputs: usize,
-        layers: &[Layer],
-        seed: Seed,
+    /// Puts a network together again. Parts that do not fit are an error.
+    pub fn from_parts(
+        architecture: Architecture,
+        weights: &[Weights],
         history: History,
     ) -> Result<Self> {
-        let stages = plan(inputs, layers)?;
-        let mut parameters = zeros(stages[stages.len() - 1].parameters.end);
-        let uniform = Uniform::new_inclusive(-1.0, 1.0).expect("the range is not empty");
-        for (index, stage) in stages.iter().enumerate() {
-            let drawn = Array2::random_using(
-                (stage.inputs, stage.units),
-                uniform,
-                &mut seed.nth(index as u64).rng(),
-            );
-            let shape = (stage.inputs + 1, stage.stride() * LANES);
-            let rows = ArrayViewMut2::from_shape(
-                shape,
-                floats_mut(&mut parameters[stage.parameters.clone()]),
-            );
-            rows.expect("the plan sized it")
-                .slice_mut(s![..stage.inputs, ..stage.units])
-                .assign(&drawn);
+        let Some(&Layer::Dense(outputs, _)) = architecture.layers.last() else {
+            return Err(Error::setting("the last layer", "not dense", "dense"));
+        };
+        if let Output::Values(scales) = &architecture.output {
+            Error::require_size("scales of outputs", outputs, scales.len())?;
         }
-        Ok(Self { stages, parameters, history })
+        let stages = plan(architecture.input, &architecture.layers)?;
+        Ok(Self { parameters: weights::pack(&stages, weights)?, architecture, stages, history })
     }
 
-    /// A copy of each layer's parameters.
+    /// Its shape.
+    pub fn architecture(&self) -> &Architecture {
+        &self.architecture
+    }
+
+    /// A copy of the parameters of each layer that has some.
     pub fn weights(&self) -> Vec<Weights> {
-        let copy = |stage: &Stage| {
-            let shape = (stage.inputs + 1, stage.stride() * LANES);
-            let rows =
-                ArrayView2::from_shape(shape, floats(&self.parameters[stage.parameters.clone()]));
-            let rows = rows.expect("the plan sized it");
-            Weights {
-                matrix: rows
-                    .slice(s![..stage.inputs, ..stage.units])
-                    .t()
-                    .as_standard_layout()
-                    .into_owned(),
-                biases: rows.slice(s![stage.inputs, ..stage.units]).to_owned(),
-            }
-        };
-        self.stages.iter().map(copy).collect()
+        weights::unpack(&self.stages, floats(&self.parameters))
+    }
+
+    /// The number of weights and biases.
+    pub fn parameter_count(&self) -> usize {
+        self.stages.iter().map(|stage| (stage.weight_rows() + stage.bias_sets) * stage.units).sum()
+    }
+
+    /// The number of connections, with one for each unit's bias and any to the padding.
+    pub fn link_count(&self) -> usize {
+        self.stages.iter().map(Stage::links).sum()
+    }
+
+    /// The last layer's values for `rows`, each passed through `finish`.
+    pub(crate) fn outputs(
+        &self,
+        x: Features,
+        rows: &[usize],
+        finish: impl Fn(&mut [f64]) + Sync,
+    ) -> Array2<f64> {
+        let (width, sparse) = (self.stages[self.stages.len() - 1].units, sparse::is_sparse(&x));
+        let mut outputs = vec![0.0; rows.len() * width];
+        outputs.par_chunks_mut(LANES * width).zip(rows.par_chunks(LANES)).with_min_len(8).for_each_init(
+            || Shard::new(&self.stages, sparse),
+            |shard, (outputs, rows)| {
+                dispatch!(Level::new(), simd => shard::forward(simd, shard, self, &x, rows, None));
+                for (lane, row) in outputs.chunks_mut(width).enumerate() {
+                    shard.copy_output(lane, row);
+                    finish(row);
+                }
+            },
+        );
+        Array2::from_shape_vec((rows.len(), width), outputs).expect("sized above")
     }
 }
 
@@ -82,17 +95,7 @@ impl Predict for Network {
         let x = x.into();
         Error::require_size("features", self.stages[0].inputs, x.columns())?;
         x.require_finite()?;
-        let outputs = self.stages[self.stages.len() - 1].units;
-        let mut predicted = vec![0.0; x.rows() * outputs];
-        predicted.par_chunks_mut(outputs).enumerate().for_each_init(
-            || OneSample::new(&self.stages),
-            |pass, (row, out)| {
-                dispatch!(Level::new(), simd => one_sample::forward(simd, &self.stages, &self.parameters, &x, row, pass));
-                let total: f64 = pass.output()[..outputs].iter().copied().map(f64::from).sum();
-                out.iter_mut().zip(pass.output()).for_each(|(p, &a)| *p = f64::from(a) / total);
-            },
-        );
-        Ok(Array2::from_shape_vec((x.rows(), outputs), predicted).expect("sized above"))
+        Ok(self.outputs(x, &Vec::from_iter(0..x.rows()), |row| self.architecture.output.link(row)))
     }
 
     fn history(&self) -> &History {

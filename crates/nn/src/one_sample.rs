@@ -3,16 +3,17 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use sgd_core::{Features, Targets};
+use sgd_core::Features;
 
-use crate::lanes::{Block, floats, floats_mut, zeros};
+use crate::epoch::Epoch;
+use crate::lanes::{Block, LANES, floats, floats_mut, zeros};
 use crate::plan::Stage;
 use crate::rows::{add_rows, update_rows};
 use crate::sparse::SparseRow;
 use fearless_simd::f32x8;
 
 /// The buffers of one sample's passes, allocated once.
-pub(crate) struct OneSample {
+struct OneSample {
     input: SparseRow,
     /// Each layer's a.
     activations: Vec<Vec<Block>>,
@@ -21,23 +22,10 @@ pub(crate) struct OneSample {
 }
 
 impl OneSample {
-    pub(crate) fn new(stages: &[Stage]) -> Self {
-        let rows = || stages.iter().map(|stage| zeros(stage.stride())).collect();
+    fn new(stages: &[Stage]) -> Self {
+        let rows = || stages.iter().map(|stage| zeros(stage.stride)).collect();
         Self { input: SparseRow::new(stages[0].inputs), activations: rows(), changes: rows() }
     }
-
-    pub(crate) fn output(&self) -> &[f32] {
-        floats(&self.activations[self.activations.len() - 1])
-    }
-}
-
-/// The examples of an epoch, in the order of their steps.
-pub(crate) struct Epoch<'a> {
-    pub x: Features<'a>,
-    pub y: Targets<'a>,
-    pub order: &'a [usize],
-    /// The step size for a place in `order`.
-    pub step_size: &'a dyn Fn(usize) -> f32,
 }
 
 /// Takes a step for each example, and records its loss from before the step.
@@ -51,30 +39,31 @@ pub(crate) fn train<S: Simd>(
 ) {
     let mut pass = OneSample::new(stages);
     let last = stages.len() - 1;
+    let mut outputs = vec![0.0; stages[last].units];
     for (place, &row) in epoch.order.iter().enumerate() {
         if let Some(&next) = epoch.order.get(place + 1) {
             epoch.x.prefetch(next);
-            epoch.y.prefetch(next);
+            epoch.cost.y.prefetch(next);
         }
         forward(simd, stages, parameters, &epoch.x, row, &mut pass);
 
-        let alpha = (epoch.step_size)(place);
-        let mut loss = 0.0;
-        let outputs =
-            floats(&pass.activations[last]).iter().zip(floats_mut(&mut pass.changes[last]));
-        for (unit, (a, change)) in outputs.take(stages[last].units).enumerate() {
-            let error = a - epoch.y.wanted(row, unit) as f32;
-            loss += error * error;
-            *change = -2.0 * alpha * error;
-        }
-        losses[place] = loss;
+        let alpha = epoch.step_size(place) as f32;
+        outputs
+            .iter_mut()
+            .zip(floats(&pass.activations[last]))
+            .for_each(|(output, &a)| *output = a.into());
+        losses[place] = epoch.cost.differentiate(row, &mut outputs) as f32;
+        floats_mut(&mut pass.changes[last])
+            .iter_mut()
+            .zip(&outputs)
+            .for_each(|(change, &slope)| *change = -alpha * slope as f32);
         backward(simd, stages, parameters, &mut pass);
     }
 }
 
 /// a = h(Wa′ + b), layer by layer.
 #[simd]
-pub(crate) fn forward<S: Simd>(
+fn forward<S: Simd>(
     simd: S,
     stages: &[Stage],
     parameters: &[Block],
@@ -85,11 +74,11 @@ pub(crate) fn forward<S: Simd>(
     pass.input.read(simd, x, row);
     for (index, stage) in stages.iter().enumerate() {
         let (weights, biases) =
-            parameters[stage.parameters.clone()].split_at(stage.inputs * stage.stride());
+            parameters[stage.parameters.clone()].split_at(stage.inputs * stage.stride);
         let (earlier, later) = pass.activations.split_at_mut(index);
         let sums = &mut later[0];
         sums.copy_from_slice(biases);
-        let (weights, totals) = (floats(weights), floats_mut(sums));
+        let (weights, totals) = ((floats(weights), stage.stride * LANES), floats_mut(sums));
         match earlier.last() {
             None => add_rows(simd, pass.input.entries(), weights, stage.units, totals),
             Some(below) => add_rows(
@@ -111,7 +100,7 @@ pub(crate) fn forward<S: Simd>(
 fn backward<S: Simd>(simd: S, stages: &[Stage], parameters: &mut [Block], pass: &mut OneSample) {
     for (index, stage) in stages.iter().enumerate().rev() {
         let (weights, biases) =
-            parameters[stage.parameters.clone()].split_at_mut(stage.inputs * stage.stride());
+            parameters[stage.parameters.clone()].split_at_mut(stage.inputs * stage.stride);
         let (earlier, later) = pass.changes.split_at_mut(index);
         let change = &mut later[0];
         for ((block, a), bias) in change.iter_mut().zip(&pass.activations[index]).zip(biases) {

@@ -45,7 +45,7 @@ impl<'a> SquaredError<'a> {
     }
 }
 
-/// A tuned network's parameters as θ.
+/// A tuned network's parameters as θ: each layer's matrix, row by row, and then its biases.
 pub fn parameters(network: &Network) -> Array1<f32> {
     network
         .weights()

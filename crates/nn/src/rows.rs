@@ -4,43 +4,23 @@
 
 use fearless_simd::prelude::*;
 
+use crate::lanes::{Block, for_each_tile};
+
 /// With an input and a weight beside them, this many sums fit AVX2's 16 registers.
 const WIDEST_TILE: usize = 13;
 
-/// Cuts `$vectors` vectors into nearly equal tiles that fit the registers, and runs `$body` on each
-/// with its first vector as `$first` and its width as the constant `$width`.
-macro_rules! for_each_tile {
-    ($vectors:expr, |$first:ident, $width:ident| $body:expr) => {{
-        let mut $first = 0;
-        for tiles_left in (1..=$vectors.div_ceil(WIDEST_TILE)).rev() {
-            let width = ($vectors - $first).div_ceil(tiles_left);
-            for_each_tile!(@widths width, $width, $body, 1 2 3 4 5 6 7 8 9 10 11 12 13);
-            $first += width;
-        }
-    }};
-    (@widths $value:ident, $width:ident, $body:expr, $($n:literal)*) => {
-        match $value {
-            $($n => {
-                const $width: usize = $n;
-                $body
-            })*
-            _ => unreachable!("no tile is wider than WIDEST_TILE"),
-        }
-    };
-}
-
-/// `sums` += Σ value × `matrix`'s row `index`, over the first `columns` columns of a matrix as wide
-/// as `sums`.
+/// `sums` += Σ value × `matrix`'s row `index`, over the first `columns` columns of a matrix whose
+/// rows are `stride` apart.
 #[inline(always)]
 pub(crate) fn add_rows<S: Simd>(
     simd: S,
     entries: impl Iterator<Item = (usize, f32)> + Clone,
-    matrix: &[f32],
+    (matrix, stride): (&[f32], usize),
     columns: usize,
     sums: &mut [f32],
 ) {
-    let (stride, lanes) = (sums.len(), S::f32s::LEN);
-    for_each_tile!(columns.div_ceil(lanes), |first, WIDTH| {
+    let lanes = S::f32s::LEN;
+    for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, WIDTH| {
         let tile = &mut sums[first * lanes..][..WIDTH * lanes];
         let mut registers = load_tile::<S, WIDTH>(simd, tile);
         for (index, value) in entries.clone() {
@@ -65,7 +45,7 @@ pub(crate) fn update_rows<S: Simd>(
     change: &[f32],
 ) {
     let (stride, lanes) = (change.len(), S::f32s::LEN);
-    for_each_tile!(columns.div_ceil(lanes), |first, WIDTH| {
+    for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, WIDTH| {
         let registers = load_tile::<S, WIDTH>(simd, &change[first * lanes..][..WIDTH * lanes]);
         for (index, value) in entries.clone() {
             let start = index * stride + first * lanes;
@@ -93,5 +73,13 @@ fn load_tile<S: Simd, const WIDTH: usize>(simd: S, values: &[f32]) -> [S::f32s; 
 fn store_tile<S: Simd, const WIDTH: usize>(registers: [S::f32s; WIDTH], values: &mut [f32]) {
     for (j, register) in registers.iter().enumerate() {
         register.store_slice(&mut values[j * S::f32s::LEN..][..S::f32s::LEN]);
+    }
+}
+
+/// `to` += `value` × `from`.
+#[inline(always)]
+pub(crate) fn add_scaled<S: Simd>(simd: S, to: &mut [Block], value: f32, from: &[Block]) {
+    for (to, from) in to.iter_mut().zip(from) {
+        to.store(from.load(simd).mul_add_precise(value, to.load(simd)));
     }
 }

@@ -1,28 +1,175 @@
 use derive_setters::Setters;
-use sgd_core::Schedule;
+use serde::{Deserialize, Serialize};
+use sgd_core::{Error, Loss, Result, Rule, Schedule};
 
-use crate::{Activation, Layer};
+use crate::{Activation, Distortion, Initialization, Layer, Shape, Window};
 
-/// A network's layers and how to train it.
-#[derive(Clone, Debug, PartialEq, Setters)]
-#[setters(prefix = "with_")]
+/// A network's layers and how to train it. Start from a recipe; the default is [`Settings::mlp`].
+#[derive(Clone, Debug, PartialEq, Setters, Serialize, Deserialize)]
+#[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
 pub struct Settings {
     /// The hidden layers. The data fixes the input and the output.
     pub layers: Vec<Layer>,
+    /// The images' height and width. Without it, layers that need images take them to be square.
+    pub image: Option<(usize, usize)>,
+    /// By default cross-entropy for classes and squared error for values, which are standardised
+    /// inside. Squared error on classes is the thesis's: the sum over sigmoid outputs.
+    pub loss: Option<Loss>,
+    /// The share of each label that cross-entropy spreads evenly over all classes.
+    pub label_smoothing: f64,
+    /// The first weights.
+    pub initialization: Initialization,
+    /// The update rule, with any weight decay.
+    pub rule: Rule,
     /// The step sizes.
     pub schedule: Schedule,
-    /// Passes over the data.
+    /// Examples in a step.
+    pub batch_size: usize,
+    /// The most passes over the data.
     pub epochs: usize,
-    /// Fixes the first weights and the order of the examples.
+    /// Distorts the training images.
+    pub distortion: Option<Distortion>,
+    /// Give Polyak's average of the weights at the ends of the epochs from this one on.
+    pub average_from: Option<usize>,
+    /// The share of the rows held out. If there are any, the epoch that does best on them is kept.
+    pub validation: f64,
+    /// Stop after this many epochs without a better validation loss.
+    pub patience: usize,
+    /// Fixes the first weights, the split, the order of the examples, dropout and distortion.
     pub seed: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::mlp()
+    }
 }
 
 impl Settings {
     /// The thesis's method with these hidden widths: sigmoids, squared error, one sample a step,
     /// step size 0.1, 20 epochs. Architecture I is `[32, 32]`, and II is `[196, 49]`.
     pub fn thesis(hidden: &[usize]) -> Self {
-        let layers = hidden.iter().map(|&units| Layer::Dense(units, Activation::Sigmoid)).collect();
-        Self { layers, schedule: Schedule::fixed(0.1), epochs: 20, seed: 0 }
+        Self {
+            layers: hidden.iter().map(|&units| Layer::Dense(units, Activation::Sigmoid)).collect(),
+            image: None,
+            loss: Some(Loss::Squared),
+            label_smoothing: 0.0,
+            initialization: Initialization::Thesis,
+            rule: Rule::SGD,
+            schedule: Schedule::fixed(0.1),
+            batch_size: 1,
+            epochs: 20,
+            distortion: None,
+            average_from: None,
+            validation: 0.0,
+            patience: 10,
+            seed: 0,
+        }
     }
+
+    /// 256 and 128 ReLU units, trained by AdamW in batches of 128 on a cosine schedule.
+    pub fn mlp() -> Self {
+        Self {
+            layers: vec![relu(256), relu(128)],
+            loss: None,
+            label_smoothing: 0.1,
+            initialization: Initialization::He,
+            rule: Rule::ADAMW.with_weight_decay(0.05),
+            schedule: Schedule::cosine(0.004).with_warm_up(0.1),
+            batch_size: 128,
+            epochs: 10,
+            ..Self::thesis(&[])
+        }
+    }
+
+    /// LeNet-5's layers with ReLU and max pooling, trained like [`Settings::mlp`].
+    pub fn lenet() -> Self {
+        let [first, second] =
+            [Window::new(6, 5).with_padding(2), Window::new(16, 5)].map(Layer::Convolution);
+        Self::mlp()
+            .with_layers(vec![
+                first,
+                Layer::MaxPool(2),
+                second,
+                Layer::MaxPool(2),
+                relu(120),
+                relu(84),
+            ])
+            .with_epochs(8)
+    }
+
+    /// A wider convolutional network on distorted images: the most accurate recipe for handwriting.
+    pub fn cnn() -> Self {
+        let [first, second] =
+            [Window::new(16, 5).with_padding(2), Window::new(32, 3).with_padding(1)]
+                .map(Layer::Convolution);
+        let base = Self::mlp().with_layers(vec![
+            first,
+            Layer::MaxPool(2),
+            second,
+            Layer::MaxPool(2),
+            relu(128),
+        ]);
+        Self {
+            schedule: base.schedule.with_peak(0.008),
+            distortion: Some(Distortion::HANDWRITING),
+            ..base
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        for (name, count) in [
+            ("the batch size", self.batch_size),
+            ("the number of epochs", self.epochs),
+            ("the patience", self.patience),
+        ] {
+            Error::require(count > 0, name, count, "at least 1")?;
+        }
+        Error::require(
+            (0.0..1.0).contains(&self.label_smoothing),
+            "the label smoothing",
+            self.label_smoothing,
+            "at least 0 and below 1",
+        )?;
+        self.distortion.iter().try_for_each(Distortion::validate)?;
+        self.rule.validate()?;
+        self.schedule.validate()
+    }
+
+    /// What a row of `columns` features holds.
+    pub(crate) fn input(&self, columns: usize) -> Result<Shape> {
+        let side = columns.isqrt();
+        let square = side * side == columns
+            && (self.distortion.is_some() || self.layers.iter().any(Layer::needs_images));
+        let Some((height, width)) = self.image.or(square.then_some((side, side))) else {
+            Error::require(
+                self.distortion.is_none() || self.layers.iter().any(Layer::needs_images),
+                "the distortion",
+                "on",
+                "off for data that is not images",
+            )?;
+            return Ok(Shape::flat(columns));
+        };
+        let pixels = height.saturating_mul(width);
+        Error::require(
+            pixels > 0 && columns.is_multiple_of(pixels),
+            "the image size",
+            format_args!("{height} × {width}"),
+            format_args!("a divisor of the {columns} features"),
+        )?;
+        Ok(Shape { height, width, maps: columns / pixels })
+    }
+
+    /// Whether the one-sample kernel takes exactly these steps.
+    pub(crate) fn is_one_sample(&self) -> bool {
+        self.batch_size == 1
+            && self.rule.is_plain()
+            && self.distortion.is_none()
+            && self.layers.iter().all(|layer| matches!(layer, Layer::Dense(..)))
+    }
+}
+
+fn relu(units: usize) -> Layer {
+    Layer::Dense(units, Activation::Relu)
 }

@@ -2,7 +2,7 @@
 //! to a sum or an update, so skipping them gives the result of the dense product.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u32x8};
+use fearless_simd::{f32x8, u8x16, u32x8};
 use sgd_core::Features;
 
 static PIXEL_VALUES: [f32; 256] = {
@@ -51,6 +51,23 @@ impl SparseRow {
             .map(|(&place, &value)| (place as usize, value))
     }
 
+    /// Takes the non-zero values of `dense`, whose length is a multiple of 8.
+    #[inline(always)]
+    pub(crate) fn compact<S: Simd>(&mut self, simd: S, dense: &[f32]) {
+        let (mut count, mut first) = (0, u32x8::splat(simd, 0));
+        for line in dense.as_chunks::<8>().0 {
+            let mask = !f32x8::load_array_ref(simd, line).simd_eq(0.0).to_bitmask() as u8;
+            (u32x8::load_array_ref(simd, &SET_BITS[usize::from(mask)]) + first)
+                .store_slice(&mut self.places[count..count + 8]);
+            count += mask.count_ones() as usize;
+            first += 8;
+        }
+        for (value, &place) in self.values.iter_mut().zip(&self.places[..count]) {
+            *value = dense[place as usize];
+        }
+        self.count = count;
+    }
+
     #[inline(always)]
     pub(crate) fn read<S: Simd>(&mut self, simd: S, features: &Features, row: usize) {
         let (places, values) = (self.places.as_mut_slice(), self.values.as_mut_slice());
@@ -70,6 +87,17 @@ impl SparseRow {
         }
         self.count = count;
     }
+}
+
+/// Whether so few features are non-zero that skipping the others beats the dense product.
+pub(crate) fn is_sparse(x: &Features) -> bool {
+    let (mut values, rows) = (vec![0.0_f32; x.columns()], (0..x.rows()).step_by(x.rows() / 64 + 1));
+    let all = rows.len() * x.columns();
+    let lit = rows.map(|row| {
+        x.copy_row(row, &mut values);
+        values.iter().filter(|&&value| value != 0.0).count()
+    });
+    3 * lit.sum::<usize>() < all
 }
 
 /// Lists the non-zero pixels at the start of `places`, and counts them.

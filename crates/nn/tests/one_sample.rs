@@ -52,7 +52,7 @@ fn the_tuned_kernel_takes_the_plain_steps() {
             let schedule = Schedule::decreasing(5.0, 50.0);
             let settings =
                 Settings::thesis(hidden).with_schedule(schedule).with_epochs(2).with_seed(3);
-            let start = plain::parameters(Trainer::new(&settings, &x, &y).unwrap().network())
+            let start = plain::parameters(&Trainer::new(&settings, &x, &y).unwrap().network())
                 .mapv(f64::from);
             let descent =
                 Descent::new(schedule, 48).with_sampling(Sampling::Shuffled(1)).with_seed(3);
@@ -98,5 +98,5 @@ fn one_epoch_on_mnist_scores_as_the_independent_implementation_does() {
 fn architecture_two_has_the_stated_number_of_parameters() {
     let (x, y) = examples(784, 10, 0.2);
     let trainer = Trainer::new(&Settings::thesis(&[196, 49]), &x, &y).unwrap();
-    assert_eq!(plain::parameters(trainer.network()).len(), 164_013);
+    assert_eq!(plain::parameters(&trainer.network()).len(), 164_013);
 }

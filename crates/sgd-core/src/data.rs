@@ -36,6 +36,19 @@ impl Features<'_> {
         self.dim().1
     }
 
+    /// One feature of one example.
+    ///
+    /// # Panics
+    /// If there is no such row or column.
+    #[inline]
+    pub fn value(&self, row: usize, column: usize) -> f64 {
+        match self {
+            Self::Pixels(x) => f64::from(x[[row, column]]) / 255.0,
+            Self::F32(x) => x[[row, column]].into(),
+            Self::F64(x) => x[[row, column]],
+        }
+    }
+
     /// Copies one example into the start of `out`.
     ///
     /// # Panics
@@ -206,8 +219,11 @@ impl Targets<'_> {
                     0,
                     "at least 1",
                 )?;
-                first_non_finite(values)
-                    .map_or(Ok(()), |(row, _, value)| Err(Error::NonFiniteTarget { row, value }))
+                let usable = |value: &f64| value.abs() <= 1e140;
+                let found = values.iter().enumerate().find(|(_, value)| !usable(value));
+                found.map_or(Ok(()), |(place, &value)| {
+                    Err(Error::NonFiniteTarget { row: place / values.ncols(), value })
+                })
             }
             Self::Classes { labels, count } => {
                 let most = Self::MOST_CLASSES;

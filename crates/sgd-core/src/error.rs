@@ -18,8 +18,8 @@ pub enum Error {
     /// A feature is NaN or infinite.
     #[error("the feature in row {}, column {} is {value}; fill it in or leave the row out", row + 1, column + 1)]
     NonFiniteFeature { row: usize, column: usize, value: f64 },
-    /// A target is NaN or infinite.
-    #[error("the target in row {} is {value}; leave the row out", row + 1)]
+    /// A target is NaN or infinite, or so large that sums of squares would be.
+    #[error("the target in row {} is {value:?}, but must be a number within ±1e140; rescale it or leave the row out", row + 1)]
     NonFiniteTarget { row: usize, value: f64 },
     /// A label is not one of the stated classes.
     #[error("the label in row {} is {label}, but labels must be below the number of classes, {classes}", row + 1)]
@@ -33,6 +33,9 @@ pub enum Error {
     /// A network's layer cannot be built. `number` counts from 1.
     #[error("layer {number} ({layer}): {cause}")]
     Layer { number: usize, layer: String, cause: String },
+    /// Stored parts do not make a model.
+    #[error("the model is damaged: {0}")]
+    Damaged(String),
     /// The iterates blew up. `unit` is what `at` counts, such as "epoch".
     #[error("diverged in {unit} {at} with step size {step_size:?}; use a smaller step size")]
     Diverged { unit: &'static str, at: u64, step_size: f64 },

@@ -1,9 +1,11 @@
 use crate::{Error, Result, Targets};
+use serde::{Deserialize, Serialize};
 
 /// What it costs to give the score p where the target is y. For regression r = y − p.
 ///
 /// Every model family takes its losses from here.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Loss {
     /// r²/2, least at the mean.
@@ -85,6 +87,12 @@ impl Loss {
             delta = quantile(&mut sizes, 0.5);
         }
         Self::Huber(delta.max(f64::MIN_POSITIVE))
+    }
+
+    /// The loss by which to compare rounds. An adaptive δ changes from one to the next, so absolute
+    /// loss stands in for it.
+    pub fn comparable(self) -> Self {
+        if let Self::AdaptiveHuber(_) = self { Self::Absolute } else { self }
     }
 
     /// The loss of one row, whose target `y` is a value or a class number. Replaces `scores` by the

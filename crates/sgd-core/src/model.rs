@@ -1,5 +1,7 @@
 use std::ops::ControlFlow;
 
+use serde::{Deserialize, Serialize};
+
 use ndarray::Array2;
 
 use crate::{Features, Result, StopReason, Targets};
@@ -37,7 +39,7 @@ pub trait Predict {
 }
 
 /// The state of a fit after an epoch or a boosting round.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Progress {
     /// Rounds done.
@@ -58,7 +60,7 @@ impl Progress {
 }
 
 /// How a fit went.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct History {
     /// The number of rows fitted to, which leaves out the validation rows.
@@ -73,5 +75,20 @@ impl History {
     /// The history of a fit to `rows` rows that has not begun.
     pub fn new(rows: usize) -> Self {
         Self { rows, curve: Vec::new(), stop: StopReason::Budget }
+    }
+
+    /// The first round with the least validation loss, if rows were held out.
+    pub fn best(&self) -> Option<&Progress> {
+        let validated =
+            self.curve.iter().filter_map(|progress| Some((progress.validation_loss?, progress)));
+        validated
+            .filter(|(loss, _)| !loss.is_nan())
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, progress)| progress)
+    }
+
+    /// Whether the last `patience` rounds have all failed to beat the best.
+    pub fn is_stale(&self, patience: usize) -> bool {
+        self.best().is_some_and(|best| self.curve.len().saturating_sub(best.round) >= patience)
     }
 }

@@ -1,10 +1,11 @@
 use derive_setters::Setters;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
 /// How a gradient g moves the parameters x, for a step size α. The defaults and the equations are
 /// PyTorch's. An [`Optimizer`](crate::Optimizer) applies a rule.
-#[derive(Clone, Copy, Debug, PartialEq, Setters)]
+#[derive(Clone, Copy, Debug, PartialEq, Setters, Serialize, Deserialize)]
 #[setters(prefix = "with_")]
 pub struct Rule {
     #[setters(skip)]
@@ -19,7 +20,8 @@ pub struct Rule {
     pub(crate) weight_decay: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     Sgd,
     Momentum,

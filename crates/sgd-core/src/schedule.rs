@@ -1,9 +1,11 @@
 use std::f64::consts::PI;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Error, Result};
 
 /// The step size α_k for each step k = 1, 2, …
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
     /// α, or β for decreasing steps.
     pub(crate) scale: f64,
@@ -11,7 +13,8 @@ pub struct Schedule {
     pub(crate) warm_up: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Decay {
     Fixed,
     Decreasing { gamma: f64 },

@@ -1,7 +1,10 @@
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// Why an iteration ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum StopReason {
     /// Every step, epoch or round that was asked for has been taken.
@@ -16,6 +19,8 @@ pub enum StopReason {
     WrongGradient,
     /// The classes can be separated perfectly, so no finite coefficients are best.
     Separable,
+    /// The validation loss stopped falling, and the model of the best round was kept.
+    EarlyStopping,
     /// The observer asked to stop.
     Interrupted,
     /// The objective or the iterate blew up.
@@ -33,6 +38,7 @@ impl fmt::Display for StopReason {
             Self::Stalled => "no step lowers the objective any further",
             Self::WrongGradient => "the objective rises where its gradient says it falls; check the gradient's sign",
             Self::Separable => "the classes are perfectly separable, so the coefficients grow without end; an L2 penalty fixes them",
+            Self::EarlyStopping => "the validation loss stopped falling, so the best round was kept",
             Self::Interrupted => "it was interrupted",
             Self::Diverged => "it diverged",
             Self::NotFiniteAtStart => "the objective or its gradient is not finite at the start",

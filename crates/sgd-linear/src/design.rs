@@ -1,5 +1,6 @@
 //! The design matrix, whose rows are made from the features as they are needed.
 
+use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Features, Result};
 
 use crate::extended::Extended;
@@ -8,7 +9,8 @@ use crate::vector::{in_segments, vectorized};
 const MOST_TERMS: usize = 5000;
 
 /// What a coefficient multiplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Term {
     /// The constant 1.

@@ -1,5 +1,6 @@
 use derive_setters::Setters;
 use ndarray::{Array1, Array2, ArrayView1, Axis};
+use serde::{Deserialize, Serialize};
 use sgd_core::{
     Error, Features, Fit, History, Loss, Observer, Predict, Result, StopReason, Targets, metrics,
 };
@@ -9,7 +10,8 @@ use crate::objective::Standardized;
 use crate::{Inference, LeastSquares, Model, direct, iterative};
 
 /// How the coefficients are found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Solver {
     /// Pivoted QR with refinement, for squared loss only.
@@ -24,7 +26,7 @@ pub enum Solver {
 /// logistic regression for classes.
 ///
 /// Descent works on standardised terms, and every solver reports in the data's units.
-#[derive(Clone, Debug, PartialEq, Setters)]
+#[derive(Clone, Debug, PartialEq, Setters, Serialize, Deserialize)]
 #[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
 pub struct Settings {
