@@ -1,5 +1,6 @@
 //! Every table and figure: how its numbers are computed, and how they are shown.
 
+mod boosting;
 mod context;
 mod diagram;
 mod digits;
@@ -7,11 +8,13 @@ mod guarantee;
 mod local_minima;
 mod optimizers;
 mod quadratics;
+mod recipes;
 mod redundancy;
 mod regressions;
 mod residuals;
 mod solvers;
 mod table1;
+mod table2;
 mod theorems;
 
 use anyhow::Result;
@@ -19,13 +22,15 @@ pub use context::Context;
 use sgd_plot::{Chart, Figure, Sheet};
 
 pub fn all() -> Vec<Experiment> {
-    let mut all = vec![table1::experiment(), diagram::experiment()];
+    let mut all = vec![table1::experiment(), table2::experiment(), diagram::experiment()];
     all.extend(quadratics::experiments());
     all.extend(digits::experiments());
+    all.extend(recipes::experiments());
     all.extend(theorems::experiments());
     all.extend([guarantee::experiment(), optimizers::experiment()]);
     all.extend(solvers::experiments());
     all.extend([local_minima::experiment(), redundancy::experiment(), residuals::experiment()]);
+    all.extend(boosting::experiments());
     all
 }
 

@@ -12,7 +12,7 @@ use super::context::Data;
 use super::{Context, Experiment, Shown, markdown_table};
 
 pub const ARCHITECTURE_I: [usize; 2] = [32, 32];
-const ARCHITECTURE_II: [usize; 2] = [196, 49];
+pub const ARCHITECTURE_II: [usize; 2] = [196, 49];
 
 /// A training run, from which the table's rows are read as it passes their epochs.
 struct Run {

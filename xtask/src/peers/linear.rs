@@ -13,7 +13,7 @@ pub fn cases() -> [Case; 2] {
             id: "least-squares",
             title: "Least squares, 1,000,000 × 50",
             threads: 2,
-            ours: |python| {
+            ours: |python, _| {
                 fit(python, Settings::default(), "pivoted QR, refinement and standard errors")
             },
             script: ("linear", &[]),
@@ -24,7 +24,7 @@ pub fn cases() -> [Case; 2] {
             id: "linear-sgd",
             title: "Five epochs of linear SGD, 1,000,000 × 50",
             threads: 1,
-            ours: |python| {
+            ours: |python, _| {
                 fit(
                     python,
                     Settings::default().with_solver(Solver::Stochastic).with_epochs(5),

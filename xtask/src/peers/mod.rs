@@ -1,5 +1,6 @@
 //! Times our code and other libraries on the same work, one after the other.
 
+mod batches;
 mod linear;
 mod networks;
 mod peak;
@@ -23,6 +24,9 @@ pub struct Arguments {
     /// Where the virtual environment and the data go
     #[arg(long, value_name = "DIR", default_value = "target/peers")]
     work: PathBuf,
+    /// The Fashion-MNIST folder, for the dense cases; by default where Debian's dataset-fashion-mnist puts it
+    #[arg(long, value_name = "DIR", default_value = "/usr/share/datasets/fashion-mnist")]
+    fashion: PathBuf,
     /// List the cases
     #[arg(long)]
     list: bool,
@@ -33,8 +37,8 @@ struct Case {
     id: &'static str,
     title: &'static str,
     threads: usize,
-    /// Saves the peers' data and times our side; the first result is the one compared.
-    ours: fn(&Python) -> Result<Vec<Timing>>,
+    /// Saves the peers' data and times our side; the first result is the one compared. None skips the case.
+    ours: fn(&Python, &Arguments) -> Result<Vec<Timing>>,
     /// The Python module, and its arguments after the peer's name.
     script: (&'static str, &'static [&'static str]),
     peers: &'static [&'static str],
@@ -71,7 +75,8 @@ fn best_time<T>(mut work: impl FnMut() -> sgd_core::Result<T>) -> Result<(f64, T
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let all: Vec<Case> = networks::cases().into_iter().chain(linear::cases()).collect();
+    let all: Vec<Case> =
+        networks::cases().into_iter().chain(batches::cases()).chain(linear::cases()).collect();
     let chosen = crate::select(&all, &arguments.only, |case| case.id, |_| true);
     let mut out = io::stdout();
     if arguments.list {
@@ -82,7 +87,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let python = Python::set_up(&arguments.work)?;
     for case in chosen {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(case.threads).build()?;
-        let mut timings = pool.install(|| (case.ours)(&python))?;
+        let mut timings = pool.install(|| (case.ours)(&python, arguments))?;
+        if timings.is_empty() {
+            continue;
+        }
         let ours = timings.len();
         for peer in case.peers {
             eprintln!("{}: timing {peer}", case.id);

@@ -14,7 +14,7 @@ pub fn cases() -> Vec<Case> {
             id: "one-sample-II",
             title: "One-sample epoch, architecture II",
             threads: 1,
-            ours: |python| one_sample(python, [196, 49]),
+            ours: |python, _| one_sample(python, [196, 49]),
             script: ("one_sample", &["196", "49"]),
             peers,
             target: Some(7.0),
@@ -23,7 +23,7 @@ pub fn cases() -> Vec<Case> {
             id: "one-sample-I",
             title: "One-sample epoch, architecture I",
             threads: 1,
-            ours: |python| one_sample(python, [32, 32]),
+            ours: |python, _| one_sample(python, [32, 32]),
             script: ("one_sample", &["32", "32"]),
             peers,
             target: Some(4.0),
@@ -52,7 +52,7 @@ fn one_sample(python: &Python, hidden: [usize; 2]) -> Result<Vec<Timing>> {
     );
 
     let objective = plain::SquaredError::new(&hidden, x, y)?;
-    let start = plain::parameters(Trainer::new(&settings, x, y)?.network());
+    let start = plain::parameters(&Trainer::new(&settings, x, y)?.network());
     let descent = Descent::new(settings.schedule, 3000).with_sampling(Sampling::Shuffled(1));
     let (part, _) = best_time(|| descent.minimize(&objective, start.clone()))?;
     let plain_seconds = part * train.len() as f64 / descent.steps as f64;

@@ -13,6 +13,7 @@ use super::{Case, Timing};
 const FILES: &[(&str, &str)] = &[
     ("linear.py", include_str!("../../peers/linear.py")),
     ("requirements.txt", include_str!("../../peers/requirements.txt")),
+    ("batches.py", include_str!("../../peers/batches.py")),
     ("timing.py", include_str!("../../peers/timing.py")),
     ("one_sample.py", include_str!("../../peers/one_sample.py")),
 ];

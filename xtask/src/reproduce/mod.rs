@@ -25,7 +25,7 @@ pub struct Arguments {
     /// The root of all randomness [default: 0]
     #[arg(long, value_name = "S", requires = "out")]
     seed: Option<u64>,
-    /// Training runs behind each mean accuracy [default: 10 for Table 1]
+    /// Training runs behind each mean accuracy [default: 10 for Table 1, 4 for Table 2]
     #[arg(long, value_name = "N", requires = "out", value_parser = value_parser!(u64).range(1..=10_000))]
     seeds: Option<u64>,
     /// Threads; the results do not depend on it [default: all cores]

@@ -1,0 +1,124 @@
+//! The sums of the loss's derivatives in each bin of each feature.
+
+use std::ops::AddAssign;
+
+use bytemuck::Zeroable;
+use fearless_simd::{Level, dispatch};
+use prefetch_index::prefetch_index;
+use rayon::prelude::*;
+
+use crate::bins::{Binned, GROUP};
+use crate::sums::{NARROW_ROWS, Sums, Units};
+
+/// Rows ahead that are fetched while this one is added.
+const LOOK_AHEAD: usize = 16;
+/// Features in one cache line of a row.
+const PANEL: usize = 64;
+/// The least rows × features worth a thread and a histogram of its own.
+pub(crate) const LEAST_SHARED_WORK: usize = 300_000;
+
+pub(crate) type Bins = [Sums; 256];
+
+pub(crate) struct Histogram(Vec<Bins>);
+
+/// What a tree's histograms are made from.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub data: &'a Binned,
+    /// Each row's g, in the `units`.
+    pub slopes: &'a [i32],
+    pub units: Units,
+}
+
+impl Histogram {
+    pub(crate) fn new(features: usize) -> Self {
+        Self(bytemuck::zeroed_vec(features))
+    }
+
+    pub(crate) fn feature(&self, feature: usize) -> &Bins {
+        &self.0[feature]
+    }
+
+    /// Replaces the sums by those of `rows`.
+    pub(crate) fn fill(&mut self, source: Source, rows: &[u32]) {
+        let threads = rayon::current_num_threads().div_ceil(self.0.len().div_ceil(PANEL));
+        self.0.par_chunks_mut(PANEL).enumerate().for_each(|(panel, features)| {
+            bytemuck::fill_zeroes(features);
+            source.add_shared(features, panel * PANEL / GROUP, rows, threads);
+        });
+    }
+
+    /// Turns a parent's histogram into that of `child`'s sibling.
+    pub(crate) fn subtract(&mut self, child: &Self) {
+        dispatch!(Level::new(), _ => combine(&mut self.0, &child.0, |parent, child| parent - child));
+    }
+}
+
+#[inline(always)]
+fn combine<T: Copy>(
+    features: &mut [Bins],
+    other: &[[T; 256]],
+    operation: impl Fn(Sums, T) -> Sums,
+) {
+    features
+        .as_flattened_mut()
+        .iter_mut()
+        .zip(other.as_flattened())
+        .for_each(|(sums, &other)| *sums = operation(*sums, other));
+}
+
+impl Source<'_> {
+    fn add_shared(self, features: &mut [Bins], first_group: usize, rows: &[u32], threads: usize) {
+        let count = features.len();
+        if threads > 1 && rows.len() * count >= LEAST_SHARED_WORK {
+            let (first, second) = rows.split_at(rows.len() * (threads / 2) / threads);
+            let other_half = || {
+                let mut other = Histogram::new(count);
+                self.add_shared(&mut other.0, first_group, second, threads - threads / 2);
+                other
+            };
+            let (_, other) = rayon::join(
+                || self.add_shared(features, first_group, first, threads / 2),
+                other_half,
+            );
+            return combine(features, &other.0, |sums, other| sums + other);
+        }
+        if self.units.bend.is_some() {
+            return dispatch!(Level::new(), _ => self.add_rows(features, first_group, rows, |slope| self.units.wide(slope)));
+        }
+        dispatch!(Level::new(), _ => for rows in rows.chunks(NARROW_ROWS) {
+            let mut narrow = vec![[0; 256]; count];
+            self.add_rows(&mut narrow, first_group, rows, Units::narrow);
+            combine(features, &narrow, |sums, narrow| sums + self.units.widen(narrow));
+        });
+    }
+
+    #[inline(always)]
+    fn add_rows<T: AddAssign + Copy + Zeroable>(
+        self,
+        features: &mut [[T; 256]],
+        first_group: usize,
+        rows: &[u32],
+        cell: impl Fn(i32) -> T,
+    ) {
+        let (pitch, words) = (self.data.groups, &self.data.by_rows()[first_group..]);
+        let (groups, rest) = features.as_chunks_mut::<GROUP>();
+        let width = groups.len() + usize::from(!rest.is_empty());
+        for (place, &row) in rows.iter().enumerate() {
+            if let Some(&later) = rows.get(place + LOOK_AHEAD) {
+                prefetch_index(self.slopes, later as usize);
+                prefetch_index(words, later as usize * pitch + width - 1);
+            }
+            let (cell, words) =
+                (cell(self.slopes[row as usize]), &words[row as usize * pitch..][..width]);
+            let add = |features: &mut [[T; 256]], word: &[u8; GROUP]| {
+                features
+                    .iter_mut()
+                    .zip(word)
+                    .for_each(|(bins, &bin)| bins[usize::from(bin)] += cell)
+            };
+            groups.iter_mut().zip(words).for_each(|(group, word)| add(group, word));
+            add(rest, &words[width - 1]);
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Gradient boosting with histogram trees.
+//!
+//! ```
+//! use ndarray::{Array1, Axis};
+//! use sgd_boost::{Fit, Loss, Predict, Settings};
+//!
+//! let x = Array1::<f64>::linspace(-3.0, 3.0, 500);
+//! let (y, x) = (x.mapv(f64::sin), x.insert_axis(Axis(1)));
+//! let model = Settings::default().with_loss(Loss::HUBER).fit(&x, &y)?;
+//! assert!(sgd_core::metrics::rmse(&model.predict(&x)?, &y)? < 0.02);
+//! # Ok::<(), sgd_core::Error>(())
+//! ```
+//!
+//! # Leaves
+//!
+//! Squared, logistic and multinomial losses are smooth: a leaf is Newton's step −Σg/(Σh + l2), and
+//! a split's gain is the fall in that quadratic model of the loss.
+//!
+//! Absolute, quantile and Huber losses choose their splits by least squares on the gradient, and
+//! then each leaf is the constant that minimises the loss of its rows' residuals: their median,
+//! their quantile, or Huber's M-estimate. L2 then affects only the splits.
+
+mod bins;
+mod boosting;
+mod friedman;
+mod grower;
+mod histogram;
+mod model;
+mod partition;
+mod persist;
+mod scores;
+mod settings;
+mod split;
+mod sums;
+mod tree;
+
+pub use friedman::friedman;
+pub use model::Model;
+pub use settings::Settings;
+pub use sgd_core::{Fit, Loss, Predict};

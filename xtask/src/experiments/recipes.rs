@@ -1,0 +1,138 @@
+//! The recipes' learning curves, and their accuracy.
+
+use anyhow::Result;
+use ndarray::Array1;
+use nn::{Fit, Network, Predict, Settings, Trainer};
+use sgd_core::metrics;
+use sgd_plot::{Chart, Series, Sheet, row};
+
+use super::table1::ARCHITECTURE_II;
+use super::{Context, Experiment, Shown, markdown_table};
+
+/// Scoring all the training images each epoch would take as long as the training.
+const SCORED: usize = 10_000;
+
+pub fn experiments() -> [Experiment; 2] {
+    [
+        Experiment::new(
+            "recipes",
+            "Training and test error of the recipes",
+            curves,
+            present_curves,
+        ),
+        Experiment {
+            by_default: false,
+            ..Experiment::new(
+                "accuracy",
+                "Test accuracy of the recipes",
+                accuracy,
+                present_accuracy,
+            )
+        },
+    ]
+}
+
+fn percent_right(network: &Network, images: &mnist_io::Images) -> Result<f64> {
+    Ok(100.0 * metrics::accuracy(&network.predict(images.features())?, &images.labels())?)
+}
+
+fn curves(context: &Context) -> Result<Sheet> {
+    let (data, seed) = (context.data(), context.training_seeds(1)[0]);
+    let recipes = [
+        ("thesis", Settings::thesis(&ARCHITECTURE_II)),
+        ("mlp", Settings::mlp()),
+        ("lenet", Settings::lenet()),
+    ];
+    let (bar, scored) = (
+        context.progress(recipes.iter().map(|(_, settings)| settings.epochs).sum()),
+        data.train.first(SCORED),
+    );
+    let mut sheet = Sheet::new(["recipe", "epoch", "training_error", "test_error"]);
+    for (name, settings) in recipes {
+        let mut trainer = Trainer::new(
+            &settings.with_image(data.train.size()).with_seed(seed),
+            data.train.features(),
+            data.train.targets(),
+        )?;
+        while let Some(progress) = trainer.next_epoch()? {
+            let network = trainer.network();
+            sheet.push(row![
+                name,
+                progress.round,
+                100.0 - percent_right(&network, &scored)?,
+                100.0 - percent_right(&network, &data.test)?
+            ]);
+            bar.inc(1);
+        }
+    }
+    Ok(sheet)
+}
+
+fn present_curves(title: &str, sheet: &Sheet) -> Shown {
+    let groups = sheet.groups("recipe");
+    let highest = sheet
+        .numbers("test_error")
+        .into_iter()
+        .chain(sheet.numbers("training_error"))
+        .fold(1.0, f64::max)
+        .ceil();
+    let charts = groups.iter().map(|(name, part)| {
+        let axes = Chart::new("Epoch", "Error, %")
+            .title(name)
+            .x_range(0.0, part.last("epoch"))
+            .y_range(0.0, highest);
+        axes.with(Series::line("Test", part.points("epoch", "test_error")))
+            .with(Series::line("Training", part.points("epoch", "training_error")).dashed())
+    });
+    let rows = groups.iter().map(|(name, part)| {
+        format!("`{name}` | {:.2} | {:.2}", part.last("training_error"), part.last("test_error"))
+    });
+    let caption = format!(
+        "One run each. The training error is that of the first 10,000 training images. The gap between the curves is overfitting.\n\n{}",
+        markdown_table("Recipe | Final training error, % | Final test error, %", rows)
+    );
+    Shown::charts(title, charts.collect::<Vec<_>>(), caption)
+}
+
+fn accuracy(context: &Context) -> Result<Sheet> {
+    let (data, seeds) = (context.data(), context.training_seeds(3));
+    let mut undistorted = Settings::cnn();
+    undistorted.distortion = None;
+    let recipes = [
+        ("mlp", Settings::mlp()),
+        ("cnn", Settings::cnn()),
+        ("cnn without distortion", undistorted),
+    ];
+    let (bar, mut sheet) = (
+        context.progress(recipes.len() * seeds.len()),
+        Sheet::new(["recipe", "mean", "sd", "seeds"]),
+    );
+    for (name, settings) in recipes {
+        let score = |&seed: &u64| {
+            let network = settings
+                .clone()
+                .with_image(data.train.size())
+                .with_seed(seed)
+                .fit(data.train.features(), data.train.targets())?;
+            bar.inc(1);
+            percent_right(&network, &data.test)
+        };
+        let scores = seeds.iter().map(score).collect::<Result<Array1<f64>>>()?;
+        sheet.push(row![name, scores.mean(), scores.std(1.0), seeds.len()]);
+    }
+    Ok(sheet)
+}
+
+fn present_accuracy(_: &str, sheet: &Sheet) -> Shown {
+    let rows = sheet
+        .groups("recipe")
+        .into_iter()
+        .map(|(name, part)| format!("{name} | {:.2} | {:.2}", part.last("mean"), part.last("sd")));
+    let caption = format!(
+        "{}\nOver {} seeds. The recipes were chosen by training on the first 50,000 training images and scoring on the other 10,000. \
+         This experiment takes minutes, so it runs only with `--only accuracy`.",
+        markdown_table("Recipe | Mean test accuracy, % | SD", rows),
+        sheet.last("seeds")
+    );
+    Shown { figure: None, caption }
+}
