@@ -19,6 +19,8 @@ pub struct Dataset {
     pub test: Option<Images>,
     /// Each class's label as the files spell it, in rising order.
     pub classes: Vec<i64>,
+    /// What the pixels were divided by.
+    pub divisor: f32,
 }
 
 /// An IDX file's contents, and its name for errors.
@@ -29,10 +31,7 @@ impl Dataset {
     /// several, choose one by its prefix: `emnist/emnist-letters`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let read = |file: Option<PathBuf>, role| {
-            let file = file.ok_or_else(|| Cause::MissingFile(role).at(path))?;
-            Ok((Idx::open(&file)?, file))
-        };
+        let read = |file, role| read_file(path, file, role);
         let [train_images, train_labels, test_images, test_labels] = folder::find(path)?;
         let train = FilePair::new(
             read(train_images, "training images")?,
@@ -45,6 +44,36 @@ impl Dataset {
             }
         };
         Self::assemble(train, test)
+    }
+
+    /// Whether a file is named like a data set's images or labels.
+    pub fn is_member(path: impl AsRef<Path>) -> bool {
+        folder::understand(path.as_ref()).is_some()
+    }
+
+    /// Reads only a folder's test files, or its training files if it has none. Either way they
+    /// become [`Dataset::train`].
+    pub fn open_for_scoring(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let ([images, labels, None, None] | [_, _, images, labels]) = folder::find(path)?;
+        Self::assemble(
+            FilePair::new(read_file(path, images, "images")?, read_file(path, labels, "labels")?)?,
+            None,
+        )
+    }
+
+    /// Reads one file of images, and gives them all the label 0.
+    pub fn open_unlabelled(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let (images, path) = (Idx::open(&path)?, path.as_ref().to_owned());
+        let count = if images.shape().contains(&0) {
+            0
+        } else {
+            images.shape().first().copied().unwrap_or(0)
+        };
+        Self::assemble(
+            FilePair::new((images, path.clone()), (Idx::U8(ArrayD::zeros(vec![count])), path))?,
+            None,
+        )
     }
 
     /// Reads the training images, training labels, test images and test labels from memory.
@@ -77,8 +106,14 @@ impl Dataset {
             train: train.finish(&classes, divisor),
             test: test.map(|test| test.finish(&classes, divisor)),
             classes,
+            divisor,
         })
     }
+}
+
+fn read_file(folder: &Path, file: Option<PathBuf>, role: &'static str) -> Result<Named, Error> {
+    let file = file.ok_or_else(|| Cause::MissingFile(role).at(folder))?;
+    Ok((Idx::open(&file)?, file))
 }
 
 /// A pair of files that agree with each other, before they are set against the other pair.

@@ -62,6 +62,8 @@ pub enum Cause {
     MissingFile(&'static str),
     #[error("found several data sets; choose one by giving one of these as the path: {}", .0.join(", "))]
     SeveralSets(Vec<String>),
+    #[error("cannot read it as a PNG or JPEG picture: {0}")]
+    NotPicture(String),
 }
 
 impl Cause {

@@ -63,7 +63,7 @@ fn sets_in(root: &Path, depth: usize) -> Sets {
 }
 
 /// The prefix of a name such as `emnist-letters-test-labels-idx1-ubyte.gz`, and its place in [`Files`].
-fn understand(path: &Path) -> Option<(String, usize)> {
+pub(crate) fn understand(path: &Path) -> Option<(String, usize)> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
     let name = name.strip_suffix(".gz").unwrap_or(&name);
     let is_idx =

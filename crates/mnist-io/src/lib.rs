@@ -7,15 +7,17 @@
 //! # Ok::<(), mnist_io::Error>(())
 //! ```
 //!
-//! [`Dataset::open`] reads a folder instead.
+//! [`Dataset::open`] reads a folder instead, and [`Picture`] frames a photo as MNIST frames its digits.
 
 mod dataset;
 mod error;
 mod folder;
 mod idx;
 mod images;
+mod picture;
 
 pub use dataset::Dataset;
 pub use error::{Cause, Error};
 pub use idx::Idx;
 pub use images::Images;
+pub use picture::Picture;

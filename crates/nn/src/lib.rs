@@ -26,6 +26,7 @@ mod layer;
 mod layer_list;
 mod network;
 mod one_sample;
+mod persist;
 mod piece;
 pub mod plain;
 mod plan;

@@ -10,6 +10,8 @@ use crate::{Activation, Layer, Shape, Window};
 
 const MOST_BYTES: f64 = (4_u64 << 30) as f64;
 const MOST_LAYERS: usize = 1000;
+/// A small model file can describe a vast wiring, so the wiring has a limit of its own.
+const MOST_SOURCES: usize = 1 << 25;
 /// The iterate, its gradient, two moments, the average, the best so far, and one being saved.
 const COPIES: f64 = 7.0;
 
@@ -113,6 +115,12 @@ pub(crate) fn plan(mut input: Shape, layers: &[Layer]) -> Result<Vec<Stage>> {
             return Err(refuse(format!(
                 "training would need {:.1} GiB by here, and the limit is 4; use fewer units or maps",
                 bytes / f64::from(1 << 30)
+            )));
+        }
+        let wired: usize = stages.iter().map(|stage: &Stage| stage.sources.len()).sum();
+        if wired + positions * taps > MOST_SOURCES {
+            return Err(refuse(format!(
+                "its patches hold more than {MOST_SOURCES} inputs in all; use smaller images, or pool sooner"
             )));
         }
         let sources = match layer {

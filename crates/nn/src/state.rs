@@ -14,22 +14,17 @@ pub struct State {
     /// The last iterate, with the history so far.
     pub network: Network,
     /// The update rule's m and v, where it has them.
-    pub moments: Vec<Vec<Weights>>,
+    pub(crate) moments: Vec<Vec<Weights>>,
     /// Polyak's average, once it has begun.
-    pub average: Option<Vec<Weights>>,
+    pub(crate) average: Option<Vec<Weights>>,
     /// The weights that did best on the validation rows, if there are any.
-    pub best: Option<Vec<Weights>>,
+    pub(crate) best: Option<Vec<Weights>>,
 }
 
-impl State {
-    /// Puts a state together again.
-    pub fn new(
-        network: Network,
-        moments: Vec<Vec<Weights>>,
-        average: Option<Vec<Weights>>,
-        best: Option<Vec<Weights>>,
-    ) -> Self {
-        Self { network, moments, average, best }
+/// For plain SGD, which remembers nothing but the weights.
+impl From<Network> for State {
+    fn from(network: Network) -> Self {
+        Self { network, moments: Vec::new(), average: None, best: None }
     }
 }
 

@@ -214,13 +214,7 @@ fn dropout_has_its_gradient_and_is_off_in_prediction() {
                 start.history().clone(),
             )
             .unwrap();
-            fresh()
-                .resume(State::new(network, Vec::new(), None, None))
-                .unwrap()
-                .next_epoch()
-                .unwrap()
-                .unwrap()
-                .loss
+            fresh().resume(State::from(network)).unwrap().next_epoch().unwrap().unwrap().loss
         };
         let slope = (loss_along(0.004) - loss_along(-0.004)) / 0.008;
         assert!((slope / f64::from(gradient.pow2().sum()) - 1.0).abs() < 1e-3, "layer {layer}");

@@ -47,7 +47,7 @@ impl Persist for Model {
     fn store(&self, parts: &mut Parts) {
         let splits = || self.trees.iter().flat_map(|tree| &tree.splits);
         parts.set_field("loss", self.loss);
-        parts.set_field("history", &self.history);
+        self.history.store(parts);
         parts.set_tensor("start", Array1::from(self.start.clone()));
         parts.set_tensor(
             "features",
@@ -117,6 +117,6 @@ impl Persist for Model {
             .zip(trees)
             .ok_or_else(|| Error::Damaged("a tree or a feature's bins are out of range".into()))?;
         Parts::require(trees.len().is_multiple_of(start.len()), "the trees")?;
-        Ok(Self { binnings, loss, start, trees, history: parts.field("history")? })
+        Ok(Self { binnings, loss, start, trees, history: Persist::restore(parts)? })
     }
 }

@@ -1,10 +1,8 @@
 use std::ops::ControlFlow;
 
-use serde::{Deserialize, Serialize};
-
 use ndarray::Array2;
 
-use crate::{Features, Result, StopReason, Targets};
+use crate::{Features, Parts, Persist, Result, StopReason, Targets};
 
 /// Watches a fit, and may stop it after any round.
 pub type Observer<'a> = &'a mut dyn FnMut(&Progress) -> ControlFlow<()>;
@@ -39,7 +37,7 @@ pub trait Predict {
 }
 
 /// The state of a fit after an epoch or a boosting round.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
     /// Rounds done.
@@ -60,7 +58,7 @@ impl Progress {
 }
 
 /// How a fit went.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct History {
     /// The number of rows fitted to, which leaves out the validation rows.
@@ -90,5 +88,30 @@ impl History {
     /// Whether the last `patience` rounds have all failed to beat the best.
     pub fn is_stale(&self, patience: usize) -> bool {
         self.best().is_some_and(|best| self.curve.len().saturating_sub(best.round) >= patience)
+    }
+}
+
+/// The curve is a tensor, since it may be long and its losses infinite.
+impl Persist for History {
+    fn store(&self, parts: &mut Parts) {
+        let losses = self.curve.iter().map(|at| [at.loss, at.validation_loss.unwrap_or(f64::NAN)]);
+        parts.set_tensor("curve", Array2::from(losses.collect::<Vec<_>>()));
+        parts.set_field("rows", self.rows);
+        parts.set_field("planned_rounds", self.curve.last().map_or(0, |last| last.rounds));
+        parts.set_field("stop_reason", self.stop);
+    }
+
+    fn restore(parts: &Parts) -> Result<Self> {
+        let (losses, rounds): (Array2<f64>, _) =
+            (parts.tensor("curve")?, parts.field("planned_rounds")?);
+        Parts::require(losses.ncols() == 2, "the learning curve's columns")?;
+        let curve = (1..).zip(losses.rows()).map(|(round, losses)| {
+            Progress::new(round, rounds, losses[0], Some(losses[1]).filter(|loss| !loss.is_nan()))
+        });
+        Ok(Self {
+            rows: parts.field("rows")?,
+            curve: curve.collect(),
+            stop: parts.field("stop_reason")?,
+        })
     }
 }

@@ -36,11 +36,27 @@ pub struct Inference {
 impl Inference {
     pub(crate) fn new(solution: &Solution, rows: usize, intercept: bool, sst: f64) -> Self {
         let Solution { ref coefficients, ref factor, sse, ssr } = *solution;
-        let degrees_of_freedom = rows.saturating_sub(factor.rank());
-        let freedom = if degrees_of_freedom > 0 { degrees_of_freedom as f64 } else { f64::NAN };
+        let deviation = (sse / freedom(rows.saturating_sub(factor.rank()))).sqrt();
+        let errors = (0..coefficients.len()).map(|term| deviation * factor.unit_error(term));
+        Self::from_sums(
+            coefficients,
+            errors.collect(),
+            [sst, ssr, sse],
+            (rows, factor.rank()),
+            intercept,
+        )
+    }
+
+    pub(crate) fn from_sums(
+        coefficients: &[f64],
+        standard_errors: Vec<f64>,
+        [sst, ssr, sse]: [f64; 3],
+        (rows, rank): (usize, usize),
+        intercept: bool,
+    ) -> Self {
+        let degrees_of_freedom = rows.saturating_sub(rank);
+        let freedom = freedom(degrees_of_freedom);
         let (variance, constant, r2) = (sse / freedom, f64::from(intercept), ssr / (ssr + sse));
-        let standard_errors: Vec<f64> =
-            (0..coefficients.len()).map(|term| variance.sqrt() * factor.unit_error(term)).collect();
         let t_values: Vec<f64> = coefficients
             .iter()
             .zip(&standard_errors)
@@ -57,9 +73,13 @@ impl Inference {
             sse,
             r2,
             adjusted_r2: 1.0 - (1.0 - r2) * (rows as f64 - constant) / freedom,
-            f_statistic: ssr / (factor.rank() as f64 - constant) / variance,
+            f_statistic: ssr / (rank as f64 - constant) / variance,
         }
     }
+}
+
+fn freedom(degrees: usize) -> f64 {
+    if degrees > 0 { degrees as f64 } else { f64::NAN }
 }
 
 /// P(|T| ≥ |t|) for Student's distribution.

@@ -20,6 +20,7 @@ mod least_squares;
 mod model;
 mod objective;
 mod one_sample;
+mod persist;
 mod qr;
 mod settings;
 mod vector;

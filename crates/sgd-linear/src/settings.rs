@@ -2,12 +2,15 @@ use derive_setters::Setters;
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 use serde::{Deserialize, Serialize};
 use sgd_core::{
-    Error, Features, Fit, History, Loss, Observer, Predict, Result, StopReason, Targets, metrics,
+    Error, Features, Fit, History, Loss, Observer, Predict, Result, Split, StopReason, Targets,
+    metrics,
 };
 
 use crate::design::Design;
 use crate::objective::Standardized;
 use crate::{Inference, LeastSquares, Model, direct, iterative};
+
+pub(crate) const MOST_DEGREE: u32 = 30;
 
 /// How the coefficients are found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +50,9 @@ pub struct Settings {
     pub epochs: Option<usize>,
     /// Rows in a step of stochastic descent.
     pub batch_size: usize,
-    /// Fixes the order of the rows in stochastic descent.
+    /// The share of the rows held out, for the caller to score; by default none.
+    pub validation: f64,
+    /// Fixes the split, and the order of the rows in stochastic descent.
     pub seed: u64,
 }
 
@@ -62,6 +67,7 @@ impl Default for Settings {
             step_size: None,
             epochs: None,
             batch_size: 1,
+            validation: 0.0,
             seed: 0,
         }
     }
@@ -84,7 +90,12 @@ impl Settings {
         y.require_fit_for(&x)?;
         y.require_one_column()?;
         Error::require_non_negative("the L2 penalty", self.l2)?;
-        Error::require((1..=30).contains(&self.degree), "the degree", self.degree, "from 1 to 30")?;
+        Error::require(
+            (1..=MOST_DEGREE).contains(&self.degree),
+            "the degree",
+            self.degree,
+            format_args!("from 1 to {MOST_DEGREE}"),
+        )?;
         Error::require(self.epochs != Some(0), "the number of epochs", 0, "at least 1")?;
         Design::new(x, self.degree, self.intercept)
     }
@@ -147,6 +158,23 @@ impl Fit for Settings {
     type Model = Model;
 
     fn fit_observed(&self, x: Features, y: Targets, observer: Observer) -> Result<Model> {
+        if self.validation != 0.0 {
+            y.require_fit_for(&x)?;
+            let rows = Split::new(&y, self.validation, self.seed)?.train;
+            let x = Array2::from_shape_fn((rows.len(), x.columns()), |(i, j)| x.value(rows[i], j));
+            let mut fit = |y: Targets| {
+                self.clone().with_validation(0.0).fit_observed((&x).into(), y, observer)
+            };
+            return match y {
+                Targets::Classes { labels, count } => {
+                    fit(Targets::Classes { labels: labels.select(Axis(0), &rows).view(), count })
+                }
+                _ => fit((&Array2::from_shape_fn((rows.len(), y.outputs()), |(i, j)| {
+                    y.wanted(rows[i], j)
+                }))
+                    .into()),
+            };
+        }
         let design = self.design(x, &y)?;
         match (self.solver, Loss::for_targets(self.loss, &y)?, y) {
             (None | Some(Solver::Qr), Loss::Squared, Targets::Values(values)) => {

@@ -15,6 +15,7 @@ mod canvas;
 mod chart;
 mod figure;
 mod file;
+mod labelled;
 mod pictures;
 mod series;
 mod sheet;

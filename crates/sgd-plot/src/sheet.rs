@@ -97,6 +97,11 @@ impl Sheet {
         self.rows.push(row);
     }
 
+    /// The columns' names.
+    pub fn header(&self) -> impl Iterator<Item = &str> {
+        self.header.iter().map(|name| name.0.as_str())
+    }
+
     /// A column's cells.
     pub fn texts(&self, column: &str) -> Vec<&str> {
         let place = self.header.iter().position(|name| name.0 == column);

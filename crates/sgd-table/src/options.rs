@@ -1,0 +1,48 @@
+use derive_setters::Setters;
+
+use crate::Decimal;
+
+/// How a file is written. What is not given is worked out from its first megabyte.
+#[derive(Clone, Debug, Default, Setters)]
+#[setters(prefix = "with_", strip_option, into)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether the first row names the columns. A first row that looks like data is an error
+    /// unless this says which it is.
+    pub header: Option<bool>,
+    /// The byte between cells; a space stands for any run of spaces and tabs.
+    pub delimiter: Option<u8>,
+    /// The decimal mark. Once it is given, the other mark may separate thousands.
+    pub decimal: Option<Decimal>,
+    /// A WHATWG label such as `latin1`; by default UTF-8, or what a byte order mark says.
+    pub encoding: Option<String>,
+    /// More texts that mean missing, beside an empty cell, `?`, `NA`, `N/A`, `#N/A`, `NaN` and `NULL`.
+    pub missing: Vec<String>,
+}
+
+/// What the columns are for. A column is given by its name, in any letter case, or its position from 1.
+#[derive(Clone, Debug, Default, Setters)]
+#[setters(prefix = "with_", strip_option, into)]
+#[non_exhaustive]
+pub struct Roles {
+    /// The column to predict.
+    pub target: Option<String>,
+    /// Columns to leave out.
+    pub ignore: Vec<String>,
+    /// Columns to take as categories, whatever they look like.
+    pub categorical: Vec<String>,
+    /// Keeps constant columns of numbers, which stand in for the intercept of a model without one.
+    pub keep_constants: bool,
+    /// By default a target of text or of two values means classification.
+    pub task: Option<Task>,
+}
+
+/// What kind of thing a target is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Task {
+    /// A number.
+    Regression,
+    /// One of some labels.
+    Classification,
+}

@@ -1,0 +1,311 @@
+//! A whole file, as features and a target.
+
+use ndarray::{Array1, Array2};
+use serde::Serialize;
+
+use crate::column::{Column, Content, as_categories};
+use crate::error::{listed, quoted};
+use crate::{Error, Field, Reader, Roles, Schema, Task, limits};
+
+/// A table whose columns' kinds were learnt from it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Table {
+    /// What the columns of `x`, and `y`, hold.
+    pub schema: Schema,
+    /// A row for each row that has a target. NaN is missing.
+    pub x: Array2<f64>,
+    /// The targets or their class numbers; empty if no target was named.
+    pub y: Array1<f64>,
+    /// Every column of the file.
+    pub columns: Vec<Summary>,
+    /// What was read, used and left out, in a few sentences.
+    pub notes: Vec<String>,
+}
+
+/// A column as it was understood.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Its name.
+    pub name: String,
+    /// `number`, `category` or `text`; `ignored` if it was not read.
+    pub kind: &'static str,
+    /// Its missing cells.
+    pub missing: usize,
+    /// Its range or its first categories.
+    pub values: String,
+    /// Why it is no feature, if it is none.
+    pub left_out: Option<&'static str>,
+}
+
+impl Table {
+    /// Reads all the rows. Those without a target are left out.
+    pub fn read(mut reader: Reader, roles: &Roles) -> Result<Self, Error> {
+        let target = roles.target.as_ref().map(|name| reader.find("--target", name)).transpose()?;
+        let find_all = |flag, names: &[String]| {
+            names.iter().map(|name| reader.find(flag, name)).collect::<Result<Vec<_>, _>>()
+        };
+        let (ignored, mut forced) =
+            (find_all("--ignore", &roles.ignore)?, find_all("--categorical", &roles.categorical)?);
+        forced.extend(target.filter(|_| roles.task == Some(Task::Classification)));
+        let column = |index| {
+            (!ignored.contains(&index) || Some(index) == target)
+                .then(|| Column::new(forced.contains(&index)))
+        };
+        let mut columns: Vec<Option<Column>> = (0..reader.names.len()).map(column).collect();
+        let (rows, untargeted) = fill(&mut reader, &mut columns, target)?;
+
+        let mut table = Self {
+            schema: empty_schema(&reader),
+            x: Array2::zeros((0, 0)),
+            y: Array1::zeros(0),
+            columns: Vec::new(),
+            notes: Vec::new(),
+        };
+        let mut features = Vec::new();
+        for (position, (name, column)) in reader.names.iter().zip(columns).enumerate() {
+            let is_target = Some(position) == target;
+            if let Some((line, cell)) = column
+                .as_ref()
+                .and_then(|column| column.stray(is_target && roles.task == Some(Task::Regression)))
+            {
+                let otherwise = if is_target {
+                    "for classes, give --task classification"
+                } else {
+                    "or else name the column in --categorical or --ignore"
+                };
+                return Err(reader
+                    .error(format!("{}; {otherwise}", reader.notation.complaint(cell)))
+                    .on_line(line)
+                    .in_column(position, name));
+            }
+            let content = column.map(Column::finish).map(|content| match content {
+                Content::Numbers(values, spellings)
+                    if is_target && roles.task.is_none() && spellings.len() == 2 =>
+                {
+                    as_categories(values, spellings)
+                }
+                other => other,
+            });
+            let mut summary = summarize(name, content.as_ref(), forced.contains(&position));
+            summary.left_out.take_if(|why| {
+                roles.keep_constants && summary.kind == "number" && *why == "constant"
+            });
+            let field = |levels| Field { name: name.clone(), position, levels };
+            let (values, field) = match content {
+                Some(Content::Numbers(values, _)) => (values, field(None)),
+                Some(Content::Categories(values, levels)) => (values, field(Some(levels))),
+                _ if is_target => return Err(reader.error(format!("the target is free text, or has more than {} classes; choose another --target", limits::CATEGORIES)).in_column(position, name)),
+                _ => (Vec::new(), field(None)),
+            };
+            if is_target {
+                (table.y, table.schema.target, summary.left_out) =
+                    (values.into(), Some(field), Some("the target"));
+            } else if summary.left_out.is_none() {
+                if reader.named(name).len() > 1 {
+                    return Err(reader
+                        .error("another column has this name too; rename one")
+                        .in_column(position, name));
+                }
+                features.push(values);
+                table.schema.features.push(field);
+            }
+            table.columns.push(summary);
+        }
+        let mut cells = Vec::new();
+        cells.try_reserve_exact(rows * features.len()).map_err(|_| reader.error(NO_MEMORY))?;
+        (0..rows).for_each(|row| cells.extend(features.iter().map(|values| values[row])));
+        table.x = Array2::from_shape_vec((rows, features.len()), cells)
+            .expect("a cell for each row and feature");
+        table.notes = table.describe(&reader, untargeted);
+        Ok(table)
+    }
+
+    fn describe(&self, reader: &Reader, untargeted: usize) -> Vec<String> {
+        let mut notes = vec![format!(
+            "Read {} rows and {} columns from {}, {}.",
+            self.x.nrows() + untargeted,
+            self.columns.len(),
+            reader.file,
+            reader.describe()
+        )];
+        let used = |kind| {
+            self.columns
+                .iter()
+                .filter(move |column| column.left_out.is_none() && column.kind == kind)
+        };
+        let missing: usize =
+            used("number").chain(used("category")).map(|column| column.missing).sum();
+        let categories = used("category").map(|column| &column.name);
+        let named = if used("category").count() > 0 {
+            format!(" ({})", listed(categories))
+        } else {
+            String::new()
+        };
+        notes.push(format!(
+            "Features: {} of numbers and {} of categories{named}, with {missing} missing cells.",
+            used("number").count(),
+            used("category").count()
+        ));
+        let unused = self.columns.iter().filter_map(|column| {
+            Some(format!(
+                "{} ({})",
+                quoted(&column.name),
+                column.left_out.filter(|why| *why != "the target")?
+            ))
+        });
+        let mut unused: Vec<String> = unused.collect();
+        if unused.len() > 20 {
+            unused.splice(20.., [format!("{} more columns", unused.len() - 20)]);
+        }
+        unused.extend((untargeted > 0).then(|| format!("{untargeted} row(s) with no target")));
+        notes.extend((!unused.is_empty()).then(|| format!("Left out: {}.", unused.join(", "))));
+        notes.extend(self.schema.target.as_ref().map(|target| match &target.levels {
+            Some(levels) => format!("Task: classification of {} into {} classes: {}.", quoted(&target.name), levels.len(), listed(levels)),
+            None if self.has_few_whole_targets() => format!("Task: regression on {}. It holds a few whole numbers; if they are classes, give --task classification.", quoted(&target.name)),
+            None => format!("Task: regression on {}.", quoted(&target.name)),
+        }));
+        notes
+    }
+
+    fn has_few_whole_targets(&self) -> bool {
+        let mut seen = std::collections::BTreeSet::new();
+        self.y.iter().all(|&y| y.fract() == 0.0 && (!seen.insert(y as i64) || seen.len() <= 20))
+            && 2 * seen.len() <= self.y.len()
+    }
+}
+
+const NO_MEMORY: &str =
+    "it does not fit in this machine's memory; use fewer rows, or --ignore some columns";
+
+fn empty_schema(reader: &Reader) -> Schema {
+    let headerless_width = (!reader.has_header).then_some(reader.names.len());
+    Schema {
+        features: Vec::new(),
+        target: None,
+        headerless_width,
+        decimal: reader.notation.decimal,
+        missing: reader.notation.missing.clone(),
+    }
+}
+
+/// Counts the rows kept, and those without a target.
+fn fill(
+    reader: &mut Reader,
+    columns: &mut [Option<Column>],
+    target: Option<usize>,
+) -> Result<(usize, usize), Error> {
+    let (mut rows, mut untargeted, mut room) = (0, 0, 0);
+    while reader.advance()? {
+        if rows == room {
+            room += rows / 2 + 64;
+            if !columns.iter_mut().flatten().all(|column| column.reserve(room - rows)) {
+                return Err(reader.error(NO_MEMORY).on_line(reader.line()));
+            }
+        }
+        let (line, kept) = (reader.line(), target.is_none_or(|target| !reader.is_missing(target)));
+        reader.visit(|index, cell, notation| {
+            columns[index]
+                .iter_mut()
+                .filter(|_| kept)
+                .for_each(|column| column.push(cell, notation, line));
+            Ok(())
+        })?;
+        *if kept { &mut rows } else { &mut untargeted } += 1;
+        reader.require_within_limits(rows + untargeted, columns.len())?;
+    }
+    match (rows, untargeted) {
+        (0, 0) => Err(reader.error("it has no rows of data")),
+        (0, _) => Err(reader.error("no row has a target; choose another --target")),
+        counts => Ok(counts),
+    }
+}
+
+fn summarize(name: &str, content: Option<&Content>, forced: bool) -> Summary {
+    let summary = |kind, cells: &[f64], values, left_out| Summary {
+        name: name.into(),
+        kind,
+        missing: cells.iter().filter(|cell| cell.is_nan()).count(),
+        values,
+        left_out,
+    };
+    let is_unnamed = name.is_empty() || name.starts_with("Unnamed: ") || name == "rownames";
+    match content {
+        None => summary("ignored", &[], String::new(), Some("as asked")),
+        Some(Content::FreeText) => {
+            summary("text", &[], String::new(), Some("free text or identifiers"))
+        }
+        Some(Content::Numbers(values, _)) => {
+            let (low, high) = values.iter().fold((f64::NAN, f64::NAN), |(low, high), &value| {
+                (value.min(low), value.max(high))
+            });
+            let left_out = match () {
+                _ if low.is_nan() => Some("empty"),
+                _ if low == high => Some("constant"),
+                _ if (is_unnamed || is_named_like_an_id(name))
+                    && are_distinct_whole_numbers(values) =>
+                {
+                    Some("identifiers")
+                }
+                _ => None,
+            };
+            summary(
+                "number",
+                values,
+                if low.is_nan() { String::new() } else { format!("{low:?} to {high:?}") },
+                left_out,
+            )
+        }
+        Some(Content::Categories(codes, levels)) => {
+            let present = codes.iter().filter(|code| !code.is_nan()).count();
+            let is_prose = levels.iter().map(|level| level.split(' ').count()).sum::<usize>()
+                > 4 * levels.len()
+                && 2 * present < codes.len();
+            let left_out = match () {
+                _ if levels.len() < 2 && present == codes.len() => Some("constant"),
+                _ if forced => None,
+                _ if levels.iter().all(|level| is_date(level)) => Some("dates"),
+                _ if is_prose
+                    || (2 * levels.len() > present && levels.len() > 20)
+                    || (levels.len() == present && (present > 5 || is_unnamed)) =>
+                {
+                    Some("free text or identifiers")
+                }
+                _ => None,
+            };
+            summary(
+                "category",
+                codes,
+                format!("{}: {}", levels.len(), listed(levels.iter().take(5))),
+                left_out,
+            )
+        }
+    }
+}
+
+fn is_named_like_an_id(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    matches!(lower.rsplit([' ', '_', '.', '-']).next(), Some("id"))
+        || matches!(lower.as_str(), "index" | "row")
+        || name.ends_with("Id")
+        || name.ends_with("ID")
+}
+
+fn are_distinct_whole_numbers(values: &[f64]) -> bool {
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    sorted.iter().all(|value| value.fract() == 0.0) && sorted.is_sorted_by(|a, b| a < b)
+}
+
+/// 2007-11-11 or 11/11/2007, perhaps with a time after it.
+fn is_date(text: &str) -> bool {
+    let lengths: Option<Vec<usize>> = text
+        .split([' ', 'T'])
+        .next()
+        .unwrap_or(text)
+        .split(['-', '/', '.'])
+        .map(|part| part.parse::<u16>().ok().map(|_| part.len()))
+        .collect();
+    matches!(lengths.as_deref(), Some([4, 1..=2, 1..=2] | [1..=2, 1..=2, 4]))
+}

@@ -1,0 +1,234 @@
+//! Files as people save them.
+
+use std::io::Write;
+
+use ndarray::array;
+use proptest::prelude::*;
+use sgd_table::{Decimal, Error, Options, Reader, Roles, Rows, Table, Task};
+
+const CLEAN: &str = "size,place,price\n1.5,north,10\n2.25,south,20.5\n-3,north,31\n4,south,12\n";
+
+fn read_with(bytes: impl AsRef<[u8]>, options: &Options, roles: &Roles) -> Result<Table, Error> {
+    Table::read(Reader::new("t.csv", bytes.as_ref(), options)?, roles)
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> Result<Table, Error> {
+    read_with(bytes, &Options::default(), &Roles::default().with_target("PRICE"))
+}
+
+#[track_caller]
+fn assert_error(result: Result<Table, Error>, phrases: &[&str]) {
+    let message = result.unwrap_err().to_string();
+    assert!(phrases.iter().all(|phrase| message.contains(phrase)), "{message}");
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_table() {
+    let european = CLEAN.replace(',', ";").replace('.', ",");
+    let texts = [
+        CLEAN.replace(',', ";"),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', "|"),
+        CLEAN.replace(',', "   "),
+        CLEAN.replace(',', " \t").replace('\n', " \r\n  "),
+        CLEAN.replace(',', " , "),
+        CLEAN.replace(',', ", ").replace("north", "\"north\""),
+        european.clone(),
+        european.replace(';', " "),
+        european.replace(';', "\t"),
+        format!("Prices, 2020\n\n{european}"),
+        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', ",\n"),
+        CLEAN.replace('\n', ",\n").replacen(",\n", "\n", 1),
+        CLEAN.replace('\n', "\n\n,,\n  \n"),
+        CLEAN.trim_end().replace('-', "−"),
+        format!("Prices\n{CLEAN}"),
+        format!("Prices, north and south\nSource: a survey\n\n{CLEAN}"),
+        format!("Prices,,\n,,\n{CLEAN}"),
+        format!("# made on a Monday, at noon, by hand, slowly\n{CLEAN}"),
+        "\"size\" \"place\" \"price\"\n\"1\" 1.5 north 10\n\"2\" 2.25 south 20.5\n\"3\" -3 north 31\n\"4\" 4 south 12\n".into(),
+    ];
+    let mut zipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    zipped.write_all(CLEAN.as_bytes()).unwrap();
+    let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in texts.map(String::into_bytes).into_iter().chain([zipped.finish().unwrap(), utf16])
+    {
+        let text = String::from_utf8_lossy(&bytes);
+        let table = read(&bytes).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        assert_eq!(
+            (table.x, table.y),
+            (
+                array![[1.5, 0.0], [2.25, 1.0], [-3.0, 0.0], [4.0, 1.0]],
+                array![10.0, 20.5, 31.0, 12.0]
+            ),
+            "{text:?}"
+        );
+        assert!(
+            table.schema.features.iter().map(|field| &field.name).eq(["size", "place"]),
+            "{text:?}"
+        );
+    }
+}
+
+#[test]
+fn two_readings_are_an_error_that_names_the_flag() {
+    let (text, roles) =
+        ("a;price\n1,234;1\n5,678;2\n9,000;3\n", Roles::default().with_target("price"));
+    assert_error(read(text), &["line 2", "--decimal"]);
+    assert_error(read("a;price\n1.234;1,5\n5.678;2\n9.000;3\n"), &["--decimal"]);
+    assert_error(read("a;price\n1.234,5;1\n5.678,5;2\n9.000,5;3\n"), &["--decimal"]);
+    for (decimal, first) in [(Decimal::Point, 1234.0), (Decimal::Comma, 1.234)] {
+        assert_eq!(
+            read_with(text, &Options::default().with_decimal(decimal), &roles).unwrap().x[[0, 0]],
+            first
+        );
+    }
+    let (headless, roles) = (CLEAN.split_once('\n').unwrap().1, Roles::default().with_target("3"));
+    assert_error(read_with(headless, &Options::default(), &roles), &["--no-header"]);
+    assert_eq!(
+        read_with(headless, &Options::default().with_header(false), &roles).unwrap().x,
+        read(CLEAN).unwrap().x
+    );
+}
+
+#[test]
+fn mistakes_are_placed() {
+    assert_error(
+        read(CLEAN.replace("2.25", "2.2S").replace('\n', "\r\n\r\n")),
+        &["t.csv, line 5, column 1", "2.2S", "--missing"],
+    );
+    let long: String = (0..2000)
+        .map(|row| if row == 1500 { "1O,3\n".into() } else { format!("{row}.5,{row}\n") })
+        .collect();
+    assert_error(read(format!("a,price\n{long}")), &["line 1502, column 1", "1O"]);
+    assert_error(read(CLEAN.replace("-3", "inf")), &["line 4", "inf"]);
+    assert_error(read(CLEAN.replace("-3,", "")), &["line 4", "expected 3"]);
+    assert_error(read(CLEAN.replace("31", "31,7")), &["line 4", "found 4"]);
+    assert_error(read(CLEAN.replace("31", "\"31")), &["line 4", "quote"]);
+    assert_error(read(CLEAN.replace("place", "size")), &["name"]);
+    assert_error(read(CLEAN.replace("price", "cost")), &["--target", "\"cost\""]);
+    assert_error(read("size,price\n"), &["no rows"]);
+    assert_error(read("\n\n"), &["empty"]);
+    let latin = b"a,b,price\n1,x,1\n2,M\xe9dia,2\n3,x,3\n";
+    assert_error(read(latin), &["line 3", "--encoding"]);
+    let table =
+        read_with(latin, &Options::default().with_encoding("latin1"), &Roles::default()).unwrap();
+    assert_eq!(table.schema.features[1].levels.as_ref().unwrap()[0], "Média");
+}
+
+#[test]
+fn missing_cells_are_never_zero_and_rows_without_a_target_are_counted() {
+    let text = "a,price\n,1\nNA,2\nNaN,3\n?,4\n-99,5\n7,6\n8,7\n9,NA\n";
+    let table = read_with(
+        text,
+        &Options::default().with_missing(vec!["-99".to_owned()]),
+        &Roles::default().with_target("price"),
+    )
+    .unwrap();
+    assert_eq!(
+        table.x.iter().map(|x| x.is_nan()).collect::<Vec<_>>(),
+        [true, true, true, true, true, false, false]
+    );
+    assert!(table.notes.concat().contains("1 row(s) with no target"));
+}
+
+#[test]
+fn what_cannot_help_is_left_out_aloud() {
+    let rows: String = (0..30)
+        .map(|i| format!("{i},{},name {i},14.62,2020-01-0{},{i},{}\n", 100 - i, i % 3 + 1, i % 7))
+        .collect();
+    let table = read(format!(",user_id,name,k,day,x,price\n{rows}")).unwrap();
+    let reasons: Vec<_> =
+        table.columns.iter().map(|column| column.left_out.unwrap_or("used")).collect();
+    assert_eq!(
+        reasons,
+        [
+            "identifiers",
+            "identifiers",
+            "free text or identifiers",
+            "constant",
+            "dates",
+            "used",
+            "the target"
+        ]
+    );
+    assert!(
+        table.notes.concat().contains("\"k\" (constant)")
+            && table.notes.concat().contains("--task classification")
+    );
+}
+
+#[test]
+fn labels_keep_their_spelling() {
+    let levels = |labels: [&str; 4], roles: Roles| {
+        let rows: String =
+            labels.iter().zip(1..).map(|(label, x)| format!("{x},{label}\n")).collect();
+        read_with(format!("x,y\n{rows}"), &Options::default(), &roles.with_target("y"))
+            .unwrap()
+            .schema
+            .target
+            .unwrap()
+            .levels
+            .map(|levels| levels.join(" "))
+    };
+    assert_eq!(levels(["+1", "-1", "1.0", "-1"], Roles::default()).unwrap(), "-1 +1");
+    assert_eq!(levels(["dog", "cat", "dog", "cat"], Roles::default()).unwrap(), "cat dog");
+    assert_eq!(
+        levels(["3", "10", "04", "3"], Roles::default().with_task(Task::Classification)).unwrap(),
+        "3 04 10"
+    );
+    assert_eq!(levels(["3", "10", "04", "3"], Roles::default()), None);
+}
+
+#[test]
+fn a_schema_finds_its_columns_by_name() {
+    let schema = read(CLEAN).unwrap().schema;
+    let rows = |text: &'static str| {
+        Rows::new(
+            Reader::new("new.csv", text.as_bytes(), &Options::default()).unwrap(),
+            &schema,
+            false,
+        )
+    };
+    let mut new = rows("extra;Place;SIZE\na;South.;1,5\nb;west;2\n").unwrap();
+    assert_eq!(new.next_batch(1).unwrap().x, array![[1.5, 1.0]]);
+    assert!(new.next_batch(9).unwrap().x[[0, 1]].is_nan() && new.notes()[1].contains("\"west\""));
+    assert!(rows("place,price\nnorth,1\n").err().unwrap().to_string().contains("lacks \"size\""));
+}
+
+#[test]
+fn endless_input_is_refused() {
+    for (filler, phrase) in [(b'x', "longer than"), (b'\n', "longer than"), (0, "zero bytes")] {
+        let endless = std::io::Read::chain(CLEAN.as_bytes(), std::io::repeat(filler));
+        assert_error(
+            Reader::new("t.csv", endless, &Options::default())
+                .and_then(|reader| Table::read(reader, &Roles::default())),
+            &[phrase],
+        );
+    }
+    assert_error(read("a,".repeat(30_000)), &["limit is 20000"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn numbers_survive_any_dialect(values in prop::collection::vec((-1e9..1e9, -1e-3..1e-3), 3..400), dialect in 0..5_usize, end in "\n|\r\n") {
+        let (delimiter, mark) = [(",", "."), (";", ","), ("\t", ","), ("  ", "."), (";", ".")][dialect];
+        let rows: String = values.iter().map(|(a, b): &(f64, f64)| format!("{a:?}{delimiter}{b:e}{end}").replace('.', mark)).collect();
+        let table = read(format!("a{delimiter}price{end}{rows}")).unwrap();
+        prop_assert!(table.x.into_iter().zip(table.y).eq(values));
+    }
+
+    #[test]
+    fn mutated_files_give_a_table_or_an_error(edits in prop::collection::vec((0..CLEAN.len(), prop::sample::select(&b",;\t \"\n\r.1a#\xff"[..])), 1..25), header in any::<Option<bool>>()) {
+        let (mut bytes, mut options) = (CLEAN.as_bytes().to_vec(), Options::default());
+        edits.into_iter().for_each(|(place, byte)| bytes[place] = byte);
+        options.header = header;
+        match read_with(&bytes, &options, &Roles::default().with_target("1")) {
+            Ok(table) => prop_assert_eq!(table.x.dim(), (table.y.len(), table.schema.features.len())),
+            Err(error) => prop_assert!(error.to_string().starts_with("t.csv")),
+        }
+    }
+}

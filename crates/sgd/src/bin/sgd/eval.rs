@@ -1,0 +1,70 @@
+//! `sgd eval`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use ndarray::Array2;
+use serde_json::json;
+use sgd::{Data, Model, Report};
+
+use crate::flags::DataFlags;
+use crate::outputs::Outputs;
+use crate::{console, summary};
+
+const MOST_CLASSES_SHOWN: usize = 50;
+
+/// Score a model on data with targets
+#[derive(Args)]
+#[command(after_help = "Example:\n  sgd eval digits.safetensors mnist --report report")]
+pub struct Eval {
+    /// A file that `sgd train --out` wrote
+    model: PathBuf,
+    /// A table, mnist, or a folder of IDX files, whose test files are taken if it has any
+    data: PathBuf,
+    /// Write CSVs, PNGs and a page that shows them to this folder
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl Eval {
+    pub fn run(self) -> Result<()> {
+        let model = Model::load(&self.model)?;
+        Outputs::beside([&self.model, &self.data]).report(self.report.as_ref())?;
+        let data = Data::open_like(&self.data, model.layout(), &self.reading.options_for(&model)?)?;
+        console::notes(data.notes());
+        let evaluation = model.evaluate(&data)?;
+        if let Some(folder) = &self.report {
+            summary::write_report(&Report::of_evaluation(&model, &data)?, folder)?;
+        }
+        let confusion = model.layout().classes().zip(evaluation.confusion());
+        if self.json {
+            let mut object = json!(evaluation);
+            if let Some((classes, counts)) = confusion {
+                object["classes"] = json!(classes);
+                object["confusion"] = counts.rows().into_iter().map(|row| row.to_vec()).collect();
+            }
+            return console::say_json(&object);
+        }
+        console::say(summary::scores(&model, [("model".into(), &evaluation)]))?;
+        confusion.map_or(Ok(()), |(classes, counts)| console::say(matrix(classes, &counts)))
+    }
+}
+
+fn matrix(classes: &[String], counts: &Array2<usize>) -> String {
+    if classes.len() > MOST_CLASSES_SHOWN {
+        return "\nThe confusion matrix is too wide to show; --json gives it.".into();
+    }
+    let rows = classes.iter().zip(counts.rows()).map(|(class, row)| {
+        [class.clone()].into_iter().chain(row.iter().map(usize::to_string)).collect()
+    });
+    let table = console::table([""].into_iter().chain(classes.iter().map(String::as_str)), 1, rows);
+    format!(
+        "\nConfusion matrix, with a row for each true class and a column for each predicted one:\n{table}"
+    )
+}

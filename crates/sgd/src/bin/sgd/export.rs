@@ -1,0 +1,38 @@
+//! `sgd export`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use sgd::Model;
+
+use crate::console;
+use crate::outputs::Outputs;
+
+/// Write a network or a linear model on numeric inputs for other programs
+#[derive(Args)]
+#[command(after_help = "Example:\n  sgd export digits.safetensors --onnx digits.onnx")]
+pub struct Export {
+    /// A file that `sgd train --out` wrote
+    model: PathBuf,
+    /// The ONNX file to write
+    #[arg(long, value_name = "FILE")]
+    onnx: PathBuf,
+}
+
+impl Export {
+    pub fn run(self) -> Result<()> {
+        Outputs::beside([&self.model]).file("--onnx", Some(&self.onnx))?;
+        let model = Model::load(&self.model)?;
+        sgd_plot::save(
+            &self.onnx,
+            &model.to_onnx().with_context(|| self.model.display().to_string())?,
+        )?;
+        console::note(format!(
+            "Wrote {}. Its input is float32, with {} values a row.",
+            self.onnx.display(),
+            model.layout().width()
+        ));
+        Ok(())
+    }
+}

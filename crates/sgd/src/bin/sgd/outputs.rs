@@ -1,0 +1,72 @@
+//! Finds out before any work whether its results can be written.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use atomic_write_file::AtomicWriteFile;
+use same_file::Handle;
+use sgd::Report;
+
+pub struct Outputs {
+    inputs: Vec<Handle>,
+    claimed: Vec<PathBuf>,
+}
+
+impl Outputs {
+    /// For a command that reads `inputs`.
+    pub fn beside<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        let mut outputs = Self { inputs: Vec::new(), claimed: Vec::new() };
+        inputs.into_iter().for_each(|input| outputs.protect(input));
+        outputs
+    }
+
+    /// Later outputs must not be this file.
+    pub fn protect(&mut self, input: &Path) {
+        if input == Path::new("-") {
+            self.inputs.extend(Handle::stdin());
+        } else if input.is_file() {
+            self.inputs.extend(Handle::from_path(input));
+        }
+    }
+
+    pub fn file(&mut self, flag: &str, path: Option<&PathBuf>) -> Result<()> {
+        let Some(path) = path else { return Ok(()) };
+        self.claim(path).with_context(|| format!("cannot write {flag} {}", path.display()))
+    }
+
+    pub fn report(&mut self, folder: Option<&PathBuf>) -> Result<()> {
+        let Some(folder) = folder else { return Ok(()) };
+        fs::create_dir_all(folder)
+            .with_context(|| format!("cannot make the folder --report {}", folder.display()))?;
+        Report::file_names().try_for_each(|name| self.file("--report", Some(&folder.join(name))))
+    }
+
+    fn claim(&mut self, path: &Path) -> Result<()> {
+        if let Ok(about) = fs::metadata(path) {
+            ensure!(about.is_file(), "it is a folder or a device; give a file's name");
+            let is_input =
+                Handle::from_path(path).is_ok_and(|handle| self.inputs.contains(&handle));
+            ensure!(
+                !is_input && !mnist_io::Dataset::is_member(path),
+                "it is an input, which would be overwritten; give another name"
+            );
+            ensure!(!about.permissions().readonly(), "it is read-only; give another name");
+        }
+        let whole = std::path::absolute(path)?;
+        let is_folder_name = path.to_string_lossy().ends_with(std::path::is_separator);
+        let (folder, name) = whole
+            .parent()
+            .zip(whole.file_name())
+            .filter(|_| !is_folder_name)
+            .context("give a file's name")?;
+        ensure!(folder.is_dir(), "there is no folder {}; make it first", folder.display());
+        let place = folder.canonicalize()?.join(name);
+        ensure!(
+            !self.claimed.contains(&place),
+            "another flag writes this file too; give another name"
+        );
+        self.claimed.push(place);
+        Ok(AtomicWriteFile::open(path)?.discard()?)
+    }
+}

@@ -1,0 +1,201 @@
+//! `sgd predict`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use atomic_write_file::AtomicWriteFile;
+use clap::Args;
+use ndarray::{Array2, Axis};
+use sgd::table::{Options, Reader, Rows, Schema};
+use sgd::{Data, ImageLayout, Layout, Model, Predict, metrics};
+use sgd_plot::Cell;
+
+use crate::flags::DataFlags;
+use crate::outputs::Outputs;
+use crate::{Usage, console};
+
+/// Bounds the memory that a table of any length takes.
+const CELLS_AT_ONCE: usize = 1 << 19;
+
+/// Write a model's predictions as CSV, a row for each row or picture
+#[derive(Args)]
+#[command(after_help = "Examples:
+  sgd predict penguins.safetensors penguins.csv --probabilities
+  sgd predict digits.safetensors photo.jpg --show")]
+pub struct Predictions {
+    /// A file that `sgd train --out` wrote
+    model: PathBuf,
+    /// Tables, where - is standard input; for an image model, PNG or JPEG pictures, or IDX data
+    #[arg(default_value = "-", value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Write to this file, and not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Add a column for each class's probability
+    #[arg(long, alias = "proba")]
+    probabilities: bool,
+    /// Draw each picture as the model saw it, on standard error
+    #[arg(long)]
+    show: bool,
+    /// Only resize pictures, and do not frame them as MNIST frames its digits
+    #[arg(long)]
+    as_is: bool,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl Predictions {
+    pub fn run(self) -> Result<()> {
+        let model = Model::load(&self.model)?;
+        if self.probabilities && model.layout().classes().is_none() {
+            bail!(Usage(
+                "--probabilities needs a model of classes, but this one predicts numbers".into()
+            ));
+        }
+        let Some(path) = &self.out else {
+            return self.write(&model, io::stdout().lock(), "standard output");
+        };
+        Outputs::beside(self.inputs.iter().chain([&self.model])).file("--out", Some(path))?;
+        let mut file = AtomicWriteFile::open(path)?;
+        self.write(&model, &mut file, &path.display().to_string())?;
+        file.commit().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn write(&self, model: &Model, out: impl Write, name: &str) -> Result<()> {
+        let (layout, options) = (model.layout(), self.reading.options_for(model)?);
+        let mut sink = Sink {
+            out,
+            classes: layout.classes(),
+            probabilities: self.probabilities,
+            names_files: matches!(layout, Layout::Images(_))
+                && !self.inputs.iter().all(|path| is_idx(path)),
+            has_header: false,
+        };
+        for path in &self.inputs {
+            let mut emit = |predicted: Array2<f64>| {
+                sink.write(&predicted, path).with_context(|| format!("cannot write {name}"))
+            };
+            match layout {
+                Layout::Table(schema) => stream(model, schema, path, &options, emit)?,
+                Layout::Images(images) => emit(self.images(model, images, path, &options)?)?,
+                _ => bail!("this command cannot read the model's kind of data"),
+            }
+        }
+        Ok(())
+    }
+
+    fn images(
+        &self,
+        model: &Model,
+        layout: &ImageLayout,
+        path: &Path,
+        options: &Options,
+    ) -> Result<Array2<f64>> {
+        if path == Path::new("-") {
+            bail!(Usage(
+                "the model takes images; name PNG or JPEG pictures, IDX data, or mnist".into()
+            ));
+        }
+        if is_idx(path) {
+            let data = if path.is_file() {
+                Data::open_unlabelled(path, layout)
+            } else {
+                Data::open_like(path, model.layout(), options)
+            }?;
+            return Ok(model.predict(data.features())?);
+        }
+        let picture = if self.as_is { layout.resize(path) } else { layout.frame(path) }?;
+        if self.show {
+            console::note(format!("{}\n{}", path.display(), drawn(&picture)));
+        }
+        Ok(model.predict(picture.flatten().view().insert_axis(Axis(0)))?)
+    }
+}
+
+fn is_idx(path: &Path) -> bool {
+    let is_picture = path.extension().is_some_and(|extension| {
+        ["png", "jpg", "jpeg"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    });
+    !is_picture
+        && (!path.is_file()
+            || mnist_io::Dataset::is_member(path)
+            || path.file_name().is_some_and(|name| name.to_string_lossy().contains("idx")))
+}
+
+fn stream(
+    model: &Model,
+    schema: &Schema,
+    path: &Path,
+    options: &Options,
+    mut emit: impl FnMut(Array2<f64>) -> Result<()>,
+) -> Result<()> {
+    if path.is_dir() || path == Path::new("mnist") {
+        bail!("{}: the model takes a table; name a delimited text file", path.display());
+    }
+    let mut rows = Rows::new(Reader::open(path, options, Some(schema))?, schema, false)?;
+    let width =
+        model.inputs().max(schema.features.len()) + model.layout().classes().map_or(1, <[_]>::len);
+    loop {
+        let batch = rows.next_batch(CELLS_AT_ONCE.div_ceil(width))?;
+        emit(model.predict(&batch.x)?)?;
+        if batch.x.nrows() == 0 {
+            console::notes(rows.notes());
+            return Ok(());
+        }
+    }
+}
+
+/// Two characters for a pixel make it about square.
+fn drawn(picture: &Array2<f32>) -> String {
+    let shade = |ink: &f32| ["· ", "░░", "▒▒", "▓▓", "██"][((ink * 4.0).round() as usize).min(4)];
+    picture.rows().into_iter().map(|row| row.iter().map(shade).collect::<String>() + "\n").collect()
+}
+
+struct Sink<'a, W: Write> {
+    out: W,
+    classes: Option<&'a [String]>,
+    probabilities: bool,
+    names_files: bool,
+    /// The header waits for the first rows, so that a refused input prints nothing.
+    has_header: bool,
+}
+
+impl<W: Write> Sink<'_, W> {
+    fn write(&mut self, predicted: &Array2<f64>, source: &Path) -> io::Result<()> {
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        if !std::mem::replace(&mut self.has_header, true) {
+            let classes = self
+                .classes
+                .into_iter()
+                .flatten()
+                .filter(|_| self.probabilities)
+                .map(|class| format!("probability_{class}"));
+            csv.write_record(
+                ["prediction".into()]
+                    .into_iter()
+                    .chain(self.names_files.then(|| "file".into()))
+                    .chain(classes),
+            )?;
+        }
+        let source = source.to_string_lossy();
+        for (row, class) in predicted.rows().into_iter().zip(metrics::classes(predicted)) {
+            let prediction = self.classes.map_or_else(
+                || format!("{:?}", row[0]).into(),
+                |classes| Cell::escape(&classes[class as usize]),
+            );
+            csv.write_field(prediction.as_bytes())?;
+            if self.names_files {
+                csv.write_field(Cell::escape(&source).as_bytes())?;
+            }
+            csv.write_record(
+                row.iter()
+                    .filter(|_| self.probabilities)
+                    .map(|probability| format!("{probability:?}")),
+            )?;
+        }
+        csv.flush()?;
+        self.out.write_all(csv.get_ref())?;
+        self.out.flush()
+    }
+}

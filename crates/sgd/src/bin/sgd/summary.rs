@@ -1,0 +1,194 @@
+//! Models and scores in words and tables.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use sgd::linear::Solver;
+use sgd::{
+    Coefficient, Data, Estimator, Evaluation, Guarantee, Layout, Method, Model, Predict, Report,
+    Trained, rounded,
+};
+
+use crate::console::{note, table};
+
+const MOST_COEFFICIENTS: usize = 200;
+const MOST_IMPORTANCES: usize = 10;
+
+pub fn training(trained: &Trained, data: &Data) -> String {
+    let (model, history) = (&trained.model, trained.model.history());
+    let mut parts = vec![format!(
+        "{}\nFitted to {} rows in {:.2} s. {}",
+        estimator(model),
+        history.rows,
+        trained.seconds,
+        ending(model)
+    )];
+    parts.extend(explanation(model));
+    parts.extend(guarantee(trained, data).map(|guarantee| match guarantee {
+        Ok(Guarantee { guaranteed_step, noise_floor, step, gap, .. }) => {
+            let row = |name: &str, step, gap| vec![name.into(), rounded(step, 3), rounded(gap, 3)];
+            table(
+                ["", "step size", "gap above the least loss"],
+                1,
+                [
+                    row("guaranteed step and its noise floor", guaranteed_step, noise_floor),
+                    row("this run", step, gap),
+                ],
+            )
+        }
+        Err(why) => format!("There is no guaranteed step or noise floor: {why}."),
+    }));
+    let named = |(part, evaluation)| {
+        (
+            if part == "training" { "training".into() } else { format!("{part} (held-out)") },
+            evaluation,
+        )
+    };
+    parts.push(scores(model, trained.evaluations().into_iter().map(named)));
+    parts.join("\n\n")
+}
+
+/// Only for stochastic descent on a linear model.
+pub fn guarantee(trained: &Trained, data: &Data) -> Option<sgd::Result<Guarantee>> {
+    matches!(trained.model.method(), Method::Linear(settings) if settings.solver == Some(Solver::Stochastic)).then(|| trained.guarantee(data))
+}
+
+pub fn estimator(model: &Model) -> String {
+    match model.estimator() {
+        Estimator::Net(network) => {
+            let layers: Vec<String> =
+                network.architecture().layers.iter().map(ToString::to_string).collect();
+            format!(
+                "A network of {} parameters: {} inputs, then {}.",
+                network.parameter_count(),
+                model.inputs(),
+                layers.join(", ")
+            )
+        }
+        Estimator::Linear(linear) => format!(
+            "A linear model of {} terms, with {} loss.",
+            linear.terms().len(),
+            linear.loss().name()
+        ),
+        Estimator::Boost(trees) => format!(
+            "Boosted trees in {} rounds, with {} loss.",
+            trees.rounds(),
+            trees.loss().name()
+        ),
+        _ => "A model.".into(),
+    }
+}
+
+pub fn ending(model: &Model) -> String {
+    let (history, unit) =
+        (model.history(), if let Method::Boost(_) = model.method() { "round" } else { "epoch" });
+    let after =
+        history.curve.last().map_or(String::new(), |last| format!(" after {unit} {}", last.round));
+    let kept = history.best().map_or(String::new(), |best| {
+        format!(" The validation loss was least in {unit} {}.", best.round)
+    });
+    format!("It stopped{after} because {}.{kept}", history.stop)
+}
+
+/// Each part's scores, with a trivial model's in brackets.
+pub fn scores<'a>(
+    model: &Model,
+    parts: impl IntoIterator<Item = (String, &'a Evaluation)>,
+) -> String {
+    let (mut header, mut rows) = (vec!["", "rows"], Vec::new());
+    let shown = |name, score: f64| match name {
+        _ if score.is_nan() => "none".into(),
+        "accuracy" => format!("{:.2}%", 100.0 * score),
+        "r2" if score > -1e3 => format!("{:.4}", (score * 1e4).round() / 1e4 + 0.0),
+        _ => rounded(score, 4),
+    };
+    for (part, Evaluation { rows: count, scores, baseline, .. }) in parts {
+        header.splice(2.., scores.named().into_iter().map(|(name, _)| name));
+        for (label, count, scores) in
+            [(part, count.to_string(), scores), ("  baseline".into(), String::new(), baseline)]
+        {
+            rows.push(
+                [label, count]
+                    .into_iter()
+                    .chain(scores.named().into_iter().map(|(name, score)| shown(name, score)))
+                    .collect(),
+            );
+        }
+    }
+    let constant = if model.layout().classes().is_some() { "class shares" } else { "mean" };
+    format!(
+        "{}\nThe baseline always predicts the training rows' {constant}.",
+        table(header, 1, rows)
+    )
+}
+
+/// A table's coefficients or importances.
+pub fn explanation(model: &Model) -> Option<String> {
+    let Layout::Table(_) = model.layout() else { return None };
+    let Some(importances) = model.importances() else { return coefficients(model) };
+    let rows = importances
+        .into_iter()
+        .take(MOST_IMPORTANCES)
+        .map(|(name, share)| vec![name, format!("{:.1}%", 100.0 * share)]);
+    Some(table(["feature", "share of gain"], 1, rows))
+}
+
+pub fn explanation_json(model: &Model) -> Value {
+    let mut object = json!({});
+    if let Some(coefficients) = model.coefficients() {
+        object["coefficients"] = json!(coefficients);
+    }
+    if let Some(importances) = model.importances() {
+        object["importances"] = importances
+            .into_iter()
+            .map(|(name, share)| json!({ "name": name, "share": share }))
+            .collect();
+    }
+    object
+}
+
+fn coefficients(model: &Model) -> Option<String> {
+    let (Estimator::Linear(linear), all) = (model.estimator(), model.coefficients()?) else {
+        return None;
+    };
+    let (has_class, inference) = (model.layout().classes().is_some(), linear.inference());
+    let header = has_class
+        .then_some("class")
+        .into_iter()
+        .chain(["term", "estimate"])
+        .chain(inference.into_iter().flat_map(|_| ["std. error", "t value", "p value"]));
+    let row =
+        |Coefficient { class, name, estimate, std_error, t_value, p_value, .. }: &Coefficient| {
+            let tests = [(std_error, 4), (t_value, 3), (p_value, 2)]
+                .map(|(value, digits)| value.map_or("NA".into(), |value| rounded(value, digits)));
+            class
+                .iter()
+                .cloned()
+                .chain([name.clone(), rounded(*estimate, 6)])
+                .chain(tests.into_iter().filter(|_| inference.is_some()))
+                .collect()
+        };
+    let mut text =
+        table(header, 1 + usize::from(has_class), all.iter().take(MOST_COEFFICIENTS).map(row));
+    if all.len() > MOST_COEFFICIENTS {
+        text += &format!("\n… and {} more, which --json lists.", all.len() - MOST_COEFFICIENTS);
+    }
+    if let Some(fit) = inference.filter(|fit| fit.degrees_of_freedom > 0) {
+        let [error, r2, adjusted, f] =
+            [fit.residual_standard_error, fit.r2, fit.adjusted_r2, fit.f_statistic]
+                .map(|value| rounded(value, 4));
+        let [sst, ssr, sse] = [fit.sst, fit.ssr, fit.sse].map(|sum| rounded(sum, 6));
+        text += &format!(
+            "\n\nResidual standard error {error} on {} degrees of freedom.\nR² {r2}, adjusted {adjusted}; F {f}; SST {sst} = SSR {ssr} + SSE {sse}.",
+            fit.degrees_of_freedom
+        );
+    }
+    Some(text)
+}
+
+pub fn write_report(report: &Report, folder: &Path) -> Result<()> {
+    report.write(folder)?;
+    note(format!("Wrote the report {}.", folder.join("index.html").display()));
+    Ok(())
+}

@@ -1,0 +1,34 @@
+use std::path::{Path, PathBuf};
+
+/// The result of reading, training, scoring or saving.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why reading, training, scoring or saving failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A table could not be read.
+    #[error(transparent)]
+    Table(#[from] sgd_table::Error),
+    /// Images could not be read.
+    #[error(transparent)]
+    Images(#[from] mnist_io::Error),
+    /// Fitting or predicting failed.
+    #[error(transparent)]
+    Fit(#[from] sgd_core::Error),
+    /// A file could not be drawn or written.
+    #[error(transparent)]
+    Output(#[from] sgd_plot::Error),
+    /// This file is no whole model, or does not suit the job.
+    #[error("{}: {}", .0.display(), .1)]
+    File(PathBuf, String),
+    /// The model cannot do what was asked.
+    #[error("{0}")]
+    Unsupported(String),
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path, cause: impl ToString) -> Self {
+        Self::File(path.to_owned(), cause.to_string())
+    }
+}

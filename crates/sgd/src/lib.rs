@@ -1,0 +1,49 @@
+//! Networks, linear models and boosted trees, from a data file to a model file.
+//!
+//! ```
+//! use sgd::{Data, Model, Reading, defaults};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//! # std::fs::write("penguins.csv", include_str!("../tests/fixtures/birds.csv"))?;
+//! let data = Data::open("penguins.csv", &Reading::for_target("species"))?;
+//! let model = Model::train(&data, defaults::boost(&data).with_trees(50))?;
+//! model.save("penguins.safetensors")?;
+//! let evaluation = Model::load("penguins.safetensors")?.evaluate(&data)?;
+//! assert!(evaluation.scores.accuracy > evaluation.baseline.accuracy);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! For data that is already in arrays, fit the settings of [`nn`], [`linear`] or [`boost`] directly.
+
+mod checkpoint;
+mod coder;
+mod coefficients;
+mod comparison;
+mod data;
+pub mod defaults;
+mod error;
+mod evaluation;
+mod family;
+mod file;
+mod guarantee;
+mod layout;
+mod model;
+mod onnx;
+mod report;
+mod training;
+
+pub use checkpoint::Checkpoint;
+pub use coefficients::Coefficient;
+pub use comparison::Comparison;
+pub use data::{Data, Reading};
+pub use error::{Error, Result};
+pub use evaluation::{Evaluation, Scores};
+pub use family::{Estimator, Method};
+pub use guarantee::Guarantee;
+pub use layout::{ImageLayout, Layout};
+pub use model::Model;
+pub use report::{Report, rounded};
+pub use sgd_core::{Fit, Loss, Predict, Progress, Rule, Schedule, StopReason, metrics};
+pub use training::{Trained, Training};
+pub use {nn, sgd_boost as boost, sgd_linear as linear, sgd_table as table};

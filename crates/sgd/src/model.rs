@@ -1,0 +1,128 @@
+//! A fitted estimator with all that it needs to read new data.
+
+use std::path::Path;
+
+use ndarray::Array2;
+use sgd_core::{Features, History, Parts, Persist, Predict};
+
+use crate::coder::Coder;
+use crate::{Data, Estimator, Layout, Method, Result, Training, file};
+
+/// An estimator, with the layout of its data, its preprocessing and the settings that made it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    pub(crate) layout: Layout,
+    pub(crate) coder: Option<Coder>,
+    pub(crate) method: Method,
+    pub(crate) estimator: Estimator,
+    /// The training rows' mean, or each class's share of them.
+    pub(crate) baseline: Vec<f64>,
+}
+
+impl Model {
+    /// Trains a model. [`Training`] adds progress, checkpoints and scores.
+    pub fn train(data: &Data, method: impl Into<Method>) -> Result<Self> {
+        Training::new(data, method).fit().map(|(model, _)| model)
+    }
+
+    /// Reads a model or a checkpoint. It runs no code, and trusts no size or index in the file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        file::load(path.as_ref())
+    }
+
+    /// Whether a file is named like a model or starts like one. It may still be damaged.
+    pub fn is_model_file(path: impl AsRef<Path>) -> bool {
+        file::is_model(path.as_ref())
+    }
+
+    /// Writes a safetensors file. If that fails, any earlier file is whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        file::save(self, path.as_ref())
+    }
+
+    /// What its features and target are.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The settings that made it.
+    pub fn method(&self) -> &Method {
+        &self.method
+    }
+
+    /// Its weights or trees.
+    pub fn estimator(&self) -> &Estimator {
+        &self.estimator
+    }
+
+    /// The number of values that the estimator takes for a row, after one-hot coding.
+    pub fn inputs(&self) -> usize {
+        self.coder.as_ref().map_or(self.layout.width(), |coder| coder.0.len())
+    }
+
+    /// Each feature's name with its share of the splits' gain, greatest first; only for boosting.
+    pub fn importances(&self) -> Option<Vec<(String, f64)>> {
+        let Estimator::Boost(trees) = &self.estimator else { return None };
+        Some(self.ranked(trees.importances()))
+    }
+
+    pub(crate) fn ranked(&self, values: impl IntoIterator<Item = f64>) -> Vec<(String, f64)> {
+        let mut ranked: Vec<_> = (0..self.layout.width())
+            .map(|feature| self.layout.feature_name(feature))
+            .zip(values)
+            .collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked
+    }
+}
+
+/// It takes rows as [`Data::features`] holds them, for data of its own layout.
+impl Predict for Model {
+    fn predict<'x>(&self, x: impl Into<Features<'x>>) -> sgd_core::Result<Array2<f64>> {
+        let x = x.into();
+        sgd_core::Error::require_size("features", self.layout.width(), x.columns())?;
+        self.method.with_inputs(self.coder.as_ref(), x, |inputs| self.estimator.predict(inputs))
+    }
+
+    fn history(&self) -> &History {
+        self.estimator.history()
+    }
+}
+
+impl Persist for Model {
+    fn store(&self, parts: &mut Parts) {
+        parts.set_field("layout", &self.layout);
+        parts.set_field("inputs", &self.coder);
+        parts.set_field("settings", &self.method);
+        parts.set_field("baseline", &self.baseline);
+        self.estimator.store(parts);
+    }
+
+    fn restore(parts: &Parts) -> sgd_core::Result<Self> {
+        let method = parts.field("settings")?;
+        let estimator = Estimator::restore(&method, parts)?;
+        let model = Self {
+            layout: parts.field("layout")?,
+            coder: parts.field("inputs")?,
+            method,
+            estimator,
+            baseline: parts.field("baseline")?,
+        };
+        let (width, outputs) = (model.layout.width(), model.layout.classes().map_or(1, <[_]>::len));
+        let is_valid = match &model.layout {
+            Layout::Table(schema) => schema.target.is_some(),
+            Layout::Images(_) => (1..=1 << 30).contains(&width) && model.coder.is_none(),
+        };
+        Parts::require(is_valid && outputs > 0, "the columns or images")?;
+        Parts::require(
+            model.coder.iter().flat_map(|coder| &coder.0).all(|input| input.feature < width),
+            "the inputs",
+        )?;
+        let predicted = model.predict(&Array2::<f64>::zeros((0, width)));
+        Parts::require(
+            predicted.is_ok_and(|none| none.ncols() == outputs) && model.baseline.len() == outputs,
+            "the weights or trees",
+        )?;
+        Ok(model)
+    }
+}

@@ -1,0 +1,56 @@
+//! Which classes a model confuses.
+
+use sgd_core::metrics;
+use sgd_plot::{Cell, Figure, Sheet, row};
+
+use super::Section;
+use crate::{Data, Evaluation, ImageLayout, Model};
+
+/// More would not be legible.
+const MOST_DRAWN_CLASSES: usize = 64;
+const MOST_MISTAKES: usize = 32;
+
+pub(super) fn confusion(model: &Model, part: &str, evaluation: &Evaluation) -> Option<Section> {
+    let (classes, counts) = (model.layout.classes()?, evaluation.confusion()?);
+    let mut sheet = Sheet::new(["true", "predicted", "count"]);
+    let is_drawn = classes.len() <= MOST_DRAWN_CLASSES;
+    let cells = counts.indexed_iter().filter(|&(_, &count)| is_drawn || count > 0);
+    sheet.extend(cells.map(|((truth, guess), &count)| {
+        row![classes[truth].as_str(), classes[guess].as_str(), count]
+    }));
+    let caption = format!("Confusion matrix of the {part} rows");
+    let figure = is_drawn
+        .then(|| Figure::confusion(&caption, classes, |truth, guess| counts[[truth, guess]]));
+    Some(Section { name: "confusion", caption, sheet, figure })
+}
+
+/// The wrongly read images whose true class got the least probability.
+pub(super) fn mistakes(
+    layout: &ImageLayout,
+    data: &Data,
+    part: &str,
+    evaluation: &Evaluation,
+) -> Option<Section> {
+    let Evaluation { places, predicted, y, .. } = evaluation;
+    let (guesses, x) = (metrics::classes(predicted), data.features());
+    let belief = |i: usize| predicted.get((i, y[i] as usize)).copied().unwrap_or(0.0);
+    let mut wrong: Vec<usize> = (0..y.len()).filter(|&i| f64::from(guesses[i]) != y[i]).collect();
+    wrong.sort_by(|&a, &b| belief(a).total_cmp(&belief(b)));
+    wrong.truncate(MOST_MISTAKES);
+
+    let name = |class: usize| layout.classes.get(class).map_or("unseen", String::as_str);
+    let (mut sheet, mut images) =
+        (Sheet::new(["image", "true", "predicted", "probability_of_true"]), Vec::new());
+    for i in wrong {
+        let (truth, guess) = (name(y[i] as usize), name(guesses[i] as usize));
+        sheet.push(vec![Cell::from(places[i] + 1), truth.into(), guess.into(), belief(i).into()]);
+        images.push((
+            format!("{truth} read as {guess}"),
+            (0..x.columns()).map(|pixel| x.value(places[i], pixel)).collect(),
+        ));
+    }
+    let caption = format!("The worst mistakes on the {part} images");
+    let figure =
+        (x.columns() <= 128 * 128).then(|| Figure::images(&caption, &images, layout.size.1, 8));
+    (!images.is_empty()).then_some(Section { name: "mistakes", caption, sheet, figure })
+}

@@ -1,0 +1,100 @@
+//! Which columns a model relies on.
+
+use ndarray::{Array1, Array2, Axis};
+use sgd_core::{Features, Predict, Seed};
+use sgd_linear::Term;
+use sgd_plot::{Figure, Sheet, row, thin};
+
+use super::{MOST_SHOWN, Section, rounded};
+use crate::{Coefficient, Data, Estimator, Evaluation, Model, Result, Scores};
+
+const MOST_ROWS: usize = 2000;
+/// Shuffling costs rows × features², so wide tables give fewer rows.
+const MOST_WORK: usize = 100_000_000;
+
+pub(super) fn explain(
+    model: &Model,
+    data: &Data,
+    part: &str,
+    evaluation: &Evaluation,
+) -> Result<Section> {
+    let (features, width) = (data.features(), model.layout.width());
+    let sample =
+        thin::evenly(evaluation.rows, (MOST_WORK / (width * width).max(1)).clamp(16, MOST_ROWS));
+    let x = Array2::from_shape_fn((sample.len(), width), |(i, j)| {
+        features.value(evaluation.places[sample[i]], j)
+    });
+    if let (Estimator::Linear(linear), Some(table)) = (&model.estimator, model.coefficients()) {
+        return Ok(coefficients(model, linear.terms(), &table, &x));
+    }
+    let (caption, ranked) = match model.importances() {
+        Some(gains) => ("Each column's share of the splits' gain".to_owned(), gains),
+        None => {
+            let score = if model.layout.classes().is_some() { "log loss" } else { "RMSE" };
+            let rises = rises_when_shuffled(model, x, &evaluation.y.select(Axis(0), &sample))?;
+            (format!("Rise in the {part} {score} when a column is shuffled"), model.ranked(rises))
+        }
+    };
+    let mut sheet = Sheet::new(["column", "importance"]);
+    sheet.extend(ranked.iter().map(|(name, value)| row![name.as_str(), *value]));
+    Ok(Section { name: "importances", figure: Some(bars(&caption, ranked)), caption, sheet })
+}
+
+fn coefficients(model: &Model, terms: &[Term], table: &[Coefficient], x: &Array2<f64>) -> Section {
+    let mut sheet = Sheet::new(["class", "name", "estimate", "std_error", "t_value", "p_value"]);
+    sheet.extend(table.iter().map(|c| {
+        row![c.class.clone(), c.name.as_str(), c.estimate, c.std_error, c.t_value, c.p_value]
+    }));
+    // Coefficients in different units cannot share an axis.
+    let deviations = |inputs: Features| {
+        let deviation = |term: &Term| {
+            let Term::Power { column, power } = *term else { return None };
+            Some(
+                Array1::from_shape_fn(inputs.rows(), |row| {
+                    inputs.value(row, column).powi(power as i32)
+                })
+                .std(0.0),
+            )
+        };
+        terms.iter().map(deviation).collect::<Vec<_>>()
+    };
+    let deviations = model.method.with_inputs(model.coder.as_ref(), x.into(), deviations);
+    let name = |c: &Coefficient| {
+        c.class
+            .as_ref()
+            .filter(|_| table.len() > terms.len())
+            .map_or(c.name.clone(), |class| format!("{} → {class}", c.name))
+    };
+    let mut effects: Vec<_> = table
+        .iter()
+        .zip(deviations.iter().cycle())
+        .filter_map(|(c, deviation)| Some((name(c), c.estimate * (*deviation)?)))
+        .collect();
+    effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    let figure = Some(bars("Each coefficient times its term's standard deviation", effects));
+    Section { name: "coefficients", caption: "Coefficients".into(), sheet, figure }
+}
+
+fn rises_when_shuffled(model: &Model, mut x: Array2<f64>, y: &Array1<f64>) -> Result<Vec<f64>> {
+    let error = |x: &Array2<f64>| {
+        let Scores { log_loss, rmse, .. } = Scores::new(&model.layout, &model.predict(x)?, y)?;
+        Result::<f64>::Ok(log_loss.or(rmse).unwrap_or(f64::NAN))
+    };
+    let (before, order) = (error(&x)?, Seed::new(0).named("importance").permutation(y.len()));
+    let rise = |feature| {
+        let column = x.column(feature).to_owned();
+        x.column_mut(feature).assign(&column.select(Axis(0), &order));
+        let after = error(&x)?;
+        x.column_mut(feature).assign(&column);
+        Ok(after - before)
+    };
+    (0..model.layout.width()).map(rise).collect()
+}
+
+fn bars(title: &str, ranked: Vec<(String, f64)>) -> Figure {
+    let shown = ranked.into_iter().filter(|(_, value)| value.is_finite()).take(MOST_SHOWN);
+    Figure::bars(
+        title,
+        &shown.map(|(name, value)| (name, value, rounded(value, 3))).collect::<Vec<_>>(),
+    )
+}

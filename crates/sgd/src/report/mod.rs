@@ -1,0 +1,210 @@
+//! CSVs, PNGs and one page that shows them.
+
+mod classes;
+mod features;
+mod page;
+
+use std::path::Path;
+
+use sgd_core::Predict;
+use sgd_plot::{Cell, Chart, Figure, Series, Sheet, row, thin};
+
+use crate::{Comparison, Data, Estimator, Evaluation, Layout, Model, Result, Trained};
+
+/// The most rows of a CSV that the page shows, and of bars in a figure.
+const MOST_SHOWN: usize = 30;
+const MOST_DOTS: usize = 3000;
+
+/// Tables and figures about a run, ready to be written to a folder.
+pub struct Report {
+    title: String,
+    notes: Vec<String>,
+    sections: Vec<Section>,
+}
+
+struct Section {
+    /// The stem of its files' names.
+    name: &'static str,
+    caption: String,
+    sheet: Sheet,
+    figure: Option<Figure>,
+}
+
+impl Report {
+    /// The names of all the files that a report may write.
+    pub fn file_names() -> impl Iterator<Item = String> {
+        let stems = [
+            "scores",
+            "learning-curve",
+            "confusion",
+            "mistakes",
+            "residuals",
+            "coefficients",
+            "importances",
+            "compare",
+            "compare-curves",
+        ];
+        stems
+            .into_iter()
+            .flat_map(|stem| [format!("{stem}.csv"), format!("{stem}.png")])
+            .chain(["index.html".into()])
+    }
+
+    /// About a run on `data`. Mistakes and residuals are those of the test data if there is any,
+    /// or else of the validation rows, or else of the training rows.
+    pub fn of_training(trained: &Trained, data: &Data, test: Option<&Data>) -> Result<Self> {
+        let (model, evaluations) = (&trained.model, trained.evaluations());
+        let (part, evaluation) = evaluations[evaluations.len() - 1];
+        let scored = test.or(data.test()).filter(|_| part == "test").unwrap_or(data);
+        let mut sections = vec![scores(&evaluations)];
+        sections.extend(learning_curve(model));
+        sections.extend(Self::details(model, scored, part, evaluation)?);
+        let stop = format!("Training stopped because {}.", model.history().stop);
+        Ok(Self {
+            title: title("Training on", data),
+            notes: [data.notes(), &[stop], &trained.warnings].concat(),
+            sections,
+        })
+    }
+
+    /// About a model's scores on `data`.
+    pub fn of_evaluation(model: &Model, data: &Data) -> Result<Self> {
+        let evaluation = model.evaluate(data)?;
+        let mut sections = vec![scores(&[("given", &evaluation)])];
+        sections.extend(Self::details(model, data, "given", &evaluation)?);
+        Ok(Self { title: title("Scores on", data), notes: data.notes().to_vec(), sections })
+    }
+
+    /// About a comparison on `data`.
+    pub fn of_comparison(comparison: &Comparison, data: &Data) -> Self {
+        let caption = "Mean and standard deviation of the runs that did not diverge";
+        let sections = vec![
+            Section {
+                name: "compare",
+                caption: caption.into(),
+                sheet: comparison.summary(),
+                figure: None,
+            },
+            Section {
+                name: "compare-curves",
+                caption: "Learning curves".into(),
+                sheet: comparison.curves(),
+                figure: comparison.figure(),
+            },
+        ];
+        Self { title: title("Comparison on", data), notes: data.notes().to_vec(), sections }
+    }
+
+    fn details(
+        model: &Model,
+        data: &Data,
+        part: &str,
+        evaluation: &Evaluation,
+    ) -> Result<Vec<Section>> {
+        if *data.layout() != model.layout || evaluation.places.last() >= Some(&data.rows()) {
+            return Err(crate::Error::file(
+                &data.path,
+                "this is not the data that the model was scored on",
+            ));
+        }
+        let errors = classes::confusion(model, part, evaluation)
+            .unwrap_or_else(|| residuals(part, evaluation));
+        let explanation = match &model.layout {
+            Layout::Images(images) => classes::mistakes(images, data, part, evaluation),
+            Layout::Table(_) => Some(features::explain(model, data, part, evaluation)?),
+        };
+        Ok([errors].into_iter().chain(explanation).collect())
+    }
+
+    /// Writes the files, each atomically, and the page last.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let save = |name: String, bytes: &[u8]| sgd_plot::save(&folder.as_ref().join(name), bytes);
+        for Section { name, sheet, figure, .. } in &self.sections {
+            save(format!("{name}.csv"), &sheet.to_csv())?;
+            if let Some(figure) = figure {
+                save(format!("{name}.png"), &figure.to_png()?)?;
+            }
+        }
+        Ok(save("index.html".into(), page::render(self).as_bytes())?)
+    }
+}
+
+/// A number to some significant digits, for people to read. Whole digits are never dropped.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let scientific = format!("{value:.0$e}", digits.max(1) - 1);
+    match value.abs() {
+        size if size >= 10_f64.powi(digits as i32) && size < 1e12 => format!("{value:.0}"),
+        0.0 | 1e-4..1e12 => (scientific.parse().unwrap_or(value) + 0.0).to_string(),
+        _ => scientific,
+    }
+}
+
+fn title(what: &str, data: &Data) -> String {
+    format!("{what} {}", data.path.file_name().unwrap_or(data.path.as_os_str()).display())
+}
+
+fn scores(evaluations: &[(&str, &Evaluation)]) -> Section {
+    let mut sheet = Sheet::new(["data", "rows", "score", "model", "baseline"]);
+    for (part, evaluation) in evaluations {
+        let pairs = evaluation.scores.named().into_iter().zip(evaluation.baseline.named());
+        sheet.extend(pairs.map(|((name, score), (_, baseline))| {
+            row![*part, evaluation.rows, name, score, baseline]
+        }));
+    }
+    let caption = "Scores, beside those of always predicting the training rows' mean or their classes' shares";
+    Section { name: "scores", caption: caption.into(), sheet, figure: None }
+}
+
+fn learning_curve(model: &Model) -> Option<Section> {
+    let history = model.history();
+    let mut sheet = Sheet::new(["round", "loss", "validation_loss"]);
+    sheet.extend(history.curve.iter().map(|at| row![at.round, at.loss, at.validation_loss]));
+    let shown = thin::both_ways(history.curve.last()?.round, 1000);
+    let line = |label, column| {
+        let points = sheet.points("round", column);
+        let points = shown.iter().map(|&index| points[index]);
+        if shown.len() > 1 { Series::line(label, points) } else { Series::markers(label, points) }
+    };
+    let unit = if let Estimator::Boost(_) = model.estimator { "Round" } else { "Epoch" };
+    let mut chart = Chart::new(unit, "Mean loss").with(line("Training rows", "loss"));
+    if let Some(best) = history.best() {
+        chart = chart
+            .with(line("Validation rows", "validation_loss"))
+            .with(Series::star("Kept", (best.round as f64, best.validation_loss?)));
+    }
+    let (first, last) = (history.curve[0].loss, sheet.last("loss"));
+    let chart = if last > 0.0 && first > 20.0 * last { chart.log_y() } else { chart };
+    Some(Section {
+        name: "learning-curve",
+        caption: "Learning curve".into(),
+        figure: Some(Figure::charts("Learning curve", vec![chart])),
+        sheet,
+    })
+}
+
+fn residuals(part: &str, Evaluation { places, predicted, y, rows, .. }: &Evaluation) -> Section {
+    let mut sheet = Sheet::new(["row", "actual", "predicted", "residual"]);
+    let kept = thin::evenly(*rows, 100_000);
+    sheet.extend(kept.iter().map(|&i| {
+        [
+            row![places[i] + 1],
+            [y[i], predicted[[i, 0]], y[i] - predicted[[i, 0]]].map(Cell::from).into(),
+        ]
+        .concat()
+    }));
+    let dots = thin::evenly(*rows, MOST_DOTS).into_iter().map(|i| (predicted[[i, 0]], y[i]));
+    let ends = [f64::min, f64::max].map(|pick| dots.clone().map(|dot| dot.0).fold(f64::NAN, pick));
+    let charts = vec![
+        Chart::new("Predicted", "Actual")
+            .with(Series::dots("", dots.clone()))
+            .with(Series::line("No error", ends.map(|end| (end, end))).black().dashed()),
+        Chart::new("Predicted", "Actual − predicted")
+            .with(Series::dots("", dots.map(|(p, y)| (p, y - p))))
+            .with(Series::line("No error", ends.map(|end| (end, 0.0))).black().dashed()),
+    ];
+    let caption = format!(
+        "Residuals of the {part} rows{}",
+        if kept.len() < *rows { ", evenly sampled" } else { "" }
+    );
+    Section { name: "residuals", figure: Some(Figure::charts(&caption, charts)), caption, sheet }
+}
