@@ -105,45 +105,72 @@ fn edges(counts: &[(f64, usize)], most: usize) -> Vec<f64> {
 #[repr(C, align(64))]
 struct Line([u8; 64]);
 
+/// Bins row by row, with each row padded to whole words.
+pub(crate) struct RowBins {
+    lines: Vec<Line>,
+    rows: usize,
+    pub features: usize,
+    /// Words in a row.
+    pub groups: usize,
+}
+
+impl RowBins {
+    /// `fill` writes a row's bins, and has scratch room for its values.
+    fn new(
+        rows: usize,
+        features: usize,
+        fill: impl Fn(usize, &mut [f64], &mut [u8]) + Sync,
+    ) -> Self {
+        let groups = features.div_ceil(GROUP);
+        let mut lines: Vec<Line> =
+            bytemuck::zeroed_vec((rows * groups * GROUP).div_ceil(size_of::<Line>()));
+        let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(&mut lines)[..rows * groups * GROUP];
+        let each_row = bytes.par_chunks_mut(groups * GROUP).enumerate().with_min_len(1024);
+        each_row
+            .for_each_init(|| vec![0.0; features], |scratch, (row, bins)| fill(row, scratch, bins));
+        Self { lines, rows, features, groups }
+    }
+
+    pub(crate) fn words(&self) -> &[[u8; GROUP]] {
+        &bytemuck::cast_slice(&self.lines)[..self.rows * self.groups]
+    }
+
+    /// A copy of only these features.
+    pub(crate) fn select(&self, features: &[usize]) -> Self {
+        Self::new(self.rows, features.len(), |row, _, bins| {
+            let all = self.words()[row * self.groups..][..self.groups].as_flattened();
+            bins.iter_mut().zip(features).for_each(|(bin, &feature)| *bin = all[feature]);
+        })
+    }
+}
+
 /// All the rows' bins, stored both ways: histograms read whole rows, and partitions one column.
 pub(crate) struct Binned {
     pub binnings: Vec<Binning>,
-    lines: Vec<Line>,
-    /// Words in a row.
-    pub groups: usize,
+    pub by_rows: RowBins,
     pub by_columns: Vec<Vec<u8>>,
 }
 
 impl Binned {
     pub(crate) fn new(x: Features, binnings: Vec<Binning>) -> Self {
-        let groups = x.columns().div_ceil(GROUP);
-        let mut lines: Vec<Line> =
-            bytemuck::zeroed_vec((x.rows() * groups * GROUP).div_ceil(size_of::<Line>()));
-        let by_rows: &mut [[u8; GROUP]] =
-            &mut bytemuck::cast_slice_mut(&mut lines)[..x.rows() * groups];
-        by_rows.par_chunks_mut(groups).enumerate().with_min_len(1024).for_each_init(
-            || vec![0.0; x.columns()],
-            |values, (row, bins)| {
-                x.copy_row(row, values);
-                bins.as_flattened_mut()
-                    .iter_mut()
-                    .zip(values.iter().zip(&binnings))
-                    .for_each(|(bin, (&value, binning))| *bin = binning.bin(value));
-            },
-        );
+        let by_rows = RowBins::new(x.rows(), x.columns(), |row, values, bins| {
+            x.copy_row(row, values);
+            bins.iter_mut()
+                .zip(values.iter().zip(&binnings))
+                .for_each(|(bin, (&value, binning))| *bin = binning.bin(value));
+        });
         let column = |column: usize| {
-            by_rows.chunks_exact(groups).map(|bins| bins.as_flattened()[column]).collect()
+            by_rows
+                .words()
+                .chunks_exact(by_rows.groups)
+                .map(|bins| bins.as_flattened()[column])
+                .collect()
         };
         Self {
             by_columns: (0..x.columns()).into_par_iter().map(column).collect(),
             binnings,
-            lines,
-            groups,
+            by_rows,
         }
-    }
-
-    pub(crate) fn by_rows(&self) -> &[[u8; GROUP]] {
-        bytemuck::cast_slice(&self.lines)
     }
 }
 

@@ -48,7 +48,13 @@ impl<'a> Grower<'a> {
     ) -> Tree {
         self.fitted.reset(fitted);
         self.others.reset(others);
-        let source = Source { data: self.data, slopes, units: search.units };
+        let is_subset = search.features.len() < self.data.binnings.len();
+        let subset = is_subset.then(|| self.data.by_rows.select(search.features));
+        let source = Source {
+            data: subset.as_ref().unwrap_or(&self.data.by_rows),
+            slopes,
+            units: search.units,
+        };
         let root = self.histogram(0, source);
         let total = root.feature(0).iter().fold(Sums::default(), |total, &bin| total + bin);
         let mut leaves = vec![self.leaf(total, 0, search.best(&root, total), root)];
@@ -112,7 +118,7 @@ impl<'a> Grower<'a> {
 
     fn histogram(&mut self, leaf: usize, source: Source) -> Histogram {
         let mut histogram =
-            self.spare.pop().unwrap_or_else(|| Histogram::new(self.data.binnings.len()));
+            self.spare.pop().unwrap_or_else(|| Histogram::new(source.data.features));
         histogram.fill(source, self.fitted.rows(leaf));
         histogram
     }

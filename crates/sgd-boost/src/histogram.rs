@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch};
 use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
-use crate::bins::{Binned, GROUP};
+use crate::bins::{GROUP, RowBins};
 use crate::sums::{NARROW_ROWS, Sums, Units};
 
 /// Rows ahead that are fetched while this one is added.
@@ -17,14 +17,18 @@ const PANEL: usize = 64;
 /// The least rows × features worth a thread and a histogram of its own.
 pub(crate) const LEAST_SHARED_WORK: usize = 300_000;
 
-pub(crate) type Bins = [Sums; 256];
+/// Room for any byte, and a little more: at a pitch of 256, every feature's commonest bin would
+/// fall in the same few cache sets.
+const PITCH: usize = 260;
+
+pub(crate) type Bins = [Sums; PITCH];
 
 pub(crate) struct Histogram(Vec<Bins>);
 
 /// What a tree's histograms are made from.
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
-    pub data: &'a Binned,
+    pub data: &'a RowBins,
     /// Each row's g, in the `units`.
     pub slopes: &'a [i32],
     pub units: Units,
@@ -35,8 +39,9 @@ impl Histogram {
         Self(bytemuck::zeroed_vec(features))
     }
 
-    pub(crate) fn feature(&self, feature: usize) -> &Bins {
-        &self.0[feature]
+    /// The bins of the feature at this place among those that the tree may split on.
+    pub(crate) fn feature(&self, place: usize) -> &Bins {
+        &self.0[place]
     }
 
     /// Replaces the sums by those of `rows`.
@@ -57,7 +62,7 @@ impl Histogram {
 #[inline(always)]
 fn combine<T: Copy>(
     features: &mut [Bins],
-    other: &[[T; 256]],
+    other: &[[T; PITCH]],
     operation: impl Fn(Sums, T) -> Sums,
 ) {
     features
@@ -87,7 +92,7 @@ impl Source<'_> {
             return dispatch!(Level::new(), _ => self.add_rows(features, first_group, rows, |slope| self.units.wide(slope)));
         }
         dispatch!(Level::new(), _ => for rows in rows.chunks(NARROW_ROWS) {
-            let mut narrow = vec![[0; 256]; count];
+            let mut narrow = vec![[0; PITCH]; count];
             self.add_rows(&mut narrow, first_group, rows, Units::narrow);
             combine(features, &narrow, |sums, narrow| sums + self.units.widen(narrow));
         });
@@ -96,12 +101,12 @@ impl Source<'_> {
     #[inline(always)]
     fn add_rows<T: AddAssign + Copy + Zeroable>(
         self,
-        features: &mut [[T; 256]],
+        features: &mut [[T; PITCH]],
         first_group: usize,
         rows: &[u32],
         cell: impl Fn(i32) -> T,
     ) {
-        let (pitch, words) = (self.data.groups, &self.data.by_rows()[first_group..]);
+        let (pitch, words) = (self.data.groups, &self.data.words()[first_group..]);
         let (groups, rest) = features.as_chunks_mut::<GROUP>();
         let width = groups.len() + usize::from(!rest.is_empty());
         for (place, &row) in rows.iter().enumerate() {
@@ -111,7 +116,7 @@ impl Source<'_> {
             }
             let (cell, words) =
                 (cell(self.slopes[row as usize]), &words[row as usize * pitch..][..width]);
-            let add = |features: &mut [[T; 256]], word: &[u8; GROUP]| {
+            let add = |features: &mut [[T; PITCH]], word: &[u8; GROUP]| {
                 features
                     .iter_mut()
                     .zip(word)

@@ -57,8 +57,8 @@ impl Search<'_> {
         let mut best =
             Best { search: self, total, score: unsplit * (1.0 + 1e-12) + 1e-18, found: None };
         let (mut lefts, mut scores) = ([Sums::default(); 256], [0; 256]);
-        dispatch!(Level::new(), _ => for &feature in self.features {
-            let (bins, binning) = (histogram.feature(feature), &self.binnings[feature]);
+        dispatch!(Level::new(), _ => for (place, &feature) in self.features.iter().enumerate() {
+            let (bins, binning) = (histogram.feature(place), &self.binnings[feature]);
             if binning.categorical {
                 best.try_categories(feature, bins);
             } else {

@@ -32,13 +32,13 @@ pub enum StopReason {
 impl fmt::Display for StopReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Budget => "the budget was used up",
+            Self::Budget => "it had taken all the steps it was given",
             Self::Solved => "it was solved directly",
             Self::Converged => "it converged",
             Self::Stalled => "no step lowers the objective any further",
             Self::WrongGradient => "the objective rises where its gradient says it falls; check the gradient's sign",
             Self::Separable => "the classes are perfectly separable, so the coefficients grow without end; an L2 penalty fixes them",
-            Self::EarlyStopping => "the validation loss stopped falling, so the best round was kept",
+            Self::EarlyStopping => "the validation loss no longer fell",
             Self::Interrupted => "it was interrupted",
             Self::Diverged => "it diverged",
             Self::NotFiniteAtStart => "the objective or its gradient is not finite at the start",

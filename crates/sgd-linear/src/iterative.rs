@@ -12,7 +12,7 @@ use crate::design::Design;
 use crate::objective::{Penalized, Standardized};
 use crate::qr::Triangle;
 use crate::vector::dot;
-use crate::{Settings, Solver, one_sample};
+use crate::{Settings, Solver, newton, one_sample};
 
 /// Batch descent stops when the gradient is this share of the targets' spread.
 const TOLERANCE: f64 = 1e-10;
@@ -42,6 +42,13 @@ pub(crate) fn fit(
     observer: Observer,
 ) -> Result<Fitted> {
     let mut objective = Penalized { rows, y, offset: 0.0, loss, l2: settings.l2 };
+    if settings.uses_newton(loss, objective.dimension())? {
+        let (theta, history) =
+            newton::minimize(&objective, settings.epochs.unwrap_or(100), observer);
+        let coefficients =
+            theta.chunks(rows.width()).flat_map(|theta| rows.in_data_units(theta, 0.0)).collect();
+        return Ok(Fitted { coefficients, loss, history, step_size: 1.0 });
+    }
     let mut spread = 1.0;
     if !loss.is_for_classes() {
         let mut values: Vec<f64> = (0..y.rows()).map(|row| y.value(row)).collect();
@@ -139,8 +146,7 @@ fn descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
             .with_average_from(steps / 2 + 1)
             .with_seed(settings.seed);
     }
-    let passes =
-        epochs((20_000_000_000 / (rows * objective.dimension() as u64)).clamp(200, 10_000));
+    let passes = epochs((5_000_000_000 / (rows * objective.dimension() as u64)).clamp(200, 10_000));
     // The trace of the standardised ZᵀZ/n bounds its largest eigenvalue.
     let alpha = step(&|| objective.rows.width() as f64);
     if !smooth {

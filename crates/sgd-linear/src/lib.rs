@@ -18,6 +18,7 @@ mod inference;
 mod iterative;
 mod least_squares;
 mod model;
+mod newton;
 mod objective;
 mod one_sample;
 mod persist;

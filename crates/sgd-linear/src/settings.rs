@@ -8,7 +8,7 @@ use sgd_core::{
 
 use crate::design::Design;
 use crate::objective::Standardized;
-use crate::{Inference, LeastSquares, Model, direct, iterative};
+use crate::{Inference, LeastSquares, Model, direct, iterative, newton};
 
 pub(crate) const MOST_DEGREE: u32 = 30;
 
@@ -23,6 +23,8 @@ pub enum Solver {
     Batch,
     /// Stochastic descent in shuffled epochs, averaged over its second half.
     Stochastic,
+    /// Newton's method, for classes only, with at most 1,024 coefficients.
+    Newton,
 }
 
 /// A linear model and how to fit it. The default is ordinary least squares for numbers and
@@ -35,7 +37,7 @@ pub enum Solver {
 pub struct Settings {
     /// By default squared, logistic or multinomial, to suit the targets.
     pub loss: Option<Loss>,
-    /// By default QR for squared loss, and batch descent for the others.
+    /// By default QR for squared loss, Newton's method for classes, and otherwise batch descent.
     pub solver: Option<Solver>,
     /// Ridge: adds (l2/2)·Σθⱼ² to the mean loss, for the coefficients θ of the standardised terms
     /// other than the intercept. The features' units therefore do not matter.
@@ -98,6 +100,20 @@ impl Settings {
         )?;
         Error::require(self.epochs != Some(0), "the number of epochs", 0, "at least 1")?;
         Design::new(x, self.degree, self.intercept)
+    }
+
+    pub(crate) fn uses_newton(&self, loss: Loss, coefficients: usize) -> Result<bool> {
+        let suits = loss.is_for_classes()
+            && coefficients <= newton::MOST_COEFFICIENTS
+            && self.step_size.is_none();
+        let is_asked_for = self.solver == Some(Solver::Newton);
+        Error::require(
+            suits || !is_asked_for,
+            "the solver",
+            "Newton's method",
+            "another for numbers, for a given step size, or for over 1,024 coefficients",
+        )?;
+        Ok(is_asked_for || (suits && self.solver.is_none()))
     }
 
     fn centre(&self, y: ArrayView1<f64>) -> f64 {

@@ -242,3 +242,22 @@ fn the_constants_bound_the_gradient_and_the_promised_gap_is_reached() {
     assert!((0..20).map(|seed| gap(descent.clone().with_seed(seed))).sum::<f64>() / 20.0 < 0.05);
     assert!(gap(descent.with_schedule(Schedule::fixed(1e-6))) > 0.05);
 }
+
+#[test]
+fn newtons_method_ends_where_gradient_descent_does() {
+    let mut normals = Seed::new(5).normals();
+    let x = Array2::from_shape_simple_fn((400, 3), || normals.next().unwrap());
+    for (classes, l2) in [(2.0, 0.0), (2.0, 0.1), (3.0, 0.0), (3.0, 0.1)] {
+        let label = |row: usize| {
+            (x[[row, 0]] - x[[row, 1]] + normals.next().unwrap() + 1.0).clamp(0.0, classes - 0.5)
+                as u32
+        };
+        let labels: Array1<u32> = (0..400).map(label).collect();
+        let [newton, descent] = [Solver::Newton, Solver::Batch]
+            .map(|solver| by(solver).with_l2(l2).fit(&x, &labels).unwrap());
+        assert_eq!(newton.history().stop, StopReason::Converged);
+        assert!(newton.history().curve.len() < 10);
+        let difference = newton.predict(&x).unwrap() - descent.predict(&x).unwrap();
+        assert!(difference.iter().all(|gap| gap.abs() < 1e-6), "{classes} classes, penalty {l2}");
+    }
+}

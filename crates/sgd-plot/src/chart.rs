@@ -152,7 +152,9 @@ impl Chart {
 
     /// The chart in braille dots and ANSI colours, with its legend below.
     pub fn to_terminal(&self, columns: usize, rows: usize) -> String {
-        let (plots, mut layout) = self.prepare();
+        // A terminal has no pale ink, so a band would hide its line.
+        let (mut plots, mut layout) = self.prepare();
+        plots.retain(|plot| !matches!(plot, Plot::Band(_)));
         // A terminal cannot turn text on its side, so the y axis is named above it.
         let heading = layout.y_label.take().unwrap_or_default().replace("\\$", "$");
         // Mid grey can be read on dark and light terminals.

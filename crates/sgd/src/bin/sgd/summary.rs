@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 use sgd::linear::Solver;
+use sgd::nn::{Architecture, Output};
 use sgd::{
     Coefficient, Data, Estimator, Evaluation, Guarantee, Layout, Method, Model, Predict, Report,
     Trained, rounded,
@@ -57,13 +58,18 @@ pub fn guarantee(trained: &Trained, data: &Data) -> Option<sgd::Result<Guarantee
 pub fn estimator(model: &Model) -> String {
     match model.estimator() {
         Estimator::Net(network) => {
-            let layers: Vec<String> =
-                network.architecture().layers.iter().map(ToString::to_string).collect();
+            let Architecture { layers, output, .. } = network.architecture();
+            let hidden: String =
+                layers[..layers.len() - 1].iter().map(|layer| format!("{layer} → ")).collect();
+            let outputs = match (output, model.layout().classes()) {
+                (Output::Sigmoids, Some(classes)) => format!("{} sigmoids", classes.len()),
+                (_, Some(classes)) => format!("softmax over {} classes", classes.len()),
+                (_, None) => "one value".into(),
+            };
             format!(
-                "A network of {} parameters: {} inputs, then {}.",
+                "A network of {} parameters: {} inputs → {hidden}{outputs}.",
                 network.parameter_count(),
-                model.inputs(),
-                layers.join(", ")
+                model.inputs()
             )
         }
         Estimator::Linear(linear) => format!(
@@ -81,12 +87,20 @@ pub fn estimator(model: &Model) -> String {
 }
 
 pub fn ending(model: &Model) -> String {
-    let (history, unit) =
-        (model.history(), if let Method::Boost(_) = model.method() { "round" } else { "epoch" });
+    let (history, unit) = (
+        model.history(),
+        if let Method::Boost(_) = model.method() {
+            "round"
+        } else if let Method::Net(_) = model.method() {
+            "epoch"
+        } else {
+            "pass"
+        },
+    );
     let after =
         history.curve.last().map_or(String::new(), |last| format!(" after {unit} {}", last.round));
     let kept = history.best().map_or(String::new(), |best| {
-        format!(" The validation loss was least in {unit} {}.", best.round)
+        format!("\nThis is the model of {unit} {}, whose validation loss was least.", best.round)
     });
     format!("It stopped{after} because {}.{kept}", history.stop)
 }

@@ -8,7 +8,8 @@ use super::{RunFlags, set};
 #[derive(Args)]
 #[command(next_help_heading = "The linear model")]
 pub struct LinearFlags {
-    /// Pivoted QR, gradient descent or stochastic descent [default: qr for squared loss, otherwise gd; sgd for images]
+    /// Pivoted QR, gradient descent, stochastic descent or Newton's method [default: qr for squared
+    /// loss, newton for classes, sgd for images, otherwise gd]
     #[arg(long, ignore_case = true)]
     solver: Option<SolverName>,
     /// Ridge: adds (X/2)·Σθ² over the standardised terms to the mean loss [default: 0; 0.001 for images]
@@ -36,6 +37,7 @@ enum SolverName {
     Qr,
     Gd,
     Sgd,
+    Newton,
 }
 
 impl LinearFlags {
@@ -43,10 +45,11 @@ impl LinearFlags {
         let solver = self.solver.map(|name| match name {
             SolverName::Qr => Solver::Qr,
             SolverName::Gd => Solver::Batch,
+            SolverName::Newton => Solver::Newton,
             SolverName::Sgd => Solver::Stochastic,
         });
         let mut settings = defaults::linear(data).with_intercept(!self.no_intercept);
-        if solver == Some(Solver::Batch) {
+        if solver.is_some_and(|solver| solver != Solver::Stochastic) {
             settings.step_size = None;
             settings.epochs = settings.epochs.map(|epochs| 10 * epochs);
         }
