@@ -5,7 +5,7 @@
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # std::env::set_current_dir(&folder)?;
-//! # std::fs::write("penguins.csv", include_str!("../tests/fixtures/birds.csv"))?;
+//! # std::fs::write("penguins.csv", include_str!("../tests/fixtures/penguins.csv"))?;
 //! let data = Data::open("penguins.csv", &Reading::for_target("species"))?;
 //! let model = Model::train(&data, defaults::boost(&data).with_trees(50))?;
 //! model.save("penguins.safetensors")?;

@@ -78,8 +78,8 @@ pub(super) fn digit(ink: &Plane) -> Option<Plane> {
     let mut kept = Plane::zeros((bottom - top + 1, right - left + 1));
     digit.pixels.iter().for_each(|&[y, x]| kept[[y - top, x - left]] = 1.0);
     // A pixel's margin keeps the soft edges.
-    let kept =
-        &thicken(&kept, 1).slice(s![1..-1, 1..-1]) * &ink.slice(s![top..=bottom, left..=right]);
+    let inside = s![1..=kept.nrows(), 1..=kept.ncols()];
+    let kept = &thicken(&kept, 1).slice(inside) * &ink.slice(s![top..=bottom, left..=right]);
     (digit.size() >= 6).then(|| (&kept / (0.75 * highest(&kept))).mapv(|ink| ink.min(1.0)))
 }
 

@@ -45,7 +45,7 @@ enum Command {
     Eval(eval::Eval),
     Predict(predict::Predictions),
     Inspect(inspect::Inspect),
-    Compare(compare::Compare),
+    Compare(Box<compare::Compare>),
     Export(export::Export),
     /// Print a script that completes commands and flags in a shell
     #[command(
