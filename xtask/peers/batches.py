@@ -75,7 +75,10 @@ def with_jax(arguments: list[str]) -> Timing:
         return (layers, m, v, k + 1), value
 
     whole = len(x) // BATCH * BATCH
-    batches = jnp.asarray(x[:whole].reshape(-1, BATCH, 784)), jnp.asarray(y[:whole].reshape(-1, BATCH))
+    batches = (
+        jnp.asarray(x[:whole].reshape(-1, BATCH, 784)),
+        jnp.asarray(y[:whole].reshape(-1, BATCH)),
+    )
     zeros = jax.tree.map(jnp.zeros_like, layers)
     start = (layers, zeros, zeros, jnp.float32(1))
     scan, one_step = jax.jit(partial(jax.lax.scan, step)), jax.jit(step)

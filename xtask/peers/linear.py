@@ -11,7 +11,7 @@ def with_lstsq(_: list[str]) -> Timing:
     x = np.asfortranarray(np.column_stack([np.ones(len(y)), load("x")]))
 
     def solve() -> Array:
-        return np.linalg.lstsq(x, y)[0]
+        return np.asarray(np.linalg.lstsq(x, y)[0])
 
     return Timing("numpy", best_time(solve), f"RMSE {rmse(x @ solve(), y):.5f}; `linalg.lstsq`")
 

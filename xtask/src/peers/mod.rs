@@ -1,10 +1,12 @@
 //! Times our code and other libraries on the same work, one after the other.
 
 mod batches;
+mod boosting;
 mod linear;
 mod networks;
 mod peak;
 mod python;
+mod reading;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -27,6 +29,9 @@ pub struct Arguments {
     /// The Fashion-MNIST folder, for the dense cases; by default where Debian's dataset-fashion-mnist puts it
     #[arg(long, value_name = "DIR", default_value = "/usr/share/datasets/fashion-mnist")]
     fashion: PathBuf,
+    /// A folder with housing.csv, winequality-white.csv, hour.csv and adult.data; see docs/benchmarks.md
+    #[arg(long, value_name = "DIR")]
+    tables: Option<PathBuf>,
     /// List the cases
     #[arg(long)]
     list: bool,
@@ -61,7 +66,7 @@ impl Timing {
 }
 
 /// The least time of five runs, as the peers' is, and the last run's result.
-fn best_time<T>(mut work: impl FnMut() -> sgd_core::Result<T>) -> Result<(f64, T)> {
+fn best_time<T, E>(mut work: impl FnMut() -> Result<T, E>) -> Result<(f64, T), E> {
     let mut timed = || {
         let start = Instant::now();
         work().map(|result| (start.elapsed().as_secs_f64(), result))
@@ -75,8 +80,11 @@ fn best_time<T>(mut work: impl FnMut() -> sgd_core::Result<T>) -> Result<(f64, T
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let all: Vec<Case> =
-        networks::cases().into_iter().chain(batches::cases()).chain(linear::cases()).collect();
+    let mut all = networks::cases();
+    all.extend(batches::cases());
+    all.extend(linear::cases());
+    all.extend(boosting::cases());
+    all.push(reading::case());
     let chosen = crate::select(&all, &arguments.only, |case| case.id, |_| true);
     let mut out = io::stdout();
     if arguments.list {

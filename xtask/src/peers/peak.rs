@@ -11,7 +11,8 @@ const ROUNDS: usize = 10_000_000;
 
 /// The most `f32` multiply-adds a second that one core can do, from registers alone.
 pub fn multiply_adds_per_second() -> Result<f64> {
-    let (seconds, count) = super::best_time(|| Ok(dispatch!(Level::new(), simd => spin(simd))))?;
+    let (seconds, count) =
+        super::best_time(|| anyhow::Ok(dispatch!(Level::new(), simd => spin(simd))))?;
     Ok(count as f64 / seconds)
 }
 

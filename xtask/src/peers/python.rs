@@ -11,11 +11,13 @@ use super::{Case, Timing};
 
 /// Compiled in, so that an installed `xtask` has them.
 const FILES: &[(&str, &str)] = &[
-    ("linear.py", include_str!("../../peers/linear.py")),
-    ("requirements.txt", include_str!("../../peers/requirements.txt")),
     ("batches.py", include_str!("../../peers/batches.py")),
-    ("timing.py", include_str!("../../peers/timing.py")),
+    ("boosting.py", include_str!("../../peers/boosting.py")),
+    ("linear.py", include_str!("../../peers/linear.py")),
     ("one_sample.py", include_str!("../../peers/one_sample.py")),
+    ("reading.py", include_str!("../../peers/reading.py")),
+    ("requirements.txt", include_str!("../../peers/requirements.txt")),
+    ("timing.py", include_str!("../../peers/timing.py")),
 ];
 
 pub struct Python {
@@ -42,9 +44,14 @@ impl Python {
         Ok(Self { folder, interpreter })
     }
 
+    /// Where the scripts find a file of this name.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
     /// Saves an array where the scripts' `load(name)` finds it.
     pub fn share(&self, name: &str, array: &impl WriteNpyExt) -> Result<()> {
-        Ok(ndarray_npy::write_npy(self.folder.join(format!("{name}.npy")), array)?)
+        Ok(ndarray_npy::write_npy(self.path(&format!("{name}.npy")), array)?)
     }
 
     /// Runs one peer in a process of its own, so that no two share a thread pool.

@@ -1,0 +1,172 @@
+//! Our side of the boosting cases. Each holds out every fifth row, and notes the score there.
+
+use anyhow::Result;
+use ndarray::{Array1, Array2, Axis};
+use sgd_boost::{Fit, Loss, Model, Predict, Settings, friedman};
+use sgd_core::{Seed, Targets, metrics};
+use sgd_table::{Options, Reader, Roles, Table};
+
+use super::{Arguments, Case, Python, Timing, best_time};
+
+pub fn cases() -> [Case; 8] {
+    let histograms = &["lightgbm", "xgboost", "sklearn"][..];
+    let case = |id, title, ours, arguments, target| Case {
+        id,
+        title,
+        threads: 2,
+        ours,
+        script: ("boosting", arguments),
+        peers: histograms,
+        target,
+    };
+    let exact = |case| Case { threads: 1, peers: &["exact"], ..case };
+    [
+        case(
+            "boost",
+            "Boosting fit, 1,000,000 × 28",
+            |python, _| Problem::new(friedman(1_250_000, 28, 0)).fit(python, Loss::Squared),
+            &["fit", "squared"],
+            Some(2.0),
+        ),
+        case(
+            "boost-predict",
+            "Boosting predicts 250,000 rows",
+            |python, _| Problem::new(friedman(1_250_000, 28, 0)).predict(python),
+            &["predict", "squared"],
+            Some(1.5),
+        ),
+        case(
+            "boost-housing",
+            "Boosting fit, California housing",
+            |python, arguments| table(python, arguments, "housing.csv", "median_house_value", &[]),
+            &["fit", "squared"],
+            Some(1.5),
+        ),
+        case(
+            "boost-wine",
+            "Boosting fit, white wine quality",
+            |python, arguments| table(python, arguments, "winequality-white.csv", "quality", &[]),
+            &["fit", "squared"],
+            None,
+        ),
+        case(
+            "boost-bikes",
+            "Boosting fit, bike sharing",
+            |python, arguments| {
+                let leaks = ["instant", "dteday", "casual", "registered"];
+                table(python, arguments, "hour.csv", "cnt", &leaks)
+            },
+            &["fit", "squared"],
+            None,
+        ),
+        case(
+            "boost-adult",
+            "Boosting fit, adult census income",
+            |python, arguments| table(python, arguments, "adult.data", "15", &[]),
+            &["fit", "logistic"],
+            None,
+        ),
+        exact(case(
+            "boost-absolute",
+            "Absolute-loss boosting, 8,000 × 10 with outliers",
+            |python, _| Problem::with_outliers().fit(python, Loss::Absolute),
+            &["fit", "absolute_error"],
+            None,
+        )),
+        exact(case(
+            "boost-huber",
+            "Huber boosting, 8,000 × 10 with outliers",
+            |python, _| Problem::with_outliers().fit(python, Loss::HUBER),
+            &["fit", "huber"],
+            None,
+        )),
+    ]
+}
+
+fn table(
+    python: &Python,
+    arguments: &Arguments,
+    file: &str,
+    target: &str,
+    ignore: &[&str],
+) -> Result<Vec<Timing>> {
+    let Some(folder) = &arguments.tables else {
+        eprintln!("The case on {file} is skipped; give --tables DIR");
+        return Ok(Vec::new());
+    };
+    let options = Options::default().with_header(file.ends_with(".csv"));
+    let ignore: Vec<String> = ignore.iter().map(|&name| name.into()).collect();
+    let roles = Roles::default().with_target(target).with_ignore(ignore);
+    let Table { schema, x, y, .. } =
+        Table::read(Reader::open(&folder.join(file), &options, None)?, &roles)?;
+    let has_levels = |&column: &usize| schema.features[column].levels.is_some();
+    let categorical = (0..x.ncols()).filter(has_levels).collect();
+    let is_class = schema.target.is_some_and(|target| target.levels.is_some());
+    Problem { categorical, ..Problem::new((x, y)) }
+        .fit(python, if is_class { Loss::Logistic } else { Loss::Squared })
+}
+
+struct Problem {
+    train: (Array2<f64>, Array1<f64>),
+    test: (Array2<f64>, Array1<f64>),
+    categorical: Vec<usize>,
+}
+
+impl Problem {
+    fn new((x, y): (Array2<f64>, Array1<f64>)) -> Self {
+        let (test, train): (Vec<usize>, Vec<usize>) = (0..y.len()).partition(|row| row % 5 == 4);
+        let part = |rows: &[usize]| (x.select(Axis(0), rows), y.select(Axis(0), rows));
+        Self { train: part(&train), test: part(&test), categorical: Vec::new() }
+    }
+
+    /// A twentieth of the training targets are far off; the held-out ones are clean.
+    fn with_outliers() -> Self {
+        let mut problem = Self::new(friedman(10_000, 10, 0));
+        let errors = Seed::new(0).named("outliers").normals();
+        let spoilt = problem.train.1.iter_mut().step_by(20);
+        spoilt.zip(errors).for_each(|(y, error)| *y += 50.0 * error);
+        problem
+    }
+
+    fn share(&self, python: &Python) -> Result<()> {
+        python.share("x", &self.train.0)?;
+        python.share("y", &self.train.1)?;
+        python.share("test_x", &self.test.0)?;
+        python.share("test_y", &self.test.1)?;
+        let columns = self.categorical.iter().map(|&column| column as u32);
+        python.share("categorical", &Array1::from_iter(columns))
+    }
+
+    fn fit(&self, python: &Python, loss: Loss) -> Result<Vec<Timing>> {
+        self.share(python)?;
+        let settings = Settings::default()
+            .with_loss(loss)
+            .with_min_leaf(20)
+            .with_categorical(self.categorical.clone());
+        let (x, y) = &self.train;
+        let labels = y.mapv(|class| class as u32);
+        let targets = match loss {
+            Loss::Logistic => Targets::Classes { labels: labels.view(), count: 2 },
+            _ => y.into(),
+        };
+        let (seconds, model) = best_time(|| settings.fit(x, targets))?;
+        Ok(vec![Timing::ours(seconds, self.score(&model, loss)?)])
+    }
+
+    fn predict(&self, python: &Python) -> Result<Vec<Timing>> {
+        self.share(python)?;
+        let model = Settings::default().fit(&self.train.0, &self.train.1)?;
+        let (seconds, _) = best_time(|| model.predict(&self.test.0))?;
+        Ok(vec![Timing::ours(seconds, self.score(&model, Loss::Squared)?)])
+    }
+
+    fn score(&self, model: &Model, loss: Loss) -> Result<String> {
+        let (predicted, y) = (model.predict(&self.test.0)?, &self.test.1);
+        Ok(if loss == Loss::Logistic {
+            let labels = y.mapv(|class| class as u32);
+            format!("held-out log loss {:.4}", metrics::log_loss(&predicted, &labels)?)
+        } else {
+            format!("held-out RMSE {:.4}", metrics::rmse(&predicted, y)?)
+        })
+    }
+}
