@@ -8,7 +8,6 @@ use sgd_core::{
 
 use crate::bins::{Binned, Binning};
 use crate::grower::Grower;
-
 use crate::histogram::LEAST_SHARED_WORK;
 use crate::scores::Scores;
 use crate::split::Search;

@@ -237,11 +237,12 @@ fn summarize(name: &str, content: Option<&Content>, forced: bool) -> Summary {
             summary("text", &[], String::new(), Some("free text or identifiers"))
         }
         Some(Content::Numbers(values, _)) => {
-            let (low, high) = values.iter().fold((f64::NAN, f64::NAN), |(low, high), &value| {
-                (value.min(low), value.max(high))
-            });
+            let widen = |(low, high), &value: &f64| {
+                (if value < low { value } else { low }, if value > high { value } else { high })
+            };
+            let (low, high) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen);
             let left_out = match () {
-                _ if low.is_nan() => Some("empty"),
+                _ if low > high => Some("empty"),
                 _ if low == high => Some("constant"),
                 _ if (is_unnamed || is_named_like_an_id(name))
                     && are_distinct_whole_numbers(values) =>
@@ -253,7 +254,7 @@ fn summarize(name: &str, content: Option<&Content>, forced: bool) -> Summary {
             summary(
                 "number",
                 values,
-                if low.is_nan() { String::new() } else { format!("{low:?} to {high:?}") },
+                if low > high { String::new() } else { format!("{low:?} to {high:?}") },
                 left_out,
             )
         }

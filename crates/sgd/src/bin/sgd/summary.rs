@@ -105,7 +105,7 @@ pub fn ending(model: &Model) -> String {
     format!("It stopped{after} because {}.{kept}", history.stop)
 }
 
-/// Each part's scores, with a trivial model's in brackets.
+/// Each part's scores, beside a trivial model's.
 pub fn scores<'a>(
     model: &Model,
     parts: impl IntoIterator<Item = (String, &'a Evaluation)>,
