@@ -6,11 +6,12 @@ use fearless_simd_macros::simd;
 use sgd_core::Features;
 
 use crate::epoch::Epoch;
-use crate::lanes::{Block, LANES, floats, floats_mut, zeros};
+use crate::lanes::{Block, LANES, Vector, floats, floats_mut, zeros};
 use crate::plan::Stage;
 use crate::rows::{add_rows, update_rows};
 use crate::sparse::SparseRow;
-use fearless_simd::f32x8;
+
+const PAGES_AHEAD: usize = 8;
 
 /// The buffers of one sample's passes, allocated once.
 struct OneSample {
@@ -41,6 +42,12 @@ pub(crate) fn train<S: Simd>(
     let last = stages.len() - 1;
     let mut outputs = vec![0.0; stages[last].units];
     for (place, &row) in epoch.order.iter().enumerate() {
+        // The CPU looks up several pages at once in the time that it takes for one.
+        if place % PAGES_AHEAD == 0 {
+            for &later in epoch.order.iter().skip(place + 2).take(PAGES_AHEAD) {
+                epoch.x.prefetch_start(later);
+            }
+        }
         if let Some(&next) = epoch.order.get(place + 1) {
             epoch.x.prefetch(next);
             epoch.cost.y.prefetch(next);
@@ -143,15 +150,13 @@ fn propagate_and_update<S: Simd>(
     for ((row, &input), below) in
         weights.chunks_exact_mut(change.len()).zip(inputs).zip(below).rev()
     {
-        let mut sum = f32x8::splat(simd, 0.0);
-        for (weights, change) in
-            floats_mut(row).as_chunks_mut().0.iter_mut().zip(floats(change).as_chunks().0)
-        {
-            let (weight, change) =
-                (f32x8::load_array_ref(simd, weights), f32x8::load_array_ref(simd, change));
+        let mut sum = Vector::splat(simd, 0.0);
+        for (weights, change) in row.iter_mut().zip(change) {
+            let (weight, change) = (weights.load(simd), change.load(simd));
             sum = weight.mul_add_precise(change, sum);
-            change.mul_add_precise(input, weight).store_array(weights);
+            weights.store(change.mul_add_precise(input, weight));
         }
-        *below = sum.reduce_sum();
+        let (low, high) = sum.split();
+        *below = (low + high).reduce_sum();
     }
 }

@@ -9,6 +9,24 @@ use crate::lanes::{Block, for_each_tile};
 /// With an input and a weight beside them, this many sums fit AVX2's 16 registers.
 const WIDEST_TILE: usize = 13;
 
+/// Runs `$body` with each entry's value and its row's part of a tile. A tile of whole rows gets a
+/// loop of its own, whose constant stride saves a third of the instructions on narrow layers.
+macro_rules! for_each_row {
+    ($entries:expr, $stride:expr, $first:expr, $width:expr, |$row:ident, $value:ident| $body:block) => {
+        if $stride == $width {
+            for (index, $value) in $entries.clone() {
+                let $row = index * $width..(index + 1) * $width;
+                $body
+            }
+        } else {
+            for (index, $value) in $entries.clone() {
+                let $row = index * $stride + $first..index * $stride + $first + $width;
+                $body
+            }
+        }
+    };
+}
+
 /// `sums` += Σ value × `matrix`'s row `index`, over the first `columns` columns of a matrix whose
 /// rows are `stride` apart.
 #[inline(always)]
@@ -23,13 +41,12 @@ pub(crate) fn add_rows<S: Simd>(
     for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, WIDTH| {
         let tile = &mut sums[first * lanes..][..WIDTH * lanes];
         let mut registers = load_tile::<S, WIDTH>(simd, tile);
-        for (index, value) in entries.clone() {
-            let start = index * stride + first * lanes;
-            let row = load_tile::<S, WIDTH>(simd, &matrix[start..start + WIDTH * lanes]);
+        for_each_row!(entries, stride, first * lanes, WIDTH * lanes, |row, value| {
+            let row = load_tile::<S, WIDTH>(simd, &matrix[row]);
             for j in 0..WIDTH {
                 registers[j] = row[j].mul_add_precise(value, registers[j]);
             }
-        }
+        });
         store_tile::<S, WIDTH>(registers, tile);
     });
 }
@@ -47,16 +64,15 @@ pub(crate) fn update_rows<S: Simd>(
     let (stride, lanes) = (change.len(), S::f32s::LEN);
     for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, WIDTH| {
         let registers = load_tile::<S, WIDTH>(simd, &change[first * lanes..][..WIDTH * lanes]);
-        for (index, value) in entries.clone() {
-            let start = index * stride + first * lanes;
-            let row = &mut matrix[start..start + WIDTH * lanes];
+        for_each_row!(entries, stride, first * lanes, WIDTH * lanes, |row, value| {
+            let row = &mut matrix[row];
             for (j, change) in registers.iter().enumerate() {
                 let weights = &mut row[j * lanes..][..lanes];
                 change
                     .mul_add_precise(value, S::f32s::from_slice(simd, weights))
                     .store_slice(weights);
             }
-        }
+        });
     });
 }
 

@@ -2,8 +2,10 @@
 //! to a sum or an update, so skipping them gives the result of the dense product.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u8x16, u32x8};
+use fearless_simd::{f32x8, u8x16, u32x8, u32x16};
 use sgd_core::Features;
+
+use crate::lanes::{LANES, Vector};
 
 static PIXEL_VALUES: [f32; 256] = {
     let mut values = [0.0; 256];
@@ -72,7 +74,12 @@ impl SparseRow {
     pub(crate) fn read<S: Simd>(&mut self, simd: S, features: &Features, row: usize) {
         let (places, values) = (self.places.as_mut_slice(), self.values.as_mut_slice());
         let mut count = 0;
-        if let Some(pixels) = pixel_row(features, row) {
+        if S::f32s::LEN == LANES
+            && let Some((lines, [])) = pixel_row(features, row).map(<[u8]>::as_chunks)
+            && lines.len() < 1 << 20
+        {
+            count = compress(simd, lines, places, values);
+        } else if let Some(pixels) = pixel_row(features, row) {
             count = lit_places(simd, pixels, places);
             for (value, &place) in values.iter_mut().zip(&places[..count]) {
                 *value = PIXEL_VALUES[usize::from(pixels[place as usize])];
@@ -120,6 +127,32 @@ fn lit_places<S: Simd>(simd: S, pixels: &[u8], places: &mut [u32]) -> usize {
     for (&pixel, place) in rest.iter().zip(16 * lines.len() as u32..) {
         places[count] = place;
         count += usize::from(pixel != 0);
+    }
+    count
+}
+
+/// Lists the non-zero pixels and their values, where one instruction packs sixteen lanes. Unaligned
+/// stores are the cost, so each place travels in the 24 bits above its pixel.
+#[inline(always)]
+fn compress<S: Simd>(
+    simd: S,
+    lines: &[[u8; LANES]],
+    places: &mut [u32],
+    values: &mut [f32],
+) -> usize {
+    let (mut count, mut shifted) = (0, u32x16::from_fn(simd, |lane| (lane as u32) << 8));
+    for line in lines {
+        let pixels = u32x16::from_fn(simd, |lane| line[lane].into());
+        let lit = pixels.simd_gt(0);
+        (shifted | pixels).compress(lit).store_slice(&mut places[count..count + LANES]);
+        count += lit.to_bitmask().count_ones() as usize;
+        shifted += (LANES as u32) << 8;
+    }
+    let lines = places.as_chunks_mut::<LANES>().0.iter_mut().zip(values.as_chunks_mut().0);
+    for (places, values) in lines.take(count.div_ceil(LANES)) {
+        let both = u32x16::load_array_ref(simd, places);
+        ((both & 255).to_float::<Vector<S>>() / 255.0).store_array(values);
+        (both >> 8).store_array(places);
     }
     count
 }
