@@ -26,6 +26,13 @@ impl Block {
     pub(crate) fn store<S: Simd>(&mut self, vector: Vector<S>) {
         vector.store_array(&mut self.0);
     }
+
+    /// The sum of the lanes.
+    #[inline(always)]
+    pub(crate) fn total<S: Simd>(&self, simd: S) -> f32 {
+        let (low, high) = self.load(simd).split();
+        (low + high).reduce_sum()
+    }
 }
 
 pub(crate) fn zeros(blocks: usize) -> Vec<Block> {

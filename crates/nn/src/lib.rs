@@ -34,6 +34,7 @@ mod products;
 mod rows;
 mod settings;
 mod shard;
+mod shared_gradient;
 mod sparse;
 mod state;
 mod trainer;

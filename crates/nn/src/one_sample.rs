@@ -156,7 +156,6 @@ fn propagate_and_update<S: Simd>(
             sum = weight.mul_add_precise(change, sum);
             weights.store(change.mul_add_precise(input, weight));
         }
-        let (low, high) = sum.split();
-        *below = (low + high).reduce_sum();
+        *below = Block(sum.into()).total(simd);
     }
 }

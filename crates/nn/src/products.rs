@@ -65,12 +65,29 @@ pub(crate) fn propagate<S: Simd>(
     deltas: &[Block],
     below: &mut [Block],
 ) {
+    // A convolution's rows are short; with a constant stride, one pointer reaches them all.
+    match stage.stride {
+        1 => propagate_rows(simd, (weights, 1), sources, deltas, below),
+        2 => propagate_rows(simd, (weights, 2), sources, deltas, below),
+        stride => propagate_rows(simd, (weights, stride), sources, deltas, below),
+    }
+}
+
+#[inline(always)]
+fn propagate_rows<S: Simd>(
+    simd: S,
+    (weights, stride): (&[Block], usize),
+    sources: &[u32],
+    deltas: &[Block],
+    below: &mut [Block],
+) {
     for_each_tile!(sources.len(), widest::<S>(), |first, TAPS| {
         let (mut sums, mut rows) = ([Vector::splat(simd, 0.0); TAPS], [&[][..]; TAPS]);
-        let sources = &sources[first..first + TAPS];
+        let sources = &sources[first..][..TAPS];
+        let weights = floats(&weights[first * stride..][..TAPS * stride]);
         for tap in 0..TAPS {
             sums[tap] = below[sources[tap] as usize].load(simd);
-            rows[tap] = &floats(&weights[(first + tap) * stage.stride..])[..deltas.len()];
+            rows[tap] = &weights[tap * stride * LANES..][..stride * LANES][..deltas.len()];
         }
         for (unit, delta) in deltas.iter().enumerate() {
             let delta = delta.load(simd);

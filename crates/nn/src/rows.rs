@@ -95,6 +95,16 @@ fn store_tile<S: Simd, const WIDTH: usize>(registers: [S::f32s; WIDTH], values: 
 /// `to` += `value` × `from`.
 #[inline(always)]
 pub(crate) fn add_scaled<S: Simd>(simd: S, to: &mut [Block], value: f32, from: &[Block]) {
+    // Runs of a constant length unroll, which halves the instructions.
+    let ((to_runs, to), (from_runs, from)) = (to.as_chunks_mut::<8>(), from.as_chunks::<8>());
+    for (to, from) in to_runs.iter_mut().zip(from_runs) {
+        add_scaled_run(simd, to, value, from);
+    }
+    add_scaled_run(simd, to, value, from);
+}
+
+#[inline(always)]
+fn add_scaled_run<S: Simd>(simd: S, to: &mut [Block], value: f32, from: &[Block]) {
     for (to, from) in to.iter_mut().zip(from) {
         to.store(from.load(simd).mul_add_precise(value, to.load(simd)));
     }

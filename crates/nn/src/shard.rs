@@ -13,7 +13,7 @@ use crate::plan::Stage;
 use crate::products::{self, Terms};
 use crate::rows::add_scaled;
 use crate::sparse::SparseRow;
-use crate::{Layer, Network, unweighted};
+use crate::{Layer, Network, shared_gradient, unweighted};
 
 /// Blocks of δ that a convolution turns at a time, which stay in the nearest cache.
 const TURNED_BLOCKS: usize = 192;
@@ -228,7 +228,15 @@ pub(crate) fn backward<S: Simd>(
     }
 }
 
-/// δ = ∂loss/∂a ⊙ h′ for one position, in place and also `turned` to a row per example.
+/// δ = ∂loss/∂a ⊙ h′, in place.
+#[inline(always)]
+fn multiply_by_slopes<S: Simd>(simd: S, stage: &Stage, outputs: &[Block], deltas: &mut [Block]) {
+    for (delta, output) in deltas.iter_mut().zip(outputs) {
+        delta.store(delta.load(simd) * stage.activation.slope(simd, output.load(simd)));
+    }
+}
+
+/// One position's δ, in place and also `turned` to a row per example.
 #[inline(always)]
 fn finish_deltas<S: Simd>(
     simd: S,
@@ -237,9 +245,7 @@ fn finish_deltas<S: Simd>(
     deltas: &mut [Block],
     turned: &mut [Block],
 ) {
-    for (delta, output) in deltas.iter_mut().zip(outputs) {
-        delta.store(delta.load(simd) * stage.activation.slope(simd, output.load(simd)));
-    }
+    multiply_by_slopes(simd, stage, outputs, deltas);
     transpose(
         simd,
         (stage.units, LANES),
@@ -260,6 +266,10 @@ fn window_gradient<S: Simd>(
     let size = LANES * stage.stride;
     let together = if stage.weight_sets == 1 { (TURNED_BLOCKS / size).max(1) } else { 1 };
     gradient.fill(Block::default());
+    if shared_gradient::suits(stage) {
+        multiply_by_slopes(simd, stage, outputs, deltas);
+        return shared_gradient::write(simd, stage, inputs, deltas, gradient);
+    }
     // What another layer left in the padding would move the padded weights off zero.
     turned[..together * size].fill(Block::default());
     for first in (0..stage.positions).step_by(together) {

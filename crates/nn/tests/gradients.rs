@@ -8,7 +8,7 @@ use nn::{
 use sgd_core::{Rule, Schedule, Seed, Targets};
 
 const ROWS: usize = 19;
-const IMAGE: (usize, usize, usize) = (7, 6, 2);
+const IMAGE: (usize, usize, usize) = (9, 8, 2);
 
 type Parameters = Vec<(Array2<f64>, Array1<f64>)>;
 
@@ -174,6 +174,7 @@ fn every_layer_and_activation_has_its_gradient() {
         "none",
         "13/sigmoid, 128/relu, 25/identity, 7",
         "conv3@3, conv17@2/relu",
+        "conv3@1, conv19@3/p1/sigmoid",
         "conv2@3/p1, conv9@3/s2/p2/sigmoid, 5",
         "conv5@2/unit-bias, conv2@3/unit-bias/s2",
         "conv4@2/relu, pool2, conv26@2/p1, pool3",

@@ -10,6 +10,8 @@ use crate::tree::Tree;
 
 /// Rows in a task. It is fixed, so that sums over tasks do not depend on the threads.
 const CHUNK: usize = 32_768;
+/// A class loss's exponentials make fewer rows worth a task.
+const CLASS_CHUNK: usize = 2048;
 
 #[inline(always)]
 fn differentiate_rows(loss: Loss, width: usize, y: &[f64], slopes: &mut [f64]) -> f64 {
@@ -17,6 +19,31 @@ fn differentiate_rows(loss: Loss, width: usize, y: &[f64], slopes: &mut [f64]) -
         .chunks_exact_mut(width)
         .zip(y)
         .fold(0.0, |total, (slopes, &y)| total + loss.differentiate(y, slopes))
+}
+
+/// Turns scores into slopes, which are 0 in the `held_out` rows. Returns the other rows' total
+/// loss, and the bits of the steepest slope.
+#[inline(always)]
+fn differentiate_chunk(
+    loss: Loss,
+    width: usize,
+    y: &[f64],
+    held_out: impl Iterator<Item = usize>,
+    slopes: &mut [f64],
+) -> (f64, u64) {
+    let (mut total, mut first) = (0.0, 0);
+    for end in held_out.chain([y.len()]) {
+        let (run, rest) = slopes[first * width..].split_at_mut((end - first) * width);
+        // The commonest loss gets a loop of its own.
+        total += match loss {
+            Loss::Squared => differentiate_rows(Loss::Squared, 1, &y[first..end], run),
+            _ => differentiate_rows(loss, width, &y[first..end], run),
+        };
+        rest.iter_mut().take(width).for_each(|slope| *slope = 0.0);
+        first = end + 1;
+    }
+    // Without their sign, floats are ordered as their bits are, and that loop vectorises.
+    (total, slopes.iter().fold(0, |most, slope| most.max(slope.abs().to_bits() as i64)) as u64)
 }
 
 pub(crate) struct Scores<'a> {
@@ -70,27 +97,19 @@ impl<'a> Scores<'a> {
     pub(crate) fn differentiate(&mut self) -> f64 {
         let Self { width, ref y, ref scores, split, .. } = *self;
         self.current = self.loss.resolved(split.train.iter().map(|&row| y[row] - scores[row]));
-        let (loss, held_out) = (self.current, &split.validation);
+        let loss = self.current;
+        let size = if loss.is_for_classes() { CLASS_CHUNK } else { CHUNK };
         let chunks = (
-            self.slopes.par_chunks_mut(CHUNK * width),
-            scores.par_chunks(CHUNK * width),
-            y.par_chunks(CHUNK),
+            self.slopes.par_chunks_mut(size * width),
+            scores.par_chunks(size * width),
+            y.par_chunks(size),
         );
         let parts = chunks.into_par_iter().enumerate().map(|(chunk, (slopes, scores, y))| {
             slopes.copy_from_slice(scores);
-            let [from, to] = [chunk, chunk + 1].map(|chunk| held_out.partition_point(|&row| row < chunk * CHUNK));
-            let (mut total, mut first) = (0.0, 0);
-            dispatch!(Level::new(), _ => {
-                for end in held_out[from..to].iter().map(|row| row - chunk * CHUNK).chain([y.len()]) {
-                    let (y, slopes) = (&y[first..end], &mut slopes[first * width..end * width]);
-                    // The commonest loss gets a loop of its own.
-                    total += if loss == Loss::Squared { differentiate_rows(Loss::Squared, 1, y, slopes) } else { differentiate_rows(loss, width, y, slopes) };
-                    first = end + 1;
-                }
-                held_out[from..to].iter().for_each(|row| slopes[(row - chunk * CHUNK) * width..][..width].fill(0.0));
-                // Without their sign, floats are ordered as their bits are, and that loop vectorises.
-                (total, slopes.iter().fold(0, |most, slope| most.max(slope.abs().to_bits() as i64)) as u64)
-            })
+            let [from, to] = [chunk, chunk + 1]
+                .map(|chunk| split.validation.partition_point(|&row| row < chunk * size));
+            let held_out = split.validation[from..to].iter().map(|row| row - chunk * size);
+            dispatch!(Level::new(), _ => differentiate_chunk(loss, width, y, held_out, slopes))
         });
         let (totals, steepest): (Vec<f64>, Vec<u64>) = parts.collect();
         self.steepest = f64::from_bits(steepest.into_iter().max().unwrap_or(0));
