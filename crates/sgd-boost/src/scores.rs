@@ -13,14 +13,6 @@ const CHUNK: usize = 32_768;
 /// A class loss's exponentials make fewer rows worth a task.
 const CLASS_CHUNK: usize = 2048;
 
-#[inline(always)]
-fn differentiate_rows(loss: Loss, width: usize, y: &[f64], slopes: &mut [f64]) -> f64 {
-    slopes
-        .chunks_exact_mut(width)
-        .zip(y)
-        .fold(0.0, |total, (slopes, &y)| total + loss.differentiate(y, slopes))
-}
-
 /// Turns scores into slopes, which are 0 in the `held_out` rows. Returns the other rows' total
 /// loss, and the bits of the steepest slope.
 #[inline(always)]
@@ -34,11 +26,7 @@ fn differentiate_chunk(
     let (mut total, mut first) = (0.0, 0);
     for end in held_out.chain([y.len()]) {
         let (run, rest) = slopes[first * width..].split_at_mut((end - first) * width);
-        // The commonest loss gets a loop of its own.
-        total += match loss {
-            Loss::Squared => differentiate_rows(Loss::Squared, 1, &y[first..end], run),
-            _ => differentiate_rows(loss, width, &y[first..end], run),
-        };
+        total += loss.differentiate_rows(&y[first..end], run, width);
         rest.iter_mut().take(width).for_each(|slope| *slope = 0.0);
         first = end + 1;
     }

@@ -111,9 +111,8 @@ impl Loss {
                 (weight * r.abs(), -weight * sign)
             }
             Self::Logistic => {
-                let odds = libm::exp(-p.abs());
-                let probability = if p >= 0.0 { 1.0 } else { odds } / (1.0 + odds);
-                (libm::log(1.0 + odds) + (p.max(0.0) - y * p), probability - y)
+                let (factor, rest, slope) = logistic(y, p);
+                (libm::log(factor) + rest, slope)
             }
             Self::Multinomial => {
                 let score = scores[y as usize];
@@ -124,6 +123,37 @@ impl Loss {
         };
         scores[0] = slope;
         value
+    }
+
+    /// [`Loss::differentiate`] for many rows of `width` scores each. Returns their total loss.
+    #[inline(always)]
+    pub fn differentiate_rows(&self, y: &[f64], scores: &mut [f64], width: usize) -> f64 {
+        // The two commonest losses get loops of their own.
+        let mut total = 0.0;
+        match self {
+            Self::Squared => {
+                for (score, &y) in scores.iter_mut().zip(y) {
+                    total += Self::Squared.differentiate(y, std::slice::from_mut(score));
+                }
+            }
+            // The factors are at most 2, so a thousand can share one logarithm.
+            Self::Logistic => {
+                for (scores, y) in scores.chunks_mut(1000).zip(y.chunks(1000)) {
+                    let mut product = 1.0;
+                    for (score, &y) in scores.iter_mut().zip(y) {
+                        let (factor, rest, slope) = logistic(y, *score);
+                        (product, total, *score) = (product * factor, total + rest, slope);
+                    }
+                    total += libm::log(product);
+                }
+            }
+            _ => {
+                for (scores, &y) in scores.chunks_exact_mut(width).zip(y) {
+                    total += self.differentiate(y, scores);
+                }
+            }
+        }
+        total
     }
 
     /// Turns the scores at the start of `row` into its prediction: the value, or a probability
@@ -152,6 +182,14 @@ impl Loss {
         let median = quantile(targets, 0.5);
         self.resolved(targets.iter().map(|y| y - median))
     }
+}
+
+/// The logistic loss as ln(factor) + rest, so that neither overflows, and its slope.
+#[inline(always)]
+fn logistic(y: f64, p: f64) -> (f64, f64, f64) {
+    let odds = libm::exp(-p.abs());
+    let probability = if p >= 0.0 { 1.0 } else { odds } / (1.0 + odds);
+    (1.0 + odds, p.max(0.0) - y * p, probability - y)
 }
 
 /// Replaces scores by probabilities, and returns ln Σ eᵖ.

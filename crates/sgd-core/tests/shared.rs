@@ -82,3 +82,17 @@ fn normal_draws_have_the_normal_moments() {
         moment(1).abs() < 0.015 && (moment(2) - 1.0).abs() < 0.02 && (moment(4) - 3.0).abs() < 0.15
     );
 }
+
+#[test]
+fn many_rows_at_once_are_each_row_in_turn() {
+    let y = Vec::from_iter((0..2500).map(|row| f64::from(row % 2)));
+    for (loss, width) in [(Loss::Squared, 1), (Loss::Logistic, 1), (Loss::Multinomial, 3)] {
+        let mut together = Vec::from_iter(Seed::new(0).normals().take(y.len() * width));
+        together[0] = 800.0;
+        let mut apart = together.clone();
+        let rows = apart.chunks_mut(width).zip(&y);
+        let expected: f64 = rows.map(|(scores, &y)| loss.differentiate(y, scores)).sum();
+        assert!((loss.differentiate_rows(&y, &mut together, width) / expected - 1.0).abs() < 1e-12);
+        assert_eq!(together, apart);
+    }
+}

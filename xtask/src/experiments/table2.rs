@@ -107,7 +107,8 @@ fn compute(context: &Context) -> Result<Sheet> {
         "best_epoch_mean",
         "seeds",
     ]);
-    for (images, epochs) in [(data.train.first(320), 40), (data.train.first(usize::MAX), 5)] {
+    // The step size and the epochs were chosen by scoring on the last 10,000 training images.
+    for (images, epochs) in [(data.train.first(320), 200), (data.train.first(usize::MAX), 10)] {
         for (name, layers, published) in NETS {
             let examples = (train.slice(s![..images.len(), ..]).into(), images.targets());
             let cells = scores(
