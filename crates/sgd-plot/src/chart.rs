@@ -220,7 +220,11 @@ impl Chart {
         (layout.data_x_range, layout.data_y_range) = (Some(x), Some(y));
         (layout.x_axis_min, layout.x_axis_max) = self.x.ends(x).unzip();
         (layout.y_axis_min, layout.y_axis_max) = y_ends.unzip();
-        layout.x_tick_format = TickFormat::Custom(Arc::new(tick));
+        // There is no epoch 2.5.
+        let is_whole = |series: &Series| series.points.iter().all(|point| point.0.fract() == 0.0);
+        let counts = self.contours.is_none() && all.iter().all(is_whole);
+        let x_tick = move |x: f64| if counts && x.fract() != 0.0 { String::new() } else { tick(x) };
+        layout.x_tick_format = TickFormat::Custom(Arc::new(x_tick));
         layout.y_tick_format = TickFormat::Custom(Arc::new(move |value| tick(value / lift)));
         layout.show_colorbar = self.contours.is_some();
         layout.show_grid = self.contours.is_none();

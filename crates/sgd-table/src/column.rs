@@ -4,7 +4,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use crate::limits::CATEGORIES;
-use crate::number::{Notation, is_number_somewhere};
+use crate::number::{Notation, is_miswritten_number};
+use crate::spelling;
 
 /// Past this many distinct cells, a column of mostly numbers stops keeping their spellings.
 const SPELT_NUMBERS: usize = 256;
@@ -27,6 +28,8 @@ pub(crate) struct Column {
     numbers: usize,
     texts: usize,
     state: State,
+    /// For each of `words`, the one that it counts as; empty if each counts as itself.
+    merged: Vec<usize>,
     /// Whether it is to be categories, whatever it holds.
     forced: bool,
 }
@@ -118,8 +121,10 @@ impl Column {
     /// The line and the cell of the first text in what should be a column of numbers.
     pub(crate) fn stray(&self, must_be_numbers: bool) -> Option<(u64, &str)> {
         let texts = || self.words.iter().filter(|(_, word)| word.number.is_none());
-        let miswritten: usize =
-            texts().filter(|(text, _)| is_number_somewhere(text)).map(|(_, word)| word.count).sum();
+        let miswritten: usize = texts()
+            .filter(|(text, _)| is_miswritten_number(text))
+            .map(|(_, word)| word.count)
+            .sum();
         // A few texts among many different numbers are marks for missing values.
         let marks = texts().count() <= 3 && (self.state == State::Numeric || self.words.len() > 20);
         let suspect =
@@ -128,6 +133,17 @@ impl Column {
             .next()
             .filter(|_| suspect && !self.forced)
             .map(|(text, word)| (word.first_line, &**text))
+    }
+
+    /// Makes the spellings of one category count as its commonest. Returns one such change.
+    pub(crate) fn merge_spellings(&mut self) -> Option<(&str, &str)> {
+        if self.state != State::Spelt || self.texts == 0 {
+            return None;
+        }
+        let texts = Vec::from_iter(self.words.iter().map(|(text, word)| (&**text, word.count)));
+        let usual = spelling::usual(&texts);
+        self.merged = usual.iter().filter_map(|&text| self.words.get_index_of(text)).collect();
+        texts.iter().map(|&(text, _)| text).zip(usual).find(|(text, usual)| text != usual)
     }
 
     pub(crate) fn finish(mut self) -> Content {
@@ -146,13 +162,14 @@ impl Column {
             self.drop_spellings();
             return as_categories(self.values, spellings);
         }
-        let mut levels: Vec<String> = self.words.keys().map(|text| text.to_string()).collect();
+        let level = |index| self.merged.get(index).copied().unwrap_or(index);
+        let texts = Vec::from_iter(self.words.keys());
+        let texts = Vec::from_iter((0..texts.len()).map(|index| texts[level(index)].to_string()));
+        let mut levels = texts.clone();
         levels.sort_unstable();
-        let codes: Vec<usize> = self
-            .words
-            .keys()
-            .map(|text| levels.partition_point(|level| **level < **text))
-            .collect();
+        levels.dedup();
+        let codes =
+            Vec::from_iter(texts.iter().map(|text| levels.partition_point(|level| level < text)));
         self.values
             .iter_mut()
             .filter(|value| !value.is_nan())

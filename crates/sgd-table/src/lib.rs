@@ -20,6 +20,8 @@ mod options;
 mod reader;
 mod rows;
 mod schema;
+mod spelling;
+mod summary;
 mod table;
 mod text;
 
@@ -29,4 +31,5 @@ pub use options::{Options, Roles, Task};
 pub use reader::Reader;
 pub use rows::{Batch, Rows};
 pub use schema::{Field, Schema};
-pub use table::{Summary, Table};
+pub use summary::Summary;
+pub use table::Table;

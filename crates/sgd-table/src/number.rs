@@ -39,6 +39,12 @@ impl Notation {
 
     /// Why `cell` is no number, and what to do.
     pub(crate) fn complaint(&self, cell: &str) -> String {
+        if is_money(cell) {
+            return format!(
+                "{} has a currency sign; save the column as plain numbers in one currency",
+                quoted(cell)
+            );
+        }
         if !is_number_somewhere(cell) {
             return format!(
                 "{0} is not a number, though the column holds numbers; correct it, or give --missing {0} if it means missing",
@@ -90,15 +96,26 @@ fn short(cell: &str, decimal: Decimal) -> Option<f64> {
 fn general(cell: &str, decimal: Decimal, grouped: bool) -> Option<f64> {
     let direct = if decimal == Decimal::Point { cell.parse().ok() } else { None };
     direct
-        .or_else(|| rewritten(cell, decimal, grouped))
+        .or_else(|| formatted(cell, decimal, grouped))
         .filter(|value: &f64| value.abs() <= LARGEST)
+}
+
+/// As spreadsheets show numbers: `12.5%`, and `(3)` or `3-` for −3.
+fn formatted(cell: &str, decimal: Decimal, grouped: bool) -> Option<f64> {
+    let bracketed = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let size = bracketed.or(cell.strip_suffix('-'));
+    let size = size.filter(|size| size.starts_with(|first: char| first.is_ascii_digit()));
+    let (cell, sign) = size.map_or((cell, 1.0), |size| (size, -1.0));
+    let (cell, per) = cell.strip_suffix('%').map_or((cell, 1.0), |rest| (rest.trim_end(), 100.0));
+    Some(sign * rewritten(cell, decimal, grouped)? / per)
 }
 
 fn rewritten(cell: &str, decimal: Decimal, grouped: bool) -> Option<f64> {
     let (mark, other) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
     let (mut plain, mut length) = ([0; 64], 0);
     for letter in cell.chars() {
-        if letter == other && grouped && has_groups(cell, mark, other) {
+        let may_group = letter.is_whitespace() || (letter == other && grouped);
+        if may_group && length > 0 && cell.len() <= 100 && has_groups(cell, mark, letter) {
             continue;
         }
         *plain.get_mut(length)? = match letter {
@@ -124,6 +141,16 @@ fn has_groups(cell: &str, mark: char, other: char) -> bool {
 /// Whether `cell` is a number in any notation.
 pub(crate) fn is_number_somewhere(cell: &str) -> bool {
     [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| parse(cell, decimal, true).is_some())
+}
+
+fn is_money(cell: &str) -> bool {
+    const SIGNS: [char; 5] = ['$', '€', '£', '¥', '₹'];
+    cell.contains(SIGNS) && is_number_somewhere(cell.replace(SIGNS, "").trim())
+}
+
+/// Whether a cell that did not parse was meant as a number.
+pub(crate) fn is_miswritten_number(cell: &str) -> bool {
+    is_number_somewhere(cell) || is_money(cell)
 }
 
 /// The mark that more of `cells` can only be read with; `None` if none tells.
@@ -156,7 +183,7 @@ mod tests {
 
         #[test]
         fn short_numbers_are_read_as_the_standard_library_reads_them(
-            cell in r"-?[0-9]{0,9}\.?[0-9]{0,9}|[-.0-9e]{0,4}",
+            cell in r"-?[0-9]{0,9}\.?[0-9]{0,9}|[-.0-9e]{0,3}[.0-9e]|-",
         ) {
             let expected = cell.parse::<f64>().ok().filter(|value| value.abs() <= LARGEST);
             for (mark, decimal) in [(".", Decimal::Point), (",", Decimal::Comma)] {

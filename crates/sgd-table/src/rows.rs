@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2};
 
 use crate::error::{listed, quoted};
 use crate::number::Notation;
-use crate::{Decimal, Error, Field, Reader, Schema};
+use crate::{Decimal, Error, Field, Reader, Schema, spelling};
 
 /// Some rows, as in [`Table`](crate::Table).
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +21,7 @@ pub struct Batch {
 /// A file's rows with a schema's columns, which are matched by name.
 ///
 /// A text that no level spells exactly may match one that differs only in letter case, a final
-/// full stop, or how a number is written.
+/// full stop, spacing, Unicode form, or how a number is written.
 pub struct Rows<'a> {
     reader: Reader<'a>,
     /// For each column of the file.
@@ -47,10 +47,7 @@ struct Levels {
 
 fn loosely(text: &str, decimal: Decimal) -> String {
     let number = Notation { decimal, grouped: false, missing: Vec::new() }.parse(text);
-    number.map_or_else(
-        || text.trim_end_matches('.').to_lowercase(),
-        |number| (number + 0.0).to_string(),
-    )
+    number.map_or_else(|| spelling::folded(text), |number| (number + 0.0).to_string())
 }
 
 impl Levels {

@@ -232,3 +232,27 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn spellings_of_one_category_are_merged_aloud_unless_they_are_codes() {
+    let text = |[first, second, third]: [&str; 3]| {
+        format!("town,price\nSão Luís,1\n{first},2\nSão Luís,3\nRio,4\n{second},5\n{third},6\n")
+    };
+    let clean = read(text(["São Luís", "Rio", "Rio"])).unwrap();
+    let typed = text(["Sa\u{303}o\u{a0}Luís", "RIO", "Rio."]);
+    let merged = read(&typed).unwrap();
+    assert_eq!((&merged.x, &merged.schema), (&clean.x, &clean.schema));
+    assert!(merged.notes.last().unwrap().contains("--categorical \"town\""));
+
+    let levels = |table: Table| table.schema.features[0].levels.as_ref().unwrap().len();
+    let roles = Roles::default().with_target("price").with_categorical(["town".to_owned()]);
+    assert_eq!(levels(read_with(typed.as_bytes(), &Options::default(), &roles).unwrap()), 5);
+    assert_eq!(levels(read("gene,price\nAA,1\nAa,2\naa,3\nAa,4\n").unwrap()), 3);
+}
+
+#[test]
+fn numbers_may_be_formatted_as_a_spreadsheet_shows_them() {
+    let table = read("a;price\n(1,5);1\n2,5-;2\n1\u{a0}106,5;3\n12,5 %;4\n").unwrap();
+    assert_eq!(table.x.column(0).to_vec(), [-1.5, -2.5, 1106.5, 0.125]);
+    assert_error(read("a,price\n$1.50,1\n$2.50,2\n$4,3\n"), &["line 2", "currency"]);
+}
