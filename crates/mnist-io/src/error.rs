@@ -23,19 +23,23 @@ pub enum Cause {
     #[error("this is a web page, not an IDX file; download the file itself")]
     WebPage,
     #[error(
-        "this is not an IDX file: it starts with the bytes {0:02x?}, not with 00 00, an element type and a number of dimensions"
+        "this is not an IDX file: it starts with the bytes {0:02x?}, not with 00 00, an element \
+         type and a number of dimensions"
     )]
     NotIdx([u8; 4]),
     #[error(
-        "the file is cut off: it should unpack to {expected} bytes but ends after {found}; download it again"
+        "the file is cut off: it should unpack to {expected} bytes but ends after {found}; \
+         download it again"
     )]
     CutOff { expected: u64, found: u64 },
     #[error(
-        "the file goes on after the {expected} bytes that its header accounts for; it may be damaged or two files joined"
+        "the file goes on after the {expected} bytes that its header accounts for; it may be \
+         damaged or two files joined"
     )]
     TrailingBytes { expected: u64 },
     #[error(
-        "its header claims the shape {0:?}, past the limit of 8 GiB; the file is damaged or must be split"
+        "its header claims the shape {0:?}, past the limit of 8 GiB; the file is damaged or must \
+         be split"
     )]
     TooLarge(Vec<usize>),
     #[error(
@@ -47,7 +51,8 @@ pub enum Cause {
     #[error("it holds {images} images, but {} holds {labels} labels; use files from the same set", labels_path.display())]
     CountMismatch { images: usize, labels: usize, labels_path: PathBuf },
     #[error(
-        "its images are {found:?} pixels, but the training images are {expected:?}; use files from the same set"
+        "its images are {found:?} pixels, but the training images are {expected:?}; use files \
+         from the same set"
     )]
     SizeMismatch { expected: (usize, usize), found: (usize, usize) },
     #[error("label {} is {value}, but labels must be whole numbers", index + 1)]
@@ -55,7 +60,8 @@ pub enum Cause {
     #[error("image {} has a pixel that is NaN or infinite; remove or repair that image", index + 1)]
     BadPixel { index: usize },
     #[error(
-        "found no IDX data set; looked two folders deep for names like train-images-idx3-ubyte and train-labels-idx1-ubyte, with any prefix, plain or .gz"
+        "found no IDX data set; looked two folders deep for names like train-images-idx3-ubyte \
+         and train-labels-idx1-ubyte, with any prefix, plain or .gz"
     )]
     NothingFound,
     #[error("found no file of {0} beside the set's other files; add it")]

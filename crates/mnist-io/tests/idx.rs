@@ -230,7 +230,12 @@ fn transposing_swaps_rows_and_columns() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn any_shape_is_read_back(shape in prop::collection::vec(0..5_u32, 1..5), first: i32, packed: bool) {

@@ -93,14 +93,17 @@ impl Batches {
             self.traces.par_chunks_mut(each * pitch),
         );
         shares.into_par_iter().for_each(|(shard, rows, losses, traces)| {
-            for ((rows, losses), traces) in rows.chunks(LANES).zip(losses.chunks_mut(LANES)).zip(traces.chunks_mut(pitch)) {
+            let (x, noise) = (&epoch.x, Some(epoch.noise));
+            let examples = rows.chunks(LANES).zip(losses.chunks_mut(LANES));
+            for ((rows, losses), traces) in examples.zip(traces.chunks_mut(pitch)) {
+                let traces = &mut traces[..used];
                 for &row in rows {
-                    epoch.x.prefetch_start(row);
+                    x.prefetch_start(row);
                     epoch.cost.y.prefetch(row);
                 }
-                dispatch!(level, simd => shard::forward(simd, shard, network, &epoch.x, rows, Some(epoch.noise)));
+                dispatch!(level, simd => shard::forward(simd, shard, network, x, rows, noise));
                 shard.score(&epoch.cost, rows, weight, losses);
-                dispatch!(level, simd => shard::backward(simd, shard, network, &mut traces[..used]));
+                dispatch!(level, simd => shard::backward(simd, shard, network, traces));
             }
         });
     }
@@ -123,7 +126,8 @@ impl Batches {
                 piece,
             )
         });
-        tasks.collect::<Vec<_>>().into_par_iter().with_min_len(least).with_max_len(least).for_each(|(parameters, piece)| {
+        let tasks = Vec::from_iter(tasks).into_par_iter().with_min_len(least).with_max_len(least);
+        tasks.for_each(|(parameters, piece)| {
             if is_first {
                 piece.gradient.fill(Block::default());
             }

@@ -6,7 +6,8 @@ use sgd_core::{Error, Result};
 
 use crate::{Activation, Layer, Window};
 
-const FORMS: &str = "write 128, conv16@5, local4@3, pool2 or drop0.2, where /s2 adds a stride, /p1 padding, /tanh an activation and /unit-bias a bias for each unit";
+const FORMS: &str = "write 128, conv16@5, local4@3, pool2 or drop0.2, where /s2 adds a stride, \
+                     /p1 padding, /tanh an activation and /unit-bias a bias for each unit";
 
 impl Layer {
     /// Reads layers separated by commas; `none` is the empty list.

@@ -113,14 +113,16 @@ pub(crate) fn plan(mut input: Shape, layers: &[Layer]) -> Result<Vec<Stage>> {
             + 4.0 * positions as f64 * taps as f64;
         if bytes > MOST_BYTES {
             return Err(refuse(format!(
-                "training would need {:.1} GiB by here, and the limit is 4; use fewer units or maps",
+                "training would need {:.1} GiB by here, and the limit is 4; use fewer units or \
+                 maps",
                 bytes / f64::from(1 << 30)
             )));
         }
         let wired: usize = stages.iter().map(|stage: &Stage| stage.sources.len()).sum();
         if wired + positions * taps > MOST_SOURCES {
             return Err(refuse(format!(
-                "its patches hold more than {MOST_SOURCES} inputs in all; use smaller images, or pool sooner"
+                "its patches hold more than {MOST_SOURCES} inputs in all; use smaller images, or \
+                 pool sooner"
             )));
         }
         let sources = match layer {
@@ -163,18 +165,23 @@ fn output_of(input: Shape, layer: Layer) -> Result<(Shape, Window), String> {
     };
     let Window { maps, size, stride, padding, .. } = window;
     if maps == 0 || stride == 0 || padding >= size {
-        return Err(
-            "its maps, size and stride must be at least 1, and its padding less than its size"
-                .into(),
-        );
+        return Err("its maps, size and stride must be at least 1, and its padding less than its \
+                    size"
+            .into());
     }
     let places = |side: usize| {
         Some(side.saturating_add(padding.saturating_mul(2)).checked_sub(size)? / stride + 1)
     };
     match places(input.height).zip(places(input.width)) {
         Some((height, width)) => Ok((Shape { height, width, maps }, window)),
-        None if input.positions() == 1 => Err("it needs images, but its input is a flat list; put it before any dense layer, on image data".into()),
-        None => Err(format!("its {size} × {size} patch does not fit its {} × {} input; pad it, or pool less before it", input.height, input.width)),
+        None if input.positions() == 1 => Err("it needs images, but its input is a flat list; \
+                                               put it before any dense layer, on image data"
+            .into()),
+        None => Err(format!(
+            "its {size} × {size} patch does not fit its {} × {} input; pad it, or pool less \
+             before it",
+            input.height, input.width
+        )),
     }
 }
 

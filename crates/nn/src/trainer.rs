@@ -86,7 +86,10 @@ impl<'a> Trainer<'a> {
         match &mut self.batches {
             Some(batches) => batches.train(self.level, network, &epoch, losses),
             None => {
-                dispatch!(self.level, simd => one_sample::train(simd, &network.stages, &mut network.parameters, &epoch, losses))
+                dispatch!(self.level, simd => {
+                    let Network { stages, parameters, .. } = network;
+                    one_sample::train(simd, stages, parameters, &epoch, losses)
+                })
             }
         }
         let loss = losses.iter().copied().map(f64::from).sum::<f64>() / losses.len() as f64;

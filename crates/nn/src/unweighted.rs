@@ -84,7 +84,10 @@ mod tests {
     fn dropout_drops_its_share_independently_and_keeps_the_mean() {
         let mask = |layer| {
             let (keys, mut to) = (std::array::from_fn(|lane| 77 * lane as u32), zeros(4000));
-            fearless_simd::dispatch!(fearless_simd::Level::new(), simd => drop_out(simd, 0.25, (&keys, layer), &[Block([1.0; LANES]); 4000], &mut to));
+            let ones = vec![Block([1.0; LANES]); 4000];
+            fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
+                drop_out(simd, 0.25, (&keys, layer), &ones, &mut to)
+            });
             floats(&to).to_vec()
         };
         let (first, second) = (mask(0), mask(1));

@@ -179,7 +179,11 @@ fn divergence_names_the_epoch_and_the_step_size() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn layer_lists_round_trip_and_train_or_are_refused(text in r"((([0-9]|drop0\.[0-9]|pool[0-4]|(conv|local)([0-9]|9{12,19})@([0-6]|9{12,19})(/s[0-3])?(/p[0-3])?(/unit-bias)?)(/tanh)?|\PC{0,2}),){0,3}") {

@@ -89,7 +89,8 @@ impl Source<'_> {
             return combine(features, &other.0, |sums, other| sums + other);
         }
         if self.units.bend.is_some() {
-            return dispatch!(Level::new(), _ => self.add_rows(features, first_group, rows, |slope| self.units.wide(slope)));
+            let wide = |slope| self.units.wide(slope);
+            return dispatch!(Level::new(), _ => self.add_rows(features, first_group, rows, wide));
         }
         dispatch!(Level::new(), _ => for rows in rows.chunks(NARROW_ROWS) {
             let mut narrow = vec![[0; PITCH]; count];

@@ -120,10 +120,13 @@ impl<'a> Scores<'a> {
         let factor =
             self.loss.is_for_classes().then(|| self.width as f64 / (self.width - 1).max(1) as f64);
         let units = Units::new(self.y.len(), self.steepest, factor);
-        out.par_chunks_mut(CHUNK).zip(self.slopes.par_chunks(CHUNK * self.width)).for_each(|(out, slopes)| {
+        let chunks = out.par_chunks_mut(CHUNK).zip(self.slopes.par_chunks(CHUNK * self.width));
+        chunks.for_each(|(out, slopes)| {
             dispatch!(Level::new(), _ => match self.width {
                 1 => out.iter_mut().zip(slopes).for_each(|(out, &g)| *out = units.fixed(g)),
-                width => out.iter_mut().zip(slopes.chunks_exact(width)).for_each(|(out, row)| *out = units.fixed(row[score])),
+                width => for (out, row) in out.iter_mut().zip(slopes.chunks_exact(width)) {
+                    *out = units.fixed(row[score]);
+                },
             });
         });
         units

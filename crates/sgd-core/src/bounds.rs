@@ -49,7 +49,8 @@ pub enum Violation {
     #[error("the theorem needs {0}, with no warm-up")]
     WrongSchedule(&'static str),
     #[error(
-        "the theorems are about the iterates of plain SGD: no momentum, decay, averaging or line search"
+        "the theorems are about the iterates of plain SGD: no momentum, decay, averaging or line \
+         search"
     )]
     NotPlainSgd,
     #[error("{0} is out of range")]

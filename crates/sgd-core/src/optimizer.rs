@@ -147,6 +147,8 @@ impl<T: Real> Average<T> {
     pub fn add(&mut self, x: &[T]) {
         self.count += 1;
         let (weight, mean) = (T::of(1.0 / self.count as f64), exactly(&mut self.mean, x.len()));
-        dispatch!(Level::new(), _ => mean.iter_mut().zip(x).for_each(|(mean, &x)| *mean += weight * (x - *mean)));
+        dispatch!(Level::new(), _ => for (mean, &x) in mean.iter_mut().zip(x) {
+            *mean += weight * (x - *mean);
+        });
     }
 }

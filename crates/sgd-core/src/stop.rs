@@ -36,8 +36,13 @@ impl fmt::Display for StopReason {
             Self::Solved => "it was solved directly",
             Self::Converged => "it converged",
             Self::Stalled => "no step lowers the objective any further",
-            Self::WrongGradient => "the objective rises where its gradient says it falls; check the gradient's sign",
-            Self::Separable => "the classes are perfectly separable, so the coefficients grow without end; an L2 penalty fixes them",
+            Self::WrongGradient => {
+                "the objective rises where its gradient says it falls; check the gradient's sign"
+            }
+            Self::Separable => {
+                "the classes are perfectly separable, so the coefficients grow without end; an L2 \
+                 penalty fixes them"
+            }
             Self::EarlyStopping => "the validation loss no longer fell",
             Self::Interrupted => "it was interrupted",
             Self::Diverged => "it diverged",

@@ -111,7 +111,8 @@ impl Settings {
             suits || !is_asked_for,
             "the solver",
             "Newton's method",
-            "a different one: Newton's takes only classes, no step size and at most 1,024 coefficients",
+            "a different one: Newton's takes only classes, no step size and at most 1,024 \
+             coefficients",
         )?;
         Ok(is_asked_for || (suits && self.solver.is_none()))
     }

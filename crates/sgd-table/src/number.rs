@@ -47,7 +47,8 @@ impl Notation {
         }
         if !is_number_somewhere(cell) {
             return format!(
-                "{0} is not a number, though the column holds numbers; correct it, or give --missing {0} if it means missing",
+                "{0} is not a number, though the column holds numbers; correct it, or give \
+                 --missing {0} if it means missing",
                 quoted(cell)
             );
         }
@@ -55,7 +56,8 @@ impl Notation {
         let remedy = if self.grouped {
             "correct it, or change --decimal"
         } else {
-            "say which mark is decimal with --decimal point or --decimal comma; the other may then separate thousands"
+            "say which mark is decimal with --decimal point or --decimal comma; the other may then \
+             separate thousands"
         };
         format!("{} is not a plain number with a decimal {mark}; {remedy}", quoted(cell))
     }

@@ -66,7 +66,8 @@ impl<'a> Reader<'a> {
         let start = text::start_of(&mut stream, SAMPLED_BYTES).map_err(|error| fail(&error))?;
         if start.contains(&0) {
             return Err(fail(
-                &"it holds zero bytes, so it is not UTF-8 text; save a spreadsheet as CSV, or for UTF-16 give --encoding utf-16le",
+                &"it holds zero bytes, so it is not UTF-8 text; save a spreadsheet as CSV, or for \
+                  UTF-16 give --encoding utf-16le",
             ));
         }
         let mut swaps = if start.contains(&b'\n') { Vec::new() } else { vec![(b'\r', b'\n')] };
@@ -145,9 +146,16 @@ impl<'a> Reader<'a> {
         };
         self.has_header = match (stated, schema) {
             (Some(stated), _) => stated,
-            (None, Some(schema)) if schema.headerless_width.is_some() => !is_data(true) && rows.len() > 1,
+            (None, Some(schema)) if schema.headerless_width.is_some() => {
+                !is_data(true) && rows.len() > 1
+            }
             (None, Some(schema)) if names_a_feature(schema) => true,
-            _ if is_data(true) => return Err(self.error("its first row looks like data, not like the columns' names; say which it is with --no-header or --header")),
+            _ if is_data(true) => {
+                return Err(self.error(
+                    "its first row looks like data, not like the columns' names; say which it is \
+                     with --no-header or --header",
+                ));
+            }
             _ => true,
         };
         let start = dialect::start(rows, self.has_header, &self.notation);
@@ -231,7 +239,12 @@ impl<'a> Reader<'a> {
         if seen < width || cells.any(|cell| !cell.is_empty()) {
             let (found, between) =
                 (dialect::cells(&self.record, self.delimiter).count(), self.delimiter_name());
-            return Err(self.error(format!("expected {width} cells between {between}, but found {found}; correct the row, quote any cell that holds the delimiter, or give --delimiter")).on_line(self.line()));
+            return Err(self
+                .error(format!(
+                    "expected {width} cells between {between}, but found {found}; correct the \
+                     row, quote any cell that holds the delimiter, or give --delimiter"
+                ))
+                .on_line(self.line()));
         }
         Ok(())
     }
@@ -248,7 +261,13 @@ impl<'a> Reader<'a> {
         if rows <= rows_limit && rows * columns <= cells && self.parser.position().byte() <= bytes {
             return Ok(());
         }
-        Err(self.error(format!("it passes the limit of {rows_limit} rows, {cells} cells or {} GiB of text; train on a sample of it", bytes >> 30)).on_line(self.line()))
+        Err(self
+            .error(format!(
+                "it passes the limit of {rows_limit} rows, {cells} cells or {} GiB of text; train \
+                 on a sample of it",
+                bytes >> 30
+            ))
+            .on_line(self.line()))
     }
 
     pub(crate) fn error(&self, cause: impl ToString) -> Error {

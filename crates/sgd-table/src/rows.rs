@@ -186,7 +186,11 @@ fn locate(reader: &Reader, schema: &Schema, field: &Field) -> Result<Option<usiz
     };
     match (reader.names.len(), schema.target.as_ref().map(|target| target.position)) {
         (found, _) if found == width => Ok(Some(field.position)),
-        (found, Some(target)) if found + 1 == width => Ok((field.position != target).then(|| field.position - usize::from(field.position > target))),
-        (found, _) => Err(reader.error(format!("it has {found} columns, but the model learnt from {width} without names; give those in order, with or without the target"))),
+        (found, Some(target)) if found + 1 == width => Ok((field.position != target)
+            .then(|| field.position - usize::from(field.position > target))),
+        (found, _) => Err(reader.error(format!(
+            "it has {found} columns, but the model learnt from {width} without names; give those \
+             in order, with or without the target"
+        ))),
     }
 }

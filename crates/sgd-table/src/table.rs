@@ -69,8 +69,8 @@ impl Table {
             let merge = mergeable.and_then(Column::merge_spellings).map(|(rare, usual)| {
                 let [name, rare, usual] = [name, rare, usual].map(quoted);
                 format!(
-                    "In {name}, spellings such as {rare} count as {usual}; \
-                     --categorical {name} keeps them apart."
+                    "In {name}, spellings such as {rare} count as {usual}; --categorical {name} \
+                     keeps them apart."
                 )
             });
             let content = column.map(Column::finish).map(|content| match content {
@@ -90,7 +90,15 @@ impl Table {
             let (values, field) = match content {
                 Some(Content::Numbers(values, _)) => (values, field(None)),
                 Some(Content::Categories(values, levels)) => (values, field(Some(levels))),
-                _ if is_target => return Err(reader.error(format!("the target is free text, or has more than {} classes; choose another --target", limits::CATEGORIES)).in_column(position, name)),
+                _ if is_target => {
+                    return Err(reader
+                        .error(format!(
+                            "the target is free text, or has more than {} classes; choose another \
+                             --target",
+                            limits::CATEGORIES
+                        ))
+                        .in_column(position, name));
+                }
                 _ => (Vec::new(), field(None)),
             };
             if is_target {
@@ -157,8 +165,17 @@ impl Table {
         unused.extend((untargeted > 0).then(|| format!("{untargeted} row(s) with no target")));
         notes.extend((!unused.is_empty()).then(|| format!("Left out: {}.", unused.join(", "))));
         notes.extend(self.schema.target.as_ref().map(|target| match &target.levels {
-            Some(levels) => format!("Task: classification of {} into {} classes: {}.", quoted(&target.name), levels.len(), listed(levels)),
-            None if self.has_few_whole_targets() => format!("Task: regression on {}. It holds a few whole numbers; if they are classes, give --task classification.", quoted(&target.name)),
+            Some(levels) => format!(
+                "Task: classification of {} into {} classes: {}.",
+                quoted(&target.name),
+                levels.len(),
+                listed(levels)
+            ),
+            None if self.has_few_whole_targets() => format!(
+                "Task: regression on {}. It holds a few whole numbers; if they are classes, give \
+                 --task classification.",
+                quoted(&target.name)
+            ),
             None => format!("Task: regression on {}.", quoted(&target.name)),
         }));
         notes

@@ -46,7 +46,8 @@ impl<R: Read> Read for Metered<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.used > ROW_BYTES {
             return Err(io::Error::other(format!(
-                "a row is longer than the limit of {} MiB; is this a table, and is every quote closed?",
+                "a row is longer than the limit of {} MiB; is this a table, and is every quote \
+                 closed?",
                 ROW_BYTES >> 20
             )));
         }

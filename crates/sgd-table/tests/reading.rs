@@ -47,7 +47,9 @@ fn every_way_of_saving_gives_the_same_table() {
         format!("Prices, north and south\nSource: a survey\n\n{CLEAN}"),
         format!("Prices,,\n,,\n{CLEAN}"),
         format!("# made on a Monday, at noon, by hand, slowly\n{CLEAN}"),
-        "\"size\" \"place\" \"price\"\n\"1\" 1.5 north 10\n\"2\" 2.25 south 20.5\n\"3\" -3 north 31\n\"4\" 4 south 12\n".into(),
+        "\"size\" \"place\" \"price\"\n\"1\" 1.5 north 10\n\"2\" 2.25 south 20.5\n\"3\" -3 north \
+         31\n\"4\" 4 south 12\n"
+            .into(),
     ];
     let mut zipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     zipped.write_all(CLEAN.as_bytes()).unwrap();
@@ -211,7 +213,11 @@ fn endless_input_is_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn numbers_survive_any_dialect(values in prop::collection::vec((-1e9..1e9, -1e-3..1e-3), 3..400), dialect in 0..5_usize, end in "\n|\r\n") {

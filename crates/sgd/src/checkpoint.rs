@@ -45,7 +45,8 @@ impl Checkpoint {
         (saved["epochs"], given["epochs"]) = Default::default();
         match saved.as_object().into_iter().flatten().find(|(name, value)| given[name] != **value) {
             Some((name, value)) => Err(Error::Unsupported(format!(
-                "the checkpoint's {name} is {value}, not {}; leave the settings out to take them from the checkpoint",
+                "the checkpoint's {name} is {value}, not {}; leave the settings out to take them \
+                 from the checkpoint",
                 given[name]
             ))),
             None => Ok(()),

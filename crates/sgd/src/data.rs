@@ -157,7 +157,8 @@ impl Data {
         let strangers = labels.iter().filter(|&&label| label == unseen).count();
         let note = || {
             format!(
-                "In {}, {strangers} label(s) were not seen in training, and count as wrong predictions.",
+                "In {}, {strangers} label(s) were not seen in training, and count as wrong \
+                 predictions.",
                 path.display()
             )
         };

@@ -134,14 +134,18 @@ fn decode(bytes: &[u8]) -> Result<Parts, String> {
     };
     let (_, header) = SafeTensors::read_metadata(bytes).map_err(|error| match error {
         SafeTensorError::InvalidHeaderLength => CUT_OFF.into(),
-        SafeTensorError::MetadataIncompleteBuffer => "the model file is cut off, or has bytes added at its end; copy it again, or train again".into(),
+        SafeTensorError::MetadataIncompleteBuffer => "the model file is cut off, or has bytes \
+                                                      added at its end; copy it again, or train \
+                                                      again"
+            .into(),
         other => altered(&other),
     })?;
     let text = header.metadata().as_ref().and_then(|entries| entries.get(KEY)).ok_or(FOREIGN)?;
     let Version { format } = serde_json::from_str(text).map_err(|error| altered(&error))?;
     if format > FORMAT {
         return Err(format!(
-            "the model has the newer format {format}, and this version of sgd reads up to {FORMAT}; upgrade sgd"
+            "the model has the newer format {format}, and this version of sgd reads up to \
+             {FORMAT}; upgrade sgd"
         ));
     }
     let Envelope { sha256, model, .. } =

@@ -39,7 +39,8 @@ impl Trained {
             linear.step_size().filter(|_| linear.loss() == Loss::Squared && settings.l2 == 0.0)
         else {
             return Err(none(
-                "the theorems' constants are known only for descent on squared loss with no penalty",
+                "the theorems' constants are known only for descent on squared loss with no \
+                 penalty",
             ));
         };
         let (rows, y) = (&self.training.places, &self.training.y);

@@ -72,7 +72,8 @@ impl ImageLayout {
         let blank = || {
             Error::file(
                 path.as_ref(),
-                "the picture is blank, or its ink is too faint; write with a darker pen, or come closer",
+                "the picture is blank, or its ink is too faint; write with a darker pen, or come \
+                 closer",
             )
         };
         Picture::open(&path)?.framed(self.size).ok_or_else(blank)

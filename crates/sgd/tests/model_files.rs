@@ -75,7 +75,12 @@ fn the_checksum_is_the_documented_one() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 1500,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn any_changed_byte_is_noticed(name in prop::sample::select(&MODELS[..]), place: prop::sample::Index, flip in 1..=255_u8) {

@@ -19,9 +19,8 @@ const MOST_DRAWS: f64 = 2e10;
 /// Stochastic gradient descent beside gradient descent, on the mean of ‖x − a‖² over centres a in [−1, 1]
 #[derive(Parser)]
 #[command(version, allow_negative_numbers = true)]
-#[command(
-    after_help = "Example:\n  cargo run -p toy -- --dim 2 --schedule decreasing --steps 500 --out plots"
-)]
+#[command(after_help = "Example:\n  cargo run -p toy -- --dim 2 --schedule decreasing --steps \
+                        500 --out plots")]
 struct Arguments {
     /// Dimension: 1 or 2
     #[arg(long, default_value_t = 1, value_parser = value_parser!(u8).range(1..=2))]
@@ -130,7 +129,8 @@ fn run(arguments: &Arguments) -> Result<()> {
     let draws = each_run * arguments.runs.unwrap_or(1) as f64;
     ensure!(
         draws <= MOST_DRAWS,
-        "that is {draws:.1e} draws, and the limit is {MOST_DRAWS:e}; lower --runs, --steps or --batch-size"
+        "that is {draws:.1e} draws, and the limit is {MOST_DRAWS:e}; lower --runs, --steps or \
+         --batch-size"
     );
 
     let title = format!("A sum of {} quadratics in {}D, {steps}", problem.terms(), arguments.dim);

@@ -58,7 +58,8 @@ fn present_rounds(title: &str, sheet: &Sheet) -> Shown {
         format!("{round} | {:.2}", root_mean_square(part.numbers("residual")))
     });
     let caption = format!(
-        "{PARABOLA}. Each round adds 0.3 times a tree of four leaves, fitted to the residuals. A training error below the noise's 10 is overfitting.\n\n{}",
+        "{PARABOLA}. Each round adds 0.3 times a tree of four leaves, fitted to the residuals. A \
+         training error below the noise's 10 is overfitting.\n\n{}",
         markdown_table("Rounds | Training RMSE", rows)
     );
     Shown::charts(title, fits.chain(residuals).collect::<Vec<_>>(), caption)
@@ -116,7 +117,8 @@ fn present_losses(title: &str, sheet: &Sheet) -> Shown {
         )
     });
     let caption = format!(
-        "{PARABOLA}, with 250 added to 25 of them. 100 trees of four leaves at step 0.1; Huber's δ is the 0.9 quantile of |r| in each round.\n\n{}",
+        "{PARABOLA}, with 250 added to 25 of them. 100 trees of four leaves at step 0.1; Huber's \
+         δ is the 0.9 quantile of |r| in each round.\n\n{}",
         markdown_table("Loss | RMSE from the true curve", rows)
     );
     Shown::charts(title, charts, caption)

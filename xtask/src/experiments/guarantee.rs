@@ -89,9 +89,10 @@ fn present(title: &str, sheet: &Sheet) -> Shown {
     });
     let [l, c, m, growth] = ["L", "c", "M", "M_G"].map(|column| sheet.last(column));
     let caption = format!(
-        "{}, for which L = {l:.2}, c = {c:.2}, M = {m:.1} and M_G = {growth:.1}. Means of 500 runs from zero. The guarantee holds, and is \
-         cautious. The linear models' default is the last run's: a larger step, whose noise Polyak's average removes; here the average \
-         begins at step 1,000.\n\n{}",
+        "{}, for which L = {l:.2}, c = {c:.2}, M = {m:.1} and M_G = {growth:.1}. Means of 500 \
+         runs from zero. The guarantee holds, and is cautious. The linear models' default is the \
+         last run's: a larger step, whose noise Polyak's average removes; here the average begins \
+         at step 1,000.\n\n{}",
         regressions::CORRELATED,
         markdown_table("Run | Step | Mean gap at the end | Predicted floor", rows)
     );

@@ -104,9 +104,10 @@ fn present(title: &str, sheet: &Sheet) -> Shown {
     let batch_escapes =
         sheet.numbers("batch_escaped").into_iter().filter(|&share| share > 0.0).count();
     let caption = format!(
-        "fᵢ(x) = (x² − 1)² + 0.3x + aᵢx, with 101 equally spaced aᵢ from −6 to 6; 1,000 runs for each step size, in bands of one standard \
-         error. Batch descent escapes at {batch_escapes} of the step sizes. Large steps also jump back: at step {}, {:.0}% of the runs reach \
-         the deep well and {:.0}% end in it.",
+        "fᵢ(x) = (x² − 1)² + 0.3x + aᵢx, with 101 equally spaced aᵢ from −6 to 6; 1,000 runs for \
+         each step size, in bands of one standard error. Batch descent escapes at {batch_escapes} \
+         of the step sizes. Large steps also jump back: at step {}, {:.0}% of the runs reach the \
+         deep well and {:.0}% end in it.",
         sheet.last("learning_rate"),
         100.0 * sheet.last("escaped"),
         100.0 * sheet.last("ends_deep")

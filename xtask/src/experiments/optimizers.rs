@@ -108,9 +108,10 @@ fn present(title: &str, sheet: &Sheet) -> Shown {
         format!("{rule} | {} | {:.1e}", part.last("learning_rate"), part.last("gap"))
     });
     let caption = format!(
-        "Exact gradients of a quadratic with curvatures 1 and 100, turned off the axes. Each rule has PyTorch's default constants and \
-         the fixed step, of 24 from 0.001 to 7, with the least worst gap over the last 20 iterations. AdamW's decay pulls towards \
-         zero, so it settles beside the minimum.\n\n{}",
+        "Exact gradients of a quadratic with curvatures 1 and 100, turned off the axes. Each rule \
+         has PyTorch's default constants and the fixed step, of 24 from 0.001 to 7, with the \
+         least worst gap over the last 20 iterations. AdamW's decay pulls towards zero, so it \
+         settles beside the minimum.\n\n{}",
         markdown_table("Rule | Step | Last gap", rows)
     );
     Shown::charts(title, charts, caption)

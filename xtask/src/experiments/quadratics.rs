@@ -41,7 +41,8 @@ pub fn experiments() -> impl Iterator<Item = Experiment> {
         let compute = move |context: &Context| {
             // Every figure has the same draws, so figures differ by their settings alone.
             let schedule = alpha.map_or(Schedule::decreasing(1.0, 1.0), Schedule::fixed);
-            let descent = Descent::new(schedule, steps).with_seed(context.seed("quadratics").value());
+            let descent =
+                Descent::new(schedule, steps).with_seed(context.seed("quadratics").value());
             Ok(toy::trace(problem, &descent, &vec![1.0; problem.dimension()], 1000)?)
         };
         let present = move |title: &str, sheet: &Sheet| {
@@ -52,9 +53,21 @@ pub fn experiments() -> impl Iterator<Item = Experiment> {
             };
             let start = if view == View::Path { "(1, 1)" } else { "x = 1" };
             let sizes = alpha.map_or("1/2, 1/3, 1/4, …".to_owned(), |alpha| alpha.to_string());
-            Shown::charts(title, charts, format!("One run from {start}: {steps} steps of size {sizes}, drawing with replacement. {remark}"))
+            Shown::charts(
+                title,
+                charts,
+                format!(
+                    "One run from {start}: {steps} steps of size {sizes}, drawing with \
+                     replacement. {remark}"
+                ),
+            )
         };
-        Experiment::new(format!("fig{number:02}"), format!("Figure {number}. {subject}, {step}, {steps} iterations"), compute, present)
+        Experiment::new(
+            format!("fig{number:02}"),
+            format!("Figure {number}. {subject}, {step}, {steps} iterations"),
+            compute,
+            present,
+        )
     })
 }
 
@@ -68,7 +81,8 @@ fn gap(sheet: &Sheet) -> (Vec<Chart>, String) {
     (
         charts,
         format!(
-            "SGD ends at a gap of {gap:.2e}, where {expected:.2e} is expected; gradient descent ends at {batch:.2e}."
+            "SGD ends at a gap of {gap:.2e}, where {expected:.2e} is expected; gradient descent \
+             ends at {batch:.2e}."
         ),
     )
 }
@@ -86,7 +100,8 @@ fn running_mean(sheet: &Sheet, alpha: Option<f64>) -> (Vec<Chart>, String) {
     let [mean, expected] =
         ["running_mean", "expected_running_mean"].map(|column| sheet.last(column));
     let mut remark = format!(
-        "The mean of the gaps from the first step on ends at {mean:.4}; its expectation is {expected:.4}."
+        "The mean of the gaps from the first step on ends at {mean:.4}; its expectation is \
+         {expected:.4}."
     );
     if let Some(alpha) = alpha {
         let (limit, bound) =
@@ -98,7 +113,8 @@ fn running_mean(sheet: &Sheet, alpha: Option<f64>) -> (Vec<Chart>, String) {
         remark += &format!(" Both tend to {limit:.4}.");
         if mean > bound {
             remark += &format!(
-                " It is still above the theorem's limit, {bound:.4}, because it remembers the start."
+                " It is still above the theorem's limit, {bound:.4}, because it remembers the \
+                 start."
             );
         }
     }

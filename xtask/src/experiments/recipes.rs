@@ -88,7 +88,8 @@ fn present_curves(title: &str, sheet: &Sheet) -> Shown {
         format!("`{name}` | {:.2} | {:.2}", part.last("training_error"), part.last("test_error"))
     });
     let caption = format!(
-        "One run each. The training error is that of the first 10,000 training images. The gap between the curves is overfitting.\n\n{}",
+        "One run each. The training error is that of the first 10,000 training images. The gap \
+         between the curves is overfitting.\n\n{}",
         markdown_table("Recipe | Final training error, % | Final test error, %", rows)
     );
     Shown::charts(title, charts.collect::<Vec<_>>(), caption)
@@ -129,8 +130,9 @@ fn present_accuracy(_: &str, sheet: &Sheet) -> Shown {
         .into_iter()
         .map(|(name, part)| format!("{name} | {:.2} | {:.2}", part.last("mean"), part.last("sd")));
     let caption = format!(
-        "{}\nOver {} seeds. The recipes were chosen by training on the first 50,000 training images and scoring on the other 10,000. \
-         This experiment takes minutes, so it runs only with `--only accuracy`.",
+        "{}\nOver {} seeds. The recipes were chosen by training on the first 50,000 training \
+         images and scoring on the other 10,000. This experiment takes minutes, so it runs only \
+         with `--only accuracy`.",
         markdown_table("Recipe | Mean test accuracy, % | SD", rows),
         sheet.last("seeds")
     );

@@ -82,8 +82,10 @@ fn present(title: &str, sheet: &Sheet) -> Shown {
         format!("{gap} | {:.1} | {:.0} | {claim}", part.numbers("factor")[0], part.last("factor"))
     });
     let caption = format!(
-        "{}. Batch descent has its best fixed step, 2/(L + c). SGD draws with replacement, at steps β/(γ + k) from 1/max‖x‖² with β = 1/c; \
-         it has reached a gap when the mean of 40 runs has. The lecture claims a factor of at least 100, which depends on the gap wanted.\n\n{}",
+        "{}. Batch descent has its best fixed step, 2/(L + c). SGD draws with replacement, at \
+         steps β/(γ + k) from 1/max‖x‖² with β = 1/c; it has reached a gap when the mean of 40 \
+         runs has. The lecture claims a factor of at least 100, which depends on the gap \
+         wanted.\n\n{}",
         regressions::CORRELATED,
         markdown_table(
             "Gap | Factor, one copy | Factor, 100 copies | The claim, at 100 copies",

@@ -4,7 +4,8 @@ use ndarray::{Array1, Array2, array};
 use rand::Rng;
 use sgd_core::Seed;
 
-pub const CORRELATED: &str = "1,000 generated rows with an intercept, four standard normal features of correlation 0.36, and unit noise";
+pub const CORRELATED: &str = "1,000 generated rows with an intercept, four standard normal \
+                              features of correlation 0.36, and unit noise";
 pub const PARABOLA: &str =
     "y = 3.5x² + 6x + 5 + N(0, 10²), at 500 draws of x from −5 to 5 in steps of 0.1";
 

@@ -73,7 +73,8 @@ fn present(title: &str, sheet: &Sheet) -> Shown {
     let [sst, ssr, sse, r2] =
         ["SST", "SSR", "SSE", "R2"].map(|name| sheet.only("name", name).last("estimate"));
     let caption = format!(
-        "{}. The residuals keep the curve that a line cannot follow. SST = {sst:.0} is SSR = {ssr:.0} plus SSE = {sse:.0}, so R² = {r2:.3}.\n\n{}",
+        "{}. The residuals keep the curve that a line cannot follow. SST = {sst:.0} is SSR = \
+         {ssr:.0} plus SSE = {sse:.0}, so R² = {r2:.3}.\n\n{}",
         regressions::PARABOLA,
         markdown_table(
             "Term | Estimate | Standard error | t | p | The lecture's draw | Population",

@@ -147,7 +147,8 @@ fn step_sizes(context: &Context) -> Result<Sheet> {
 
 fn present_step_sizes(title: &str, sheet: &Sheet) -> Shown {
     let caption = format!(
-        "Gradient descent on {DATA}. Past 2/L, each step overshoots the valley by more than the last. The lecture's J is 2n·F, so its steps are 2n times smaller.\n\n{}",
+        "Gradient descent on {DATA}. Past 2/L, each step overshoots the valley by more than the \
+         last. The lecture's J is 2n·F, so its steps are 2n times smaller.\n\n{}",
         last_gaps(sheet)
     );
     Shown::charts(title, charts(sheet), caption)
@@ -175,8 +176,9 @@ fn solvers(context: &Context) -> Result<Sheet> {
 
 fn present_solvers(title: &str, sheet: &Sheet) -> Shown {
     let caption = format!(
-        "{DATA}. Every pass is counted: each trial of backtracking, and the curvature that exact search needs. SGD's steps are β/(γ + k), \
-         from 0.1 with β = 1/c; it leads at first, and then its noise holds it back.\n\n{}",
+        "{DATA}. Every pass is counted: each trial of backtracking, and the curvature that exact \
+         search needs. SGD's steps are β/(γ + k), from 0.1 with β = 1/c; it leads at first, and \
+         then its noise holds it back.\n\n{}",
         last_gaps(sheet)
     );
     Shown::charts(title, charts(sheet), caption)

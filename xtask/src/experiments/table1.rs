@@ -140,10 +140,11 @@ fn present(_: &str, sheet: &Sheet) -> Shown {
         rows,
     );
     let caption = format!(
-        "{table}\nPercent of the test images classified rightly, over {} seeds. Architecture I has hidden layers of 32 and 32 \
-         units, and II of 196 and 49: sigmoids, squared error, one sample a step, in shuffled epochs. Shorter runs are read \
-         off the longer ones. Even with the same method, one more run falls outside the range of n others with \
-         probability 2/(n + 1).",
+        "{table}\nPercent of the test images classified rightly, over {} seeds. Architecture I \
+         has hidden layers of 32 and 32 units, and II of 196 and 49: sigmoids, squared error, one \
+         sample a step, in shuffled epochs. Shorter runs are read off the longer ones. Even with \
+         the same method, one more run falls outside the range of n others with probability 2/(n \
+         + 1).",
         sheet.last("seeds")
     );
     Shown { figure: None, caption }

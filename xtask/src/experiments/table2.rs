@@ -146,7 +146,8 @@ fn present(_: &str, sheet: &Sheet) -> Shown {
         )
     });
     let table = markdown_table(
-        "Network | Links | Weights | Training images | Epochs | Published | Final, mean ± SD | Best epoch on the test set",
+        "Network | Links | Weights | Training images | Epochs | Published | Final, mean ± SD | \
+         Best epoch on the test set",
         rows,
     );
     let rankings = (0..name.len() / NETS.len()).map(|set| {
@@ -159,12 +160,16 @@ fn present(_: &str, sheet: &Sheet) -> Shown {
         )
     });
     let caption = format!(
-        "{table}\nPercent of the test images classified rightly, over {} seeds. The last column picks its epoch by the test set, as the \
-         published values of Net-1 to Net-5 do, and so flatters.\n\n**Only the last row can be compared with its published value.** It is \
-         LeCun's MNIST network, with one hidden layer and squared error; we train it by the thesis's method from Glorot's first weights.\n\n\
-         Net-1 to Net-5 are from *The Elements of Statistical Learning*, §11.7, where they were trained on 320 images of another set and \
-         tested on 160. We run them on MNIST reduced to 16 × 16, with tanh hidden units, sigmoid outputs, squared error, and Adam in batches \
-         of 32 on a cosine schedule from 0.01. So only their ranking can be compared. The published one rises from Net-1 to Net-5; ours is\n{}",
+        "{table}\nPercent of the test images classified rightly, over {} seeds. The last column \
+         picks its epoch by the test set, as the published values of Net-1 to Net-5 do, and so \
+         flatters.\n\n**Only the last row can be compared with its published value.** It is \
+         LeCun's MNIST network, with one hidden layer and squared error; we train it by the \
+         thesis's method from Glorot's first weights.\n\nNet-1 to Net-5 are from *The Elements of \
+         Statistical Learning*, §11.7, where they were trained on 320 images of another set and \
+         tested on 160. We run them on MNIST reduced to 16 × 16, with tanh hidden units, sigmoid \
+         outputs, squared error, and Adam in batches of 32 on a cosine schedule from 0.01. So \
+         only their ranking can be compared. The published one rises from Net-1 to Net-5; ours \
+         is\n{}",
         sheet.last("seeds"),
         rankings.collect::<String>()
     );

@@ -113,7 +113,8 @@ fn present_fixed_steps(title: &str, sheet: &Sheet) -> Shown {
         title,
         charts,
         format!(
-            "The 1D quadratic from x = 1, which is k = 1. {METHOD} The bound tends to 2αa, and the exact gap to αa/(1 − α).\n\n{table}"
+            "The 1D quadratic from x = 1, which is k = 1. {METHOD} The bound tends to 2αa, and \
+             the exact gap to αa/(1 − α).\n\n{table}"
         ),
     )
 }
@@ -131,7 +132,8 @@ fn present_batch_sizes(title: &str, sheet: &Sheet) -> Shown {
         title,
         charts,
         format!(
-            "The 1D quadratic at step 0.1. A batch of independent draws divides M by its size, and so Theorem 3.6's floor. {METHOD}\n\n{table}"
+            "The 1D quadratic at step 0.1. A batch of independent draws divides M by its size, \
+             and so Theorem 3.6's floor. {METHOD}\n\n{table}"
         ),
     )
 }
@@ -152,8 +154,9 @@ fn present_decreasing_steps(title: &str, sheet: &Sheet) -> Shown {
             expectation_series(&part, &format!("β = {beta}"), color)
         });
     let caption = format!(
-        "The 1D quadratic with steps β/(γ + k), where γ = max(2β − 1, 0) keeps the first at 1/2 or less; β = 1 is the thesis's. {METHOD} \
-         β = 0.15 fails the hypothesis β > 1/(cμ) = 1/2: it has no bound, and falls more slowly than 1/k.\n\n{}",
+        "The 1D quadratic with steps β/(γ + k), where γ = max(2β − 1, 0) keeps the first at 1/2 \
+         or less; β = 1 is the thesis's. {METHOD} β = 0.15 fails the hypothesis β > 1/(cμ) = 1/2: \
+         it has no bound, and falls more slowly than 1/k.\n\n{}",
         last_rows(sheet, "beta", "β")
     );
     Shown::charts(title, [gap_axes().with_all(curves)], caption)
@@ -183,7 +186,8 @@ fn not_convex(context: &Context) -> Result<Sheet> {
 fn present_not_convex(title: &str, sheet: &Sheet) -> Shown {
     let mut chart = Chart::new("Iterates K", "Expected mean of ‖∇F‖²").log_x().log_y();
     let mut caption = format!(
-        "fᵢ(x) = (x − aᵢ)² + 3·sin²x from x = 3, with L = 8. {METHOD} No exact expectation is known. Over 1,000 iterates:\n"
+        "fᵢ(x) = (x − aᵢ)² + 3·sin²x from x = 3, with L = 8. {METHOD} No exact expectation is \
+         known. Over 1,000 iterates:\n"
     );
     for (color, (alpha, part)) in sheet.groups("learning_rate").into_iter().enumerate() {
         chart = chart
@@ -220,8 +224,9 @@ fn present_shuffling(title: &str, sheet: &Sheet) -> Shown {
         .enumerate()
         .flat_map(|(color, (name, part))| expectation_series(&part, name, color));
     let caption = format!(
-        "Four epochs of the 1D quadratic with steps 1/2, 1/3, 1/4, … {METHOD} The theorems need independent draws, so they say nothing of \
-         shuffled epochs, in which each term comes once and the noise largely cancels.\n\n{}",
+        "Four epochs of the 1D quadratic with steps 1/2, 1/3, 1/4, … {METHOD} The theorems need \
+         independent draws, so they say nothing of shuffled epochs, in which each term comes once \
+         and the noise largely cancels.\n\n{}",
         last_rows(sheet, "draws", "Sampling")
     );
     Shown::charts(title, [gap_axes().with_all(curves)], caption)

@@ -33,13 +33,17 @@ impl Model {
         let mut chain = Chain { graph, last: "input".into() };
         self.coder.iter().for_each(|coder| code(&mut chain, coder));
         match (&self.estimator, (0..width).find(|&feature| layout.levels(feature).is_some())) {
-            (Estimator::Boost(_), _) => return Err(Error::Unsupported(
-                "ONNX export covers networks and linear models, not boosted trees; use sgd predict"
-                    .into(),
-            )),
+            (Estimator::Boost(_), _) => {
+                return Err(Error::Unsupported(
+                    "ONNX export covers networks and linear models, not boosted trees; use sgd \
+                     predict"
+                        .into(),
+                ));
+            }
             (_, Some(feature)) => {
                 return Err(Error::Unsupported(format!(
-                    "ONNX export needs numeric inputs, but {:?} holds categories; train with --ignore for such columns",
+                    "ONNX export needs numeric inputs, but {:?} holds categories; train with \
+                     --ignore for such columns",
                     layout.feature_name(feature)
                 )));
             }

@@ -151,7 +151,8 @@ fn scores(evaluations: &[(&str, &Evaluation)]) -> Section {
             row![*part, evaluation.rows, name, score, baseline]
         }));
     }
-    let caption = "Scores, beside those of always predicting the training rows' mean or their classes' shares";
+    let caption = "Scores, beside those of always predicting the training rows' mean or their \
+                   classes' shares";
     Section { name: "scores", caption: caption.into(), sheet, figure: None }
 }
 

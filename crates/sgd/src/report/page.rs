@@ -5,9 +5,10 @@ use sgd_plot::Sheet;
 
 use super::{MOST_SHOWN, Report, rounded};
 
-const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:60rem;margin:2rem auto;padding:0 1rem;color:#111;background:#fff}\
-    img{max-width:100%;max-height:44rem}h2{font-size:1.15rem;margin-top:2.5rem}table{border-collapse:collapse}\
-    td,th{padding:.2rem .8rem;border-bottom:1px solid #ddd;text-align:left}.number{text-align:right}";
+const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:60rem;margin:2rem auto;padding:0 \
+     1rem;color:#111;background:#fff}img{max-width:100%;max-height:44rem}h2{font-size:1.15rem;\
+     margin-top:2.5rem}table{border-collapse:collapse}td,th{padding:.2rem .8rem;border-bottom:1px \
+     solid #ddd;text-align:left}.number{text-align:right}";
 
 pub(super) fn render(report: &Report) -> String {
     let page = html! {

@@ -47,7 +47,8 @@ fn a_kill_or_a_full_disk_during_saving_leaves_the_earlier_file_whole() {
     let earlier = folder.train("linear t.csv --target price");
     for (trap, status) in [("", None), ("trap '' XFSZ;", Some(1))] {
         let script = format!(
-            "{trap} ulimit -c 0; ulimit -f 8; exec \"$0\" train net t.csv --target price --epochs 1 --out m"
+            "{trap} ulimit -c 0; ulimit -f 8; exec \"$0\" train net t.csv --target price --epochs \
+             1 --out m"
         );
         let mut shell = std::process::Command::new("sh");
         let output =

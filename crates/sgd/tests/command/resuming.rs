@@ -1,6 +1,7 @@
 use crate::support::*;
 
-const RUN: &str = "net d --layers conv2@3,12 --optimizer adam --dropout 0.2 --distort --batch-size 16 --validation 0.25 --epochs 4";
+const RUN: &str = "net d --layers conv2@3,12 --optimizer adam --dropout 0.2 --distort \
+                   --batch-size 16 --validation 0.25 --epochs 4";
 
 #[test]
 fn a_resumed_run_gives_the_same_bytes_as_an_unbroken_one() {

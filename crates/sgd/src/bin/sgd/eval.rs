@@ -65,6 +65,7 @@ fn matrix(classes: &[String], counts: &Array2<usize>) -> String {
     });
     let table = console::table([""].into_iter().chain(classes.iter().map(String::as_str)), 1, rows);
     format!(
-        "\nConfusion matrix, with a row for each true class and a column for each predicted one:\n{table}"
+        "\nConfusion matrix, with a row for each true class and a column for each predicted \
+         one:\n{table}"
     )
 }

@@ -14,9 +14,8 @@ use crate::summary;
 
 /// Show what a model holds, or how data is understood
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  sgd inspect penguins.csv --target species\n  sgd inspect penguins.safetensors"
-)]
+#[command(after_help = "Examples:\n  sgd inspect penguins.csv --target species\n  sgd inspect \
+                        penguins.safetensors")]
 pub struct Inspect {
     /// A model file, a table, a folder of IDX files, or mnist
     #[arg(value_name = "MODEL|DATA")]
@@ -96,9 +95,12 @@ impl Inspect {
 
     fn data(&self, data: &Data) -> Result<()> {
         if self.json {
-            return say_json(
-                &json!({ "rows": data.rows(), "columns": data.columns(), "classes": data.layout().classes(), "notes": data.notes() }),
-            );
+            return say_json(&json!({
+                "rows": data.rows(),
+                "columns": data.columns(),
+                "classes": data.layout().classes(),
+                "notes": data.notes(),
+            }));
         }
         data.notes().iter().try_for_each(|note| say(harmless(note)))?;
         let listing = if let Layout::Images(images) = data.layout() {

@@ -39,7 +39,8 @@ enum Command {
     /// Fit a model to a table or to images
     #[command(
         subcommand,
-        after_help = "Example:\n  sgd train boost penguins.csv --target species --out penguins.safetensors"
+        after_help = "Example:\n  sgd train boost penguins.csv --target species --out \
+                      penguins.safetensors"
     )]
     Train(Box<train::Train>),
     Eval(eval::Eval),
@@ -48,9 +49,8 @@ enum Command {
     Compare(Box<compare::Compare>),
     Export(export::Export),
     /// Print a script that completes commands and flags in a shell
-    #[command(
-        after_help = "Example:\n  sgd completions bash > ~/.local/share/bash-completion/completions/sgd"
-    )]
+    #[command(after_help = "Example:\n  sgd completions bash > \
+                            ~/.local/share/bash-completion/completions/sgd")]
     Completions {
         /// The shell
         shell: Shell,

@@ -52,7 +52,8 @@ pub fn training(trained: &Trained, data: &Data) -> String {
 
 /// Only for stochastic descent on a linear model.
 pub fn guarantee(trained: &Trained, data: &Data) -> Option<sgd::Result<Guarantee>> {
-    matches!(trained.model.method(), Method::Linear(settings) if settings.solver == Some(Solver::Stochastic)).then(|| trained.guarantee(data))
+    let Method::Linear(settings) = trained.model.method() else { return None };
+    (settings.solver == Some(Solver::Stochastic)).then(|| trained.guarantee(data))
 }
 
 pub fn estimator(model: &Model) -> String {
@@ -194,7 +195,8 @@ fn coefficients(model: &Model) -> Option<String> {
                 .map(|value| rounded(value, 4));
         let [sst, ssr, sse] = [fit.sst, fit.ssr, fit.sse].map(|sum| rounded(sum, 6));
         text += &format!(
-            "\n\nResidual standard error {error} on {} degrees of freedom.\nR² {r2}, adjusted {adjusted}; F {f}; SST {sst} = SSR {ssr} + SSE {sse}.",
+            "\n\nResidual standard error {error} on {} degrees of freedom.\nR² {r2}, adjusted \
+             {adjusted}; F {f}; SST {sst} = SSR {ssr} + SSE {sse}.",
             fit.degrees_of_freedom
         );
     }

@@ -50,7 +50,8 @@ pub enum Train {
     /// Gradient-boosted trees
     #[command(
         allow_negative_numbers = true,
-        after_help = "Example:\n  sgd train boost penguins.csv --target species --out penguins.safetensors"
+        after_help = "Example:\n  sgd train boost penguins.csv --target species --out \
+                      penguins.safetensors"
     )]
     Boost {
         #[command(flatten)]
@@ -90,16 +91,34 @@ impl Train {
     pub fn run(self) -> Result<()> {
         let unstopped = Stopping::default();
         match self {
-            Self::Net { common, flags, steps, stopping } => common.train(&stopping, false, |data, resumed| {
-                let mut settings = flags.settings(steps, &common.run, data, resumed.map(Checkpoint::settings))?;
-                settings.patience = stopping.patience.unwrap_or(settings.patience);
-                if resumed.is_some_and(|run| run.settings().epochs != settings.epochs) && settings.schedule != Schedule::fixed(settings.schedule.peak()) {
-                    console::note("warning: the schedule may depend on the number of epochs, so this can differ from one run of that length; --stop-after pauses a run without changing it");
-                }
-                Ok(settings.into())
-            }),
-            Self::Linear { common, flags } => common.train(&unstopped, flags.no_intercept, |data, _| Ok(flags.settings(&common.run, data)?.into())),
-            Self::Boost { common, flags } => common.train(&unstopped, false, |data, _| Ok(flags.settings(&common.run, data)?.into())),
+            Self::Net { common, flags, steps, stopping } => {
+                common.train(&stopping, false, |data, resumed| {
+                    let mut settings = flags.settings(
+                        steps,
+                        &common.run,
+                        data,
+                        resumed.map(Checkpoint::settings),
+                    )?;
+                    settings.patience = stopping.patience.unwrap_or(settings.patience);
+                    if resumed.is_some_and(|run| run.settings().epochs != settings.epochs)
+                        && settings.schedule != Schedule::fixed(settings.schedule.peak())
+                    {
+                        console::note(
+                            "warning: the schedule may depend on the number of epochs, so this \
+                             can differ from one run of that length; --stop-after pauses a run \
+                             without changing it",
+                        );
+                    }
+                    Ok(settings.into())
+                })
+            }
+            Self::Linear { common, flags } => {
+                common.train(&unstopped, flags.no_intercept, |data, _| {
+                    Ok(flags.settings(&common.run, data)?.into())
+                })
+            }
+            Self::Boost { common, flags } => common
+                .train(&unstopped, false, |data, _| Ok(flags.settings(&common.run, data)?.into())),
         }
     }
 }
@@ -151,7 +170,8 @@ impl Stopping {
                     std::process::exit(1);
                 }
                 console::note(
-                    "\nStopping at the end of this epoch. Another Ctrl-C stops at once, and keeps the last checkpoint.",
+                    "\nStopping at the end of this epoch. Another Ctrl-C stops at once, and keeps \
+                     the last checkpoint.",
                 );
             })?;
         }

@@ -104,7 +104,8 @@ impl DataFlags {
             || self.transpose
         {
             console::note(
-                "warning: the model remembers its columns and task, so --ignore, --categorical, --task and --transpose have no effect",
+                "warning: the model remembers its columns and task, so --ignore, --categorical, \
+                 --task and --transpose have no effect",
             );
         }
         Ok(self.reading().options)
@@ -176,7 +177,11 @@ impl RunFlags {
                     || !reading.roles.ignore.is_empty()
                     || matches!(self.reading.task, Some(TaskName::Regression)) =>
             {
-                bail!(Usage("--target, --ignore and --task regression are for tables, but these are images with labels of their own".into()))
+                bail!(Usage(
+                    "--target, --ignore and --task regression are for tables, but these are \
+                     images with labels of their own"
+                        .into()
+                ))
             }
             _ => console::notes(data.notes()),
         }

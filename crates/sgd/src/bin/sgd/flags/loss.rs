@@ -62,7 +62,8 @@ impl LossFlags {
             && !(squared_on_classes && loss == Loss::Squared)
         {
             bail!(Usage(format!(
-                "--loss {} is for numbers, but the target holds classes; leave it out, or for a column of numbers give --task regression",
+                "--loss {} is for numbers, but the target holds classes; leave it out, or for a \
+                 column of numbers give --task regression",
                 loss.name()
             )));
         }
