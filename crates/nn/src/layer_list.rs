@@ -50,7 +50,7 @@ fn parse(item: &str, activation: Activation) -> Option<Layer> {
         "local" => Layer::Local(window()?),
         "pool" if sizes.is_empty() => Layer::MaxPool(2),
         "pool" => Layer::MaxPool(sizes.parse().ok()?),
-        "drop" => Layer::Dropout(sizes.parse().ok()?),
+        "drop" => Layer::Dropout(sizes.parse().ok().filter(|share: &f32| share.is_finite())?),
         _ => return None,
     };
     for option in parts {

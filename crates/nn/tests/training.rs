@@ -178,6 +178,13 @@ fn divergence_names_the_epoch_and_the_step_size() {
     }
 }
 
+#[test]
+fn a_dropout_share_that_overflows_is_refused() {
+    let list = format!("8,drop{}", "5".repeat(50));
+    let parsed = Layer::parse_list(&list, Activation::Relu);
+    assert!(matches!(parsed, Err(Error::Layer { number: 2, .. })), "{parsed:?}");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),

@@ -116,6 +116,11 @@ impl<'a> Rows<'a> {
         let (mut x, mut y, mut row, mut rows) =
             (Vec::new(), Vec::new(), vec![f64::NAN; self.features + 1], 0);
         while rows < most && self.reader.advance()? {
+            if self.target.is_some_and(|target| self.reader.is_missing(target)) {
+                self.reader.visit(|_, _, _| Ok(()))?;
+                self.untargeted += 1;
+                continue;
+            }
             self.reader.visit(|index, cell, notation| {
                 let Some(Slot { place, levels }) = &mut self.slots[index] else { return Ok(()) };
                 row[*place] = match levels {
@@ -128,10 +133,6 @@ impl<'a> Rows<'a> {
                 };
                 Ok(())
             })?;
-            if self.target.is_some() && row[self.features].is_nan() {
-                self.untargeted += 1;
-                continue;
-            }
             x.extend(&row[..self.features]);
             y.extend(self.target.map(|_| row[self.features]));
             rows += 1;

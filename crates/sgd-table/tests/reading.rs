@@ -262,3 +262,12 @@ fn numbers_may_be_formatted_as_a_spreadsheet_shows_them() {
     assert_eq!(table.x.column(0).to_vec(), [-1.5, -2.5, 1106.5, 0.125]);
     assert_error(read("a,price\n$1.50,1\n$2.50,2\n$4,3\n"), &["line 2", "currency"]);
 }
+
+#[test]
+fn a_row_without_a_target_is_left_out_of_scoring_as_it_is_of_training() {
+    let text = "area,price\n50,700\n31,400\n64,910\nsee the notes,\n";
+    let table = read(text).unwrap();
+    let reader = Reader::new("t.csv", text.as_bytes(), &Options::default()).unwrap();
+    let batch = Rows::new(reader, &table.schema, true).unwrap().next_batch(10).unwrap();
+    assert_eq!((batch.x, batch.y), (table.x, table.y));
+}

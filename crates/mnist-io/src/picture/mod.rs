@@ -38,7 +38,13 @@ impl Picture {
             Ok(image)
         };
         decode().map(Self::flatten).map_err(|error: image::ImageError| {
-            Cause::NotPicture(error.to_string()).at(path.as_ref())
+            let cause = match error {
+                image::ImageError::Limits(_) => {
+                    "it passes the limit of 20,000 pixels a side or 512 MiB; shrink it".into()
+                }
+                other => other.to_string(),
+            };
+            Cause::NotPicture(cause).at(path.as_ref())
         })
     }
 
