@@ -4,7 +4,7 @@ from timing import Timing, best_time, main
 
 
 def with_pandas(_: list[str]) -> Timing:
-    """Time the default reader, on a file that the system has cached."""
+    """Time the default reader, which uses every core it may, on a cached file."""
     import pandas
 
     total = pandas.read_csv("table.csv")["y"].sum()

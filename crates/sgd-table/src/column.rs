@@ -1,8 +1,12 @@
 //! One column's cells, gathered in a single pass before its kind is known.
 
+use std::ops::Range;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use crate::dialect::trim;
+use crate::digits::short_decimal;
 use crate::limits::CATEGORIES;
 use crate::number::{Notation, is_miswritten_number};
 use crate::spelling;
@@ -21,8 +25,13 @@ struct Word {
 
 #[derive(Default)]
 pub(crate) struct Column {
-    /// While `spelt`, an index into `words`; afterwards the number. NaN is missing.
-    values: Vec<f64>,
+    /// The latest cells: while spelt, an index into `words`; afterwards the number. NaN is missing.
+    pub latest: Vec<f64>,
+    /// Filled once the spellings are dropped.
+    code: Code,
+    /// The least and the greatest number.
+    range: (f64, f64),
+    rows: usize,
     words: IndexMap<Box<str>, Word, RandomState>,
     /// Cells that are numbers, and cells that are text.
     numbers: usize,
@@ -43,36 +52,95 @@ enum State {
 }
 
 pub(crate) enum Content {
-    /// With the spellings of the numbers, if there are few.
-    Numbers(Vec<f64>, Vec<(f64, String)>),
-    /// Each row's index into the sorted levels.
-    Categories(Vec<f64>, Vec<String>),
+    /// Their range, and their spellings if there are few.
+    Numbers((f64, f64), Vec<(f64, String)>),
+    /// The sorted levels.
+    Categories(Vec<String>),
     FreeText,
+}
+
+/// What a column's stored cells stand for.
+#[derive(Default)]
+pub(crate) struct Code {
+    /// The first rows hold an index into `meanings`; the others hold their value.
+    spelt_rows: usize,
+    meanings: Vec<f64>,
+}
+
+impl Code {
+    #[inline]
+    pub(crate) fn value(&self, row: usize, stored: f64) -> f64 {
+        if row < self.spelt_rows && !stored.is_nan() {
+            self.meanings[stored as usize]
+        } else {
+            stored
+        }
+    }
+
+    /// Turns numbers into their places among `spellings`, which become the levels.
+    pub(crate) fn categorize(&mut self, spellings: Vec<(f64, String)>) -> Content {
+        for meaning in &mut self.meanings {
+            *meaning = spellings.partition_point(|(number, _)| number < meaning) as f64;
+        }
+        Content::Categories(spellings.into_iter().map(|(_, text)| text).collect())
+    }
 }
 
 impl Column {
     pub(crate) fn new(forced: bool) -> Self {
-        Self { forced, ..Self::default() }
+        Self { forced, range: (f64::INFINITY, f64::NEG_INFINITY), ..Self::default() }
     }
 
-    /// Fails where the machine would otherwise abort the program.
-    pub(crate) fn reserve(&mut self, rows: usize) -> bool {
-        self.state == State::TooVaried || self.values.try_reserve_exact(rows).is_ok()
+    /// The cells that are not missing.
+    pub(crate) fn present(&self) -> usize {
+        self.numbers + self.texts
     }
 
-    #[inline]
-    pub(crate) fn push(&mut self, cell: &str, notation: &Notation, line: u64) {
-        if self.state == State::TooVaried {
-            return;
+    /// Replaces the `latest` cells by untrimmed ones, each given by its line and its span of `text`.
+    pub(crate) fn take(
+        &mut self,
+        text: &str,
+        cells: impl Iterator<Item = (u64, Range<usize>)>,
+        notation: &Notation,
+    ) {
+        self.latest.clear();
+        let (mark, no_number_is_missing) = (notation.decimal.mark(), notation.missing.is_empty());
+        for (line, span) in cells {
+            self.rows += 1;
+            let stored = if no_number_is_missing
+                && self.state == State::Numeric
+                && let Some(number) = short_decimal(&text.as_bytes()[span.clone()], mark)
+            {
+                self.count_number(number)
+            } else {
+                self.count_cell(trim(&text[span]), notation, line)
+            };
+            self.latest.push(stored);
         }
-        if notation.is_missing(cell) {
-            return self.values.push(f64::NAN);
+    }
+
+    #[inline(always)]
+    fn count_number(&mut self, number: f64) -> f64 {
+        self.numbers += 1;
+        if number < self.range.0 {
+            self.range.0 = number;
+        }
+        if number > self.range.1 {
+            self.range.1 = number;
+        }
+        number
+    }
+
+    /// Returns what to store for the cell.
+    #[inline(never)]
+    fn count_cell(&mut self, cell: &str, notation: &Notation, line: u64) -> f64 {
+        if self.state == State::TooVaried || notation.is_missing(cell) {
+            return f64::NAN;
         }
         if self.state == State::Numeric
             && let Some(number) = notation.parse(cell)
         {
-            self.numbers += 1;
-            return self.values.push(number);
+            return self.count_number(number);
         }
         let known = self.words.get_index_of(cell);
         let index = known.unwrap_or_else(|| {
@@ -84,11 +152,15 @@ impl Column {
                 .0
         });
         self.words[index].count += 1;
-        *if self.words[index].number.is_some() { &mut self.numbers } else { &mut self.texts } += 1;
-        self.values.push(if self.state == State::Spelt { index as f64 } else { f64::NAN });
+        match self.words[index].number {
+            Some(number) => _ = self.count_number(number),
+            None => self.texts += 1,
+        }
+        let stored = if self.state == State::Spelt { index as f64 } else { f64::NAN };
         if known.is_none() {
             self.reconsider(cell);
         }
+        stored
     }
 
     fn reconsider(&mut self, newest: &str) {
@@ -99,16 +171,13 @@ impl Column {
         {
             self.drop_spellings();
         } else if self.words.len() > CATEGORIES || newest.len() > LONGEST_CATEGORY {
-            (self.state, self.values) = (State::TooVaried, Vec::new());
+            self.state = State::TooVaried;
         }
     }
 
     fn drop_spellings(&mut self) {
-        let words = &self.words;
-        self.values
-            .iter_mut()
-            .filter(|value| !value.is_nan())
-            .for_each(|value| *value = words[*value as usize].number.unwrap_or(f64::NAN));
+        let meanings = self.words.values().map(|word| word.number.unwrap_or(f64::NAN)).collect();
+        self.code = Code { spelt_rows: self.rows, meanings };
         self.words.retain(|_, word| word.number.is_none());
         self.state = State::Numeric;
     }
@@ -146,21 +215,21 @@ impl Column {
         texts.iter().map(|&(text, _)| text).zip(usual).find(|(text, usual)| text != usual)
     }
 
-    pub(crate) fn finish(mut self) -> Content {
+    pub(crate) fn finish(mut self) -> (Content, Code) {
         if self.state == State::TooVaried || (self.state == State::Numeric && self.texts > 0) {
-            return Content::FreeText;
+            return (Content::FreeText, self.code);
         }
-        if self.texts == 0 && !self.forced {
+        if self.texts == 0 {
             let spellings = self.spellings();
             if self.state == State::Spelt {
                 self.drop_spellings();
             }
-            return Content::Numbers(self.values, spellings);
-        }
-        if self.texts == 0 {
-            let spellings = self.spellings();
-            self.drop_spellings();
-            return as_categories(self.values, spellings);
+            let content = if self.forced {
+                self.code.categorize(spellings)
+            } else {
+                Content::Numbers(self.range, spellings)
+            };
+            return (content, self.code);
         }
         let level = |index| self.merged.get(index).copied().unwrap_or(index);
         let texts = Vec::from_iter(self.words.keys());
@@ -168,13 +237,9 @@ impl Column {
         let mut levels = texts.clone();
         levels.sort_unstable();
         levels.dedup();
-        let codes =
-            Vec::from_iter(texts.iter().map(|text| levels.partition_point(|level| level < text)));
-        self.values
-            .iter_mut()
-            .filter(|value| !value.is_nan())
-            .for_each(|value| *value = codes[*value as usize] as f64);
-        Content::Categories(self.values, levels)
+        let place = |text| levels.partition_point(|level| level < text) as f64;
+        let code = Code { spelt_rows: self.rows, meanings: texts.iter().map(place).collect() };
+        (Content::Categories(levels), code)
     }
 
     /// Each distinct number with its first spelling, in rising order.
@@ -188,12 +253,4 @@ impl Column {
         spellings.dedup_by_key(|(number, _)| *number);
         spellings
     }
-}
-
-pub(crate) fn as_categories(mut values: Vec<f64>, spellings: Vec<(f64, String)>) -> Content {
-    values
-        .iter_mut()
-        .filter(|value| !value.is_nan())
-        .for_each(|value| *value = spellings.partition_point(|(number, _)| number < value) as f64);
-    Content::Categories(values, spellings.into_iter().map(|(_, text)| text).collect())
 }

@@ -13,7 +13,10 @@
 
 mod column;
 mod dialect;
+mod digits;
 mod error;
+mod gather;
+mod grid;
 pub mod limits;
 mod number;
 mod options;

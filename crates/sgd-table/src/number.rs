@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::digits::short_decimal;
 use crate::error::quoted;
 
 /// The mark before a number's fraction.
@@ -12,6 +13,12 @@ pub enum Decimal {
     Point,
     /// 3,5
     Comma,
+}
+
+impl Decimal {
+    pub(crate) fn mark(self) -> u8 {
+        if self == Self::Point { b'.' } else { b',' }
+    }
 }
 
 /// How a file writes numbers and missing values.
@@ -68,31 +75,7 @@ const LARGEST: f64 = 1e140;
 
 #[inline]
 fn parse(cell: &str, decimal: Decimal, grouped: bool) -> Option<f64> {
-    short(cell, decimal).or_else(|| general(cell, decimal, grouped))
-}
-
-/// Up to 15 digits with no exponent, as most cells are. The digits and the power of ten are both
-/// exact in f64, so one division rounds correctly.
-#[inline]
-fn short(cell: &str, decimal: Decimal) -> Option<f64> {
-    const POWERS: [f64; 15] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-    let mark = if decimal == Decimal::Point { b'.' } else { b',' };
-    let negative = *cell.as_bytes().first()? == b'-';
-    let bytes = &cell.as_bytes()[usize::from(negative)..];
-    if bytes.len() > POWERS.len() {
-        return None;
-    }
-    let (mut digits, mut places) = (0, None);
-    for (place, &byte) in bytes.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => digits = 10 * digits + i64::from(byte - b'0'),
-            _ if byte == mark && places.is_none() => places = Some(bytes.len() - place - 1),
-            _ => return None,
-        }
-    }
-    let size = digits as f64 / POWERS[places.unwrap_or(0)];
-    (bytes.len() > usize::from(places.is_some())).then_some(if negative { -size } else { size })
+    short_decimal(cell.as_bytes(), decimal.mark()).or_else(|| general(cell, decimal, grouped))
 }
 
 fn general(cell: &str, decimal: Decimal, grouped: bool) -> Option<f64> {
@@ -185,7 +168,7 @@ mod tests {
 
         #[test]
         fn short_numbers_are_read_as_the_standard_library_reads_them(
-            cell in r"-?[0-9]{0,9}\.?[0-9]{0,9}|[-.0-9e]{0,3}[.0-9e]|-",
+            cell in r"-?[0-9]{0,9}\.?[0-9]{0,9}|[-.0-9e]{0,3}[.0-9e]|-|[0-9.]{0,8}[./:é][0-9]{0,8}",
         ) {
             let expected = cell.parse::<f64>().ok().filter(|value| value.abs() <= LARGEST);
             for (mark, decimal) in [(".", Decimal::Point), (",", Decimal::Comma)] {

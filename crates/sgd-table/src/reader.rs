@@ -21,7 +21,7 @@ pub struct Reader<'a> {
     pub(crate) notation: Notation,
     delimiter: u8,
     titles: usize,
-    parser: csv::Reader<Metered<Box<dyn Read + 'a>>>,
+    parser: csv::Reader<Metered<Box<dyn Read + Send + 'a>>>,
     record: StringRecord,
 }
 
@@ -42,13 +42,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads from anything; errors call it `name`.
-    pub fn new(name: &str, bytes: impl Read + 'a, options: &Options) -> Result<Self, Error> {
+    pub fn new(name: &str, bytes: impl Read + Send + 'a, options: &Options) -> Result<Self, Error> {
         Self::start(name, Box::new(bytes), options, None)
     }
 
     fn start(
         file: &str,
-        bytes: Box<dyn Read + 'a>,
+        bytes: Box<dyn Read + Send + 'a>,
         options: &Options,
         schema: Option<&Schema>,
     ) -> Result<Self, Error> {
@@ -104,7 +104,8 @@ impl<'a> Reader<'a> {
 
         // The last newline tells a row that ends from a quote that does not.
         let text = Metered {
-            text: Box::new(Cursor::new(start).chain(stream).chain(&b"\n"[..])) as Box<dyn Read>,
+            text: Box::new(Cursor::new(start).chain(stream).chain(&b"\n"[..]))
+                as Box<dyn Read + Send>,
             swaps,
             used: 0,
             ended: false,
@@ -247,6 +248,12 @@ impl<'a> Reader<'a> {
                 .on_line(self.line()));
         }
         Ok(())
+    }
+
+    /// This row, untrimmed, if it has a field for each column and no others.
+    pub(crate) fn regular_record(&self) -> Option<&StringRecord> {
+        Some(&self.record)
+            .filter(|record| self.delimiter != b' ' && record.len() == self.names.len())
     }
 
     /// The line on which the last row ended.

@@ -21,30 +21,36 @@ pub struct Summary {
     pub left_out: Option<&'static str>,
 }
 
-pub(crate) fn summarize(name: &str, content: Option<&Content>, forced: bool) -> Summary {
-    let summary = |kind, cells: &[f64], values, left_out| Summary {
+impl Summary {
+    pub(crate) fn ignored(name: &str) -> Self {
+        let left_out = Some("as asked");
+        Self { name: name.into(), kind: "ignored", missing: 0, values: String::new(), left_out }
+    }
+}
+
+pub(crate) fn summarize(
+    name: &str,
+    content: &Content,
+    (present, rows): (usize, usize),
+    forced: bool,
+    values: impl Fn() -> Vec<f64>,
+) -> Summary {
+    let summary = |kind, missing, values, left_out| Summary {
         name: name.into(),
         kind,
-        missing: cells.iter().filter(|cell| cell.is_nan()).count(),
+        missing,
         values,
         left_out,
     };
     let is_unnamed = name.is_empty() || name.starts_with("Unnamed: ") || name == "rownames";
     match content {
-        None => summary("ignored", &[], String::new(), Some("as asked")),
-        Some(Content::FreeText) => {
-            summary("text", &[], String::new(), Some("free text or identifiers"))
-        }
-        Some(Content::Numbers(values, _)) => {
-            let widen = |(low, high), &value: &f64| {
-                (if value < low { value } else { low }, if value > high { value } else { high })
-            };
-            let (low, high) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen);
+        Content::FreeText => summary("text", 0, String::new(), Some("free text or identifiers")),
+        &Content::Numbers((low, high), _) => {
             let left_out = match () {
                 _ if low > high => Some("empty"),
                 _ if low == high => Some("constant"),
                 _ if (is_unnamed || is_named_like_an_id(name))
-                    && are_distinct_whole_numbers(values) =>
+                    && are_distinct_whole_numbers(values()) =>
                 {
                     Some("identifiers")
                 }
@@ -52,18 +58,17 @@ pub(crate) fn summarize(name: &str, content: Option<&Content>, forced: bool) -> 
             };
             summary(
                 "number",
-                values,
+                rows - present,
                 if low > high { String::new() } else { format!("{low:?} to {high:?}") },
                 left_out,
             )
         }
-        Some(Content::Categories(codes, levels)) => {
-            let present = codes.iter().filter(|code| !code.is_nan()).count();
+        Content::Categories(levels) => {
             let is_prose = levels.iter().map(|level| level.split(' ').count()).sum::<usize>()
                 > 4 * levels.len()
-                && 2 * present < codes.len();
+                && 2 * present < rows;
             let left_out = match () {
-                _ if levels.len() < 2 && present == codes.len() => Some("constant"),
+                _ if levels.len() < 2 && present == rows => Some("constant"),
                 _ if forced => None,
                 _ if levels.iter().all(|level| is_date(level)) => Some("dates"),
                 _ if is_prose
@@ -76,7 +81,7 @@ pub(crate) fn summarize(name: &str, content: Option<&Content>, forced: bool) -> 
             };
             summary(
                 "category",
-                codes,
+                rows - present,
                 format!("{}: {}", levels.len(), listed(levels.iter().take(5))),
                 left_out,
             )
@@ -92,8 +97,7 @@ fn is_named_like_an_id(name: &str) -> bool {
         || name.ends_with("ID")
 }
 
-fn are_distinct_whole_numbers(values: &[f64]) -> bool {
-    let mut sorted = values.to_vec();
+fn are_distinct_whole_numbers(mut sorted: Vec<f64>) -> bool {
     sorted.sort_unstable_by(f64::total_cmp);
     sorted.iter().all(|value| value.fract() == 0.0) && sorted.is_sorted_by(|a, b| a < b)
 }

@@ -2,8 +2,9 @@
 
 use ndarray::{Array1, Array2};
 
-use crate::column::{Column, Content, as_categories};
+use crate::column::{Column, Content};
 use crate::error::{listed, quoted};
+use crate::gather::gather;
 use crate::summary::{Summary, summarize};
 use crate::{Error, Field, Reader, Roles, Schema, Task, limits};
 
@@ -39,7 +40,8 @@ impl Table {
                 .then(|| Column::new(forced.contains(&index)))
         };
         let mut columns: Vec<Option<Column>> = (0..reader.names.len()).map(column).collect();
-        let (rows, untargeted) = fill(&mut reader, &mut columns, target)?;
+        // Inside the pool, the threads stay awake from one block of rows to the next.
+        let (grid, untargeted) = rayon::scope(|_| gather(&mut reader, &mut columns, target))?;
 
         let mut table = Self {
             schema: empty_schema(&reader),
@@ -48,12 +50,16 @@ impl Table {
             columns: Vec::new(),
             notes: Vec::new(),
         };
-        let (mut features, mut merges) = (Vec::new(), Vec::new());
-        for (position, (name, mut column)) in reader.names.iter().zip(columns).enumerate() {
-            let is_target = Some(position) == target;
-            if let Some((line, cell)) = column
-                .as_ref()
-                .and_then(|column| column.stray(is_target && roles.task == Some(Task::Regression)))
+        let (mut features, mut merges, mut next_place) = (Vec::new(), Vec::new(), 0);
+        for (position, (name, column)) in reader.names.iter().zip(columns).enumerate() {
+            let Some(mut column) = column else {
+                table.columns.push(Summary::ignored(name));
+                continue;
+            };
+            let (is_target, place) = (Some(position) == target, next_place);
+            next_place += 1;
+            if let Some((line, cell)) =
+                column.stray(is_target && roles.task == Some(Task::Regression))
             {
                 let otherwise = if is_target {
                     "for classes, give --task classification"
@@ -65,7 +71,7 @@ impl Table {
                     .on_line(line)
                     .in_column(position, name));
             }
-            let mergeable = column.as_mut().filter(|_| !as_spelt.contains(&position));
+            let mergeable = Some(&mut column).filter(|_| !as_spelt.contains(&position));
             let merge = mergeable.and_then(Column::merge_spellings).map(|(rare, usual)| {
                 let [name, rare, usual] = [name, rare, usual].map(quoted);
                 format!(
@@ -73,24 +79,26 @@ impl Table {
                      keeps them apart."
                 )
             });
-            let content = column.map(Column::finish).map(|content| match content {
-                Content::Numbers(values, spellings)
+            let present = column.present();
+            let (content, mut code) = column.finish();
+            let content = match content {
+                Content::Numbers(_, spellings)
                     if is_target && roles.task.is_none() && spellings.len() == 2 =>
                 {
-                    as_categories(values, spellings)
+                    code.categorize(spellings)
                 }
                 other => other,
-            });
-            let mut summary = summarize(name, content.as_ref(), forced.contains(&position));
+            };
+            let values = || grid.column(place, &code);
+            let mut summary =
+                summarize(name, &content, (present, grid.rows), forced.contains(&position), values);
             summary.left_out.take_if(|why| {
                 roles.keep_constants && summary.kind == "number" && *why == "constant"
             });
             merges.extend(merge.filter(|_| is_target || summary.left_out.is_none()));
-            let field = |levels| Field { name: name.clone(), position, levels };
-            let (values, field) = match content {
-                Some(Content::Numbers(values, _)) => (values, field(None)),
-                Some(Content::Categories(values, levels)) => (values, field(Some(levels))),
-                _ if is_target => {
+            let levels = match content {
+                Content::Categories(levels) => Some(levels),
+                Content::FreeText if is_target => {
                     return Err(reader
                         .error(format!(
                             "the target is free text, or has more than {} classes; choose another \
@@ -99,27 +107,24 @@ impl Table {
                         ))
                         .in_column(position, name));
                 }
-                _ => (Vec::new(), field(None)),
+                _ => None,
             };
+            let field = Field { name: name.clone(), position, levels };
             if is_target {
                 (table.y, table.schema.target, summary.left_out) =
-                    (values.into(), Some(field), Some("the target"));
+                    (values().into(), Some(field), Some("the target"));
             } else if summary.left_out.is_none() {
                 if reader.named(name).len() > 1 {
                     return Err(reader
                         .error("another column has this name too; rename one")
                         .in_column(position, name));
                 }
-                features.push(values);
+                features.push((place, code));
                 table.schema.features.push(field);
             }
             table.columns.push(summary);
         }
-        let mut cells = Vec::new();
-        cells.try_reserve_exact(rows * features.len()).map_err(|_| reader.error(NO_MEMORY))?;
-        (0..rows).for_each(|row| cells.extend(features.iter().map(|values| values[row])));
-        table.x = Array2::from_shape_vec((rows, features.len()), cells)
-            .expect("a cell for each row and feature");
+        table.x = grid.into_matrix(&features);
         table.notes = table.describe(&reader, untargeted);
         table.notes.extend(merges);
         Ok(table)
@@ -188,9 +193,6 @@ impl Table {
     }
 }
 
-const NO_MEMORY: &str =
-    "it does not fit in this machine's memory; use fewer rows, or --ignore some columns";
-
 fn empty_schema(reader: &Reader) -> Schema {
     let headerless_width = (!reader.has_header).then_some(reader.names.len());
     Schema {
@@ -199,37 +201,5 @@ fn empty_schema(reader: &Reader) -> Schema {
         headerless_width,
         decimal: reader.notation.decimal,
         missing: reader.notation.missing.clone(),
-    }
-}
-
-/// Counts the rows kept, and those without a target.
-fn fill(
-    reader: &mut Reader,
-    columns: &mut [Option<Column>],
-    target: Option<usize>,
-) -> Result<(usize, usize), Error> {
-    let (mut rows, mut untargeted, mut room) = (0, 0, 0);
-    while reader.advance()? {
-        if rows == room {
-            room += rows / 2 + 64;
-            if !columns.iter_mut().flatten().all(|column| column.reserve(room - rows)) {
-                return Err(reader.error(NO_MEMORY).on_line(reader.line()));
-            }
-        }
-        let (line, kept) = (reader.line(), target.is_none_or(|target| !reader.is_missing(target)));
-        reader.visit(|index, cell, notation| {
-            columns[index]
-                .iter_mut()
-                .filter(|_| kept)
-                .for_each(|column| column.push(cell, notation, line));
-            Ok(())
-        })?;
-        *if kept { &mut rows } else { &mut untargeted } += 1;
-        reader.require_within_limits(rows + untargeted, columns.len())?;
-    }
-    match (rows, untargeted) {
-        (0, 0) => Err(reader.error("it has no rows of data")),
-        (0, _) => Err(reader.error("no row has a target; choose another --target")),
-        counts => Ok(counts),
     }
 }

@@ -16,13 +16,13 @@ pub(crate) fn start_of(stream: &mut impl Read, count: u64) -> io::Result<Vec<u8>
 
 /// Unpacks and decodes. UTF-8 passes through as it is, so that an error in it can be placed.
 pub(crate) fn decode<'a>(
-    mut bytes: impl Read + 'a,
+    mut bytes: impl Read + Send + 'a,
     encoding: Option<&'static Encoding>,
-) -> io::Result<impl Read + 'a> {
+) -> io::Result<impl Read + Send + 'a> {
     let magic = start_of(&mut bytes, 2)?;
     let is_gzip = magic == [0x1f, 0x8b];
     let bytes = Cursor::new(magic).chain(bytes);
-    let bytes: Box<dyn Read> =
+    let bytes: Box<dyn Read + Send> =
         if is_gzip { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
     let encoding = encoding.filter(|&encoding| encoding != encoding_rs::UTF_8);
     Ok(DecodeReaderBytesBuilder::new()

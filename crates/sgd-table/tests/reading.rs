@@ -271,3 +271,32 @@ fn a_row_without_a_target_is_left_out_of_scoring_as_it_is_of_training() {
     let batch = Rows::new(reader, &table.schema, true).unwrap().next_batch(10).unwrap();
     assert_eq!((batch.x, batch.y), (table.x, table.y));
 }
+
+#[test]
+fn a_table_of_many_blocks_is_read_whole_on_any_number_of_threads() {
+    // `late` repeats one number until long after the first block, and `id` is left out midway.
+    let cells = |row: usize| {
+        let late = if row < 20_000 { 7.0 } else { row as f64 / -8.0 };
+        let gappy = if row.is_multiple_of(11) { f64::NAN } else { (row % 5) as f64 };
+        [late, (row % 3) as f64, gappy, row as f64 / 7.0]
+    };
+    let mut text = String::from("late,id,kind,unwanted,gappy,price,long\n");
+    for row in 0..30_000 {
+        let ([late, _, gappy, long], kind) = (cells(row), ["a", "b", "c"][row % 3]);
+        let price = if row % 1000 == 999 { String::new() } else { row.to_string() };
+        text += &format!("{late},n{row},{kind},x,{gappy},{price},{long}\n");
+    }
+    let roles = Roles::default().with_target("price").with_ignore(vec!["unwanted".to_owned()]);
+    let kept = Vec::from_iter((0..30_000).filter(|row| row % 1000 != 999));
+    let bits = |value: f64| (value + 0.0).to_bits();
+    for threads in [1, 3] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let table = pool.install(|| read_with(&text, &Options::default(), &roles)).unwrap();
+        assert!(table.y.iter().map(|&y| y as usize).eq(kept.iter().copied()));
+        let expected = kept.iter().flat_map(|&row| cells(row));
+        assert!(table.x.iter().copied().map(bits).eq(expected.map(bits)));
+        assert_eq!(table.columns[0].values, "-3749.75 to 7.0");
+    }
+    let mistaken = text.replace("\n-3125,", "\n-3I25,");
+    assert_error(read_with(mistaken, &Options::default(), &roles), &["line 25002", "-3I25"]);
+}

@@ -14,7 +14,7 @@ pub fn case() -> Case {
     Case {
         id: "read-table",
         title: "Reading a table, 1,000,000 × 20",
-        threads: 1,
+        threads: 2,
         ours: |python, _| read(python),
         script: ("reading", &[]),
         peers: &["pandas"],
