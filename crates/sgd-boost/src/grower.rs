@@ -50,7 +50,11 @@ impl<'a> Grower<'a> {
         self.others.reset(others);
         let is_subset = search.features.len() < self.data.binnings.len();
         let subset = is_subset.then(|| self.data.by_rows.select(search.features));
+        let columns = Vec::from_iter(
+            search.features.iter().map(|&feature| &self.data.by_columns[feature][..]),
+        );
         let source = Source {
+            columns: &columns,
             data: subset.as_ref().unwrap_or(&self.data.by_rows),
             slopes,
             units: search.units,

@@ -1,6 +1,6 @@
 //! The sums of the loss's derivatives in each bin of each feature.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 
 use bytemuck::Zeroable;
 use fearless_simd::{Level, dispatch};
@@ -29,6 +29,8 @@ pub(crate) struct Histogram(Vec<Bins>);
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
     pub data: &'a RowBins,
+    /// The same features' bins, column by column.
+    pub columns: &'a [&'a [u8]],
     /// Each row's g, in the `units`.
     pub slopes: &'a [i32],
     pub units: Units,
@@ -72,6 +74,22 @@ fn combine<T: Copy>(
         .for_each(|(sums, &other)| *sums = operation(*sums, other));
 }
 
+#[inline(always)]
+fn add_columns<'a, const N: usize>(
+    features: &mut [[i64; PITCH]; N],
+    columns: &mut impl Iterator<Item = &'a [u8]>,
+    slopes: &[i32],
+) {
+    let columns: [&[u8]; N] = std::array::from_fn(|_| {
+        &columns.next().expect("a column for each feature")[..slopes.len()]
+    });
+    for (row, &slope) in slopes.iter().enumerate() {
+        for feature in 0..N {
+            features[feature][usize::from(columns[feature][row])] += Units::narrow(slope);
+        }
+    }
+}
+
 impl Source<'_> {
     fn add_shared(self, features: &mut [Bins], first_group: usize, rows: &[u32], threads: usize) {
         let count = features.len();
@@ -94,9 +112,28 @@ impl Source<'_> {
         }
         dispatch!(Level::new(), _ => for rows in rows.chunks(NARROW_ROWS) {
             let mut narrow = vec![[0; PITCH]; count];
-            self.add_rows(&mut narrow, first_group, rows, Units::narrow);
+            let span = rows[0] as usize..rows[rows.len() - 1] as usize + 1;
+            if span.len() == rows.len() {
+                self.add_run(&mut narrow, first_group * GROUP, span);
+            } else {
+                self.add_rows(&mut narrow, first_group, rows, Units::narrow);
+            }
             combine(features, &narrow, |sums, narrow| sums + self.units.widen(narrow));
         });
+    }
+
+    /// Consecutive rows, as at the root, need no look-up, so a few columns at a time is quicker.
+    #[inline(always)]
+    fn add_run(self, features: &mut [[i64; PITCH]], first: usize, rows: Range<usize>) {
+        let slopes = &self.slopes[rows.clone()];
+        let (fours, rest) = features.as_chunks_mut::<4>();
+        let mut columns = self.columns[first..].iter().map(|column| &column[rows.clone()]);
+        for four in fours {
+            add_columns(four, &mut columns, slopes);
+        }
+        for one in rest {
+            add_columns(std::array::from_mut(one), &mut columns, slopes);
+        }
     }
 
     #[inline(always)]

@@ -32,19 +32,16 @@ pub(crate) struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The score of a split of `total`, from its left side; 0 if the split is not allowed.
+    /// The score of a split of `total`, from its left side's G and H; 0 if a side's H is too small.
     /// It has no branch, so that it vectorises.
     #[inline(always)]
-    fn scorer(&self, total: Sums, l2: f64) -> impl Fn(Sums) -> f64 + use<> {
-        let (units, least) = (self.units, self.least_leaf as i64);
-        let ((g_total, h_total), most) = (units.totals(total), units.count(total) as i64 - least);
-        move |left| {
-            let ((g_left, h_left), rows) = (units.totals(left), units.count(left) as i64);
+    fn scorer(&self, total: Sums, l2: f64) -> impl Fn((f64, f64)) -> f64 + use<> {
+        let (g_total, h_total) = self.units.totals(total);
+        move |(g_left, h_left)| {
             let (g_right, h_right) = (g_total - g_left, h_total - h_left);
             let score = (g_left * g_left * (h_right + l2) + g_right * g_right * (h_left + l2))
                 / ((h_left + l2) * (h_right + l2));
-            let allowed =
-                (rows >= least) & (rows <= most) & (h_left >= LEAST_BEND) & (h_right >= LEAST_BEND);
+            let allowed = (h_left >= LEAST_BEND) & (h_right >= LEAST_BEND);
             f64::from_bits(score.to_bits() & u64::from(allowed).wrapping_neg())
         }
     }
@@ -56,13 +53,18 @@ impl Search<'_> {
         // A gain below this is rounding.
         let mut best =
             Best { search: self, total, score: unsplit * (1.0 + 1e-12) + 1e-18, found: None };
-        let (mut lefts, mut scores) = ([Sums::default(); 256], [0; 256]);
+        let mut room = Room {
+            lefts: [Sums::default(); 256],
+            slopes: [0.0; 256],
+            bends: [0.0; 256],
+            scores: [0; 256],
+        };
         dispatch!(Level::new(), _ => for (place, &feature) in self.features.iter().enumerate() {
             let (bins, binning) = (histogram.feature(place), &self.binnings[feature]);
             if binning.categorical {
                 best.try_categories(feature, bins);
             } else {
-                best.try_thresholds(feature, bins, (&mut lefts[..binning.len()], &mut scores[..binning.len()]));
+                best.try_thresholds(feature, bins, binning.len(), &mut room);
             }
         });
         best.found.map(|(feature, test, left)| Candidate {
@@ -72,6 +74,14 @@ impl Search<'_> {
             left,
         })
     }
+}
+
+/// Working space, with a place for each threshold of one feature.
+struct Room {
+    lefts: [Sums; 256],
+    slopes: [f64; 256],
+    bends: [f64; 256],
+    scores: [i64; 256],
 }
 
 struct Best<'a> {
@@ -85,8 +95,10 @@ struct Best<'a> {
 impl Best<'_> {
     #[inline(always)]
     fn consider(&mut self, feature: usize, left: Sums, l2: f64, test: impl FnOnce() -> Test) {
-        let score = self.search.scorer(self.total, l2)(left);
-        if score > self.score {
+        let Search { units, least_leaf, .. } = *self.search;
+        let score = self.search.scorer(self.total, l2)(units.totals(left));
+        if score > self.score && units.count(left).min(units.count(self.total - left)) >= least_leaf
+        {
             (self.score, self.found) = (score, Some((feature, test(), left)));
         }
     }
@@ -96,22 +108,32 @@ impl Best<'_> {
         &mut self,
         feature: usize,
         bins: &Bins,
-        (lefts, scores): (&mut [Sums], &mut [i64]),
+        count: usize,
+        Room { lefts, slopes, bends, scores }: &mut Room,
     ) {
-        let (Search { units, l2, .. }, missing) = (*self.search, bins[usize::from(MISSING)]);
+        let (Search { units, l2, least_leaf, .. }, missing) =
+            (*self.search, bins[usize::from(MISSING)]);
         let any_missing = units.count(missing) > 0;
         for missing_left in [false, true].into_iter().take(1 + usize::from(any_missing)) {
             let mut sum = if missing_left { missing } else { Sums::default() };
-            for (left, &bin) in lefts.iter_mut().zip(bins) {
+            for (left, &bin) in lefts.iter_mut().zip(&bins[..count]) {
                 sum += bin;
                 *left = sum;
             }
+            // Only a run of thresholds leaves enough rows on both sides.
+            let (all, rows) = (&lefts[..count], units.count(self.total));
+            let first = all.partition_point(|&left| units.count(left) < least_leaf);
+            let end = all.partition_point(|&left| units.count(left) + least_leaf <= rows);
+            let lefts = &all[first..end.max(first)];
+            // One loop would be a chain too long for the core to overlap its turns.
+            for ((g, h), &left) in slopes.iter_mut().zip(bends.iter_mut()).zip(lefts) {
+                (*g, *h) = units.totals(left);
+            }
             // Scores are not negative, so their bits are in order, and these loops vectorise.
-            let score = self.search.scorer(self.total, l2);
-            scores
-                .iter_mut()
-                .zip(&*lefts)
-                .for_each(|(bits, &left)| *bits = score(left).to_bits() as i64);
+            let (score, scores) = (self.search.scorer(self.total, l2), &mut scores[..lefts.len()]);
+            for (bits, (&g, &h)) in scores.iter_mut().zip(slopes.iter().zip(bends.iter())) {
+                *bits = score((g, h)).to_bits() as i64;
+            }
             let highest = scores.iter().fold(0, |highest, &bits| bits.max(highest));
             if f64::from_bits(highest as u64) > self.score {
                 let bin = scores.iter().position(|&score| score == highest).unwrap_or(0);
@@ -122,7 +144,7 @@ impl Best<'_> {
                     2 * units.count(lefts[bin]) >= units.count(self.total)
                 };
                 self.consider(feature, lefts[bin], l2, || Test::AtMost {
-                    bin: bin as u8,
+                    bin: (first + bin) as u8,
                     missing_left,
                 });
             }
