@@ -2,20 +2,10 @@
 //! to a sum or an update, so skipping them gives the result of the dense product.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u8x16, u32x8, u32x16};
+use fearless_simd::{f32x8, u32x8, u32x16};
 use sgd_core::Features;
 
 use crate::lanes::{LANES, Vector};
-
-static PIXEL_VALUES: [f32; 256] = {
-    let mut values = [0.0; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        values[byte] = byte as f32 / 255.0;
-        byte += 1;
-    }
-    values
-};
 
 /// The places of the set bits of each byte.
 static SET_BITS: [[u32; 8]; 256] = {
@@ -41,7 +31,8 @@ pub(crate) struct SparseRow {
 
 impl SparseRow {
     pub(crate) fn new(columns: usize) -> Self {
-        Self { places: vec![0; columns], values: vec![0.0; columns], count: 0 }
+        let room = columns.next_multiple_of(LANES);
+        Self { places: vec![0; room], values: vec![0.0; room], count: 0 }
     }
 
     /// Each non-zero feature's index and value.
@@ -74,19 +65,11 @@ impl SparseRow {
     pub(crate) fn read<S: Simd>(&mut self, simd: S, features: &Features, row: usize) {
         let (places, values) = (self.places.as_mut_slice(), self.values.as_mut_slice());
         let mut count = 0;
-        if S::f32s::LEN == LANES
-            && let Some((lines, [])) = pixel_row(features, row).map(<[u8]>::as_chunks)
-            && lines.len() < 1 << 20
-        {
-            count = compress(simd, lines, places, values);
-        } else if let Some(pixels) = pixel_row(features, row) {
-            count = lit_places(simd, pixels, places);
-            for (value, &place) in values.iter_mut().zip(&places[..count]) {
-                *value = PIXEL_VALUES[usize::from(pixels[place as usize])];
-            }
+        if let Some(pixels) = pixel_row(features, row).filter(|pixels| pixels.len() < 1 << 24) {
+            count = compress(simd, pixels, places, values);
         } else {
             features.copy_row(row, values);
-            for place in 0..values.len() {
+            for place in 0..features.columns() {
                 let value = values[place];
                 (places[count], values[count]) = (place as u32, value);
                 count += usize::from(value != 0.0);
@@ -107,46 +90,25 @@ pub(crate) fn is_sparse(x: &Features) -> bool {
     3 * lit.sum::<usize>() < all
 }
 
-/// Lists the non-zero pixels at the start of `places`, and counts them.
+/// Lists the non-zero pixels and their values, and counts them. Unaligned stores are the cost, so
+/// each place travels in the 24 bits above its pixel.
 #[inline(always)]
-fn lit_places<S: Simd>(simd: S, pixels: &[u8], places: &mut [u32]) -> usize {
-    let (lines, rest) = pixels.as_chunks::<16>();
-    let (mut count, mut first) = (0, u32x8::splat(simd, 0));
-    // Always writing eight places, of which only some count, leaves no branch to mispredict.
+fn compress<S: Simd>(simd: S, pixels: &[u8], places: &mut [u32], values: &mut [f32]) -> usize {
+    let lanes = S::u32s::LEN;
+    let (mut count, mut shifted) = (0, S::u32s::from_fn(simd, |lane| (lane as u32) << 8));
+    let (lines, rest) = pixels.as_chunks::<LANES>();
     for line in lines {
-        let mask = !u8x16::load_array_ref(simd, line).simd_eq(0).to_bitmask();
-        let (low, high) = (mask as u8, (mask >> 8) as u8);
-        let room = &mut places[count..count + 16];
-        (u32x8::load_array_ref(simd, &SET_BITS[usize::from(low)]) + first)
-            .store_slice(&mut room[..8]);
-        (u32x8::load_array_ref(simd, &SET_BITS[usize::from(high)]) + first + 8)
-            .store_slice(&mut room[low.count_ones() as usize..][..8]);
-        count += (mask as u16).count_ones() as usize;
-        first += 16;
+        for part in line.chunks_exact(lanes) {
+            let pixels = S::u32s::from_fn(simd, |lane| part[lane].into());
+            let lit = pixels.simd_gt(0);
+            (shifted | pixels).compress(lit).store_slice(&mut places[count..count + lanes]);
+            count += lit.to_bitmask().count_ones() as usize;
+            shifted += (lanes as u32) << 8;
+        }
     }
-    for (&pixel, place) in rest.iter().zip(16 * lines.len() as u32..) {
-        places[count] = place;
+    for (&pixel, place) in rest.iter().zip((LANES * lines.len()) as u32..) {
+        places[count] = place << 8 | u32::from(pixel);
         count += usize::from(pixel != 0);
-    }
-    count
-}
-
-/// Lists the non-zero pixels and their values, where one instruction packs sixteen lanes. Unaligned
-/// stores are the cost, so each place travels in the 24 bits above its pixel.
-#[inline(always)]
-fn compress<S: Simd>(
-    simd: S,
-    lines: &[[u8; LANES]],
-    places: &mut [u32],
-    values: &mut [f32],
-) -> usize {
-    let (mut count, mut shifted) = (0, u32x16::from_fn(simd, |lane| (lane as u32) << 8));
-    for line in lines {
-        let pixels = u32x16::from_fn(simd, |lane| line[lane].into());
-        let lit = pixels.simd_gt(0);
-        (shifted | pixels).compress(lit).store_slice(&mut places[count..count + LANES]);
-        count += lit.to_bitmask().count_ones() as usize;
-        shifted += (LANES as u32) << 8;
     }
     let lines = places.as_chunks_mut::<LANES>().0.iter_mut().zip(values.as_chunks_mut().0);
     for (places, values) in lines.take(count.div_ceil(LANES)) {
