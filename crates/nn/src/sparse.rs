@@ -7,21 +7,6 @@ use sgd_core::Features;
 
 use crate::lanes::{LANES, Vector};
 
-/// The places of the set bits of each byte.
-static SET_BITS: [[u32; 8]; 256] = {
-    let mut places = [[0; 8]; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        let (mut rest, mut found): (usize, usize) = (byte, 0);
-        while rest != 0 {
-            places[byte][found] = rest.trailing_zeros();
-            (rest, found) = (rest & (rest - 1), found + 1);
-        }
-        byte += 1;
-    }
-    places
-};
-
 /// Room for the non-zero features of one example.
 pub(crate) struct SparseRow {
     places: Vec<u32>,
@@ -47,13 +32,12 @@ impl SparseRow {
     /// Takes the non-zero values of `dense`, whose length is a multiple of 8.
     #[inline(always)]
     pub(crate) fn compact<S: Simd>(&mut self, simd: S, dense: &[f32]) {
-        let (mut count, mut first) = (0, u32x8::splat(simd, 0));
+        let (mut count, mut places) = (0, u32x8::from_fn(simd, |lane| lane as u32));
         for line in dense.as_chunks::<8>().0 {
-            let mask = !f32x8::load_array_ref(simd, line).simd_eq(0.0).to_bitmask() as u8;
-            (u32x8::load_array_ref(simd, &SET_BITS[usize::from(mask)]) + first)
-                .store_slice(&mut self.places[count..count + 8]);
-            count += mask.count_ones() as usize;
-            first += 8;
+            let lit = !f32x8::load_array_ref(simd, line).simd_eq(0.0);
+            places.compress(lit).store_slice(&mut self.places[count..count + 8]);
+            count += lit.to_bitmask().count_ones() as usize;
+            places += 8;
         }
         for (value, &place) in self.values.iter_mut().zip(&self.places[..count]) {
             *value = dense[place as usize];

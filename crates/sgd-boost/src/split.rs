@@ -93,12 +93,16 @@ struct Best<'a> {
 }
 
 impl Best<'_> {
+    /// The rows on the smaller side of a split.
+    #[inline(always)]
+    fn smaller_side(&self, left: Sums) -> usize {
+        self.search.units.count(left).min(self.search.units.count(self.total - left))
+    }
+
     #[inline(always)]
     fn consider(&mut self, feature: usize, left: Sums, l2: f64, test: impl FnOnce() -> Test) {
-        let Search { units, least_leaf, .. } = *self.search;
-        let score = self.search.scorer(self.total, l2)(units.totals(left));
-        if score > self.score && units.count(left).min(units.count(self.total - left)) >= least_leaf
-        {
+        let score = self.search.scorer(self.total, l2)(self.search.units.totals(left));
+        if score > self.score && self.smaller_side(left) >= self.search.least_leaf {
             (self.score, self.found) = (score, Some((feature, test(), left)));
         }
     }
@@ -177,9 +181,7 @@ impl Best<'_> {
                 .take(present.len().div_ceil(2).min(MOST_CHOSEN_CATEGORIES))
             {
                 left += bins[usize::from(bin)];
-                if units.count(left).min(units.count(self.total - left))
-                    >= least_leaf * (least_leaf / 4).clamp(1, 5)
-                {
+                if self.smaller_side(left) >= least_leaf * (least_leaf / 4).clamp(1, 5) {
                     self.consider(feature, left, l2 + smoothing as f64, || {
                         Test::among(&present[..=place])
                     });

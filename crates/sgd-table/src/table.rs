@@ -71,8 +71,8 @@ impl Table {
                     .on_line(line)
                     .in_column(position, name));
             }
-            let mergeable = Some(&mut column).filter(|_| !as_spelt.contains(&position));
-            let merge = mergeable.and_then(Column::merge_spellings).map(|(rare, usual)| {
+            let merge = if as_spelt.contains(&position) { None } else { column.merge_spellings() };
+            let merge = merge.map(|(rare, usual)| {
                 let [name, rare, usual] = [name, rare, usual].map(quoted);
                 format!(
                     "In {name}, spellings such as {rare} count as {usual}; --categorical {name} \
