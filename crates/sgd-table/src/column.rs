@@ -91,6 +91,10 @@ impl Column {
         Self { forced, range: (f64::INFINITY, f64::NEG_INFINITY), ..Self::default() }
     }
 
+    pub(crate) fn is_too_varied(&self) -> bool {
+        self.state == State::TooVaried
+    }
+
     /// The cells that are not missing.
     pub(crate) fn present(&self) -> usize {
         self.numbers + self.texts

@@ -39,17 +39,14 @@ pub(crate) fn gather(
 ) -> Result<(Grid, usize), Error> {
     let (mut ready, mut next) = (Block::default(), Block::default());
     let (notation, mut counts, mut more) = (reader.notation.clone(), Counts::default(), true);
-    let mut grid = Grid::new(columns.iter().flatten().count());
+    let mut grid = Grid::new(columns);
     while more || !ready.lines.is_empty() {
         next.clear();
         let (read, fitted) = rayon::join(
             || if more { next.fill(reader, target, &mut counts) } else { Ok(false) },
             || {
                 ready.convert(columns, &notation);
-                grid.append(
-                    ready.lines.len(),
-                    columns.iter().flatten().map(|column| &column.latest[..]),
-                )
+                grid.append(ready.lines.len(), columns)
             },
         );
         more = read?;

@@ -4,56 +4,84 @@ use std::collections::TryReserveError;
 
 use ndarray::Array2;
 
-use crate::column::Code;
+use crate::column::{Code, Column};
 
 pub(crate) struct Grid {
     cells: Vec<f64>,
-    width: usize,
+    /// The stored columns' positions in the file, rising.
+    positions: Vec<usize>,
     pub rows: usize,
 }
 
 impl Grid {
-    pub(crate) fn new(width: usize) -> Self {
-        Self { cells: Vec::new(), width, rows: 0 }
+    pub(crate) fn new(columns: &[Option<Column>]) -> Self {
+        Self { cells: Vec::new(), positions: usable(columns), rows: 0 }
     }
 
-    /// Adds some `rows`, given by column. Fails where the machine would otherwise abort the program.
-    pub(crate) fn append<'a>(
+    /// Adds the columns' latest `rows`. Fails where the machine would otherwise abort the program.
+    pub(crate) fn append(
         &mut self,
         rows: usize,
-        columns: impl Iterator<Item = &'a [f64]>,
+        columns: &[Option<Column>],
     ) -> Result<(), TryReserveError> {
-        let (start, added) = (self.cells.len(), rows * self.width);
-        if start + added > self.cells.capacity() {
-            self.cells.try_reserve_exact(added + start / 4)?;
+        // Waiting until a quarter is free text keeps the moves in proportion to the table.
+        let usable = usable(columns);
+        if 4 * usable.len() < 3 * self.positions.len() {
+            self.narrow(usable, |_, _, stored| stored);
         }
-        self.cells.resize(start + added, 0.0);
-        for (place, column) in columns.enumerate() {
-            let rows = self.cells[start..].chunks_exact_mut(self.width);
-            rows.zip(column).for_each(|(row, &cell)| row[place] = cell);
+        let (start, width) = (self.cells.len(), self.positions.len());
+        if start + rows * width > self.cells.capacity() {
+            self.cells.try_reserve_exact(rows * width + start / 4)?;
+        }
+        self.cells.resize(start + rows * width, 0.0);
+        let stored = self.positions.iter().filter_map(|&position| columns[position].as_ref());
+        for (place, column) in stored.enumerate() {
+            let rows = self.cells[start..].chunks_exact_mut(width);
+            rows.zip(&column.latest).for_each(|(row, &cell)| row[place] = cell);
         }
         self.rows += rows;
         Ok(())
     }
 
-    /// The values of the column at `place`.
-    pub(crate) fn column(&self, place: usize, code: &Code) -> Vec<f64> {
-        let rows = self.cells.chunks_exact(self.width).enumerate();
-        rows.map(|(row, cells)| code.value(row, cells[place])).collect()
+    /// The values of the column at `position`.
+    pub(crate) fn column(&self, position: usize, code: &Code) -> Vec<f64> {
+        let (place, rows) = (self.place(position), self.cells.chunks_exact(self.positions.len()));
+        rows.enumerate().map(|(row, cells)| code.value(row, cells[place])).collect()
     }
 
-    /// The values of the columns at these places, which rise.
+    /// The values of the columns at these positions, which rise.
     pub(crate) fn into_matrix(mut self, columns: &[(usize, Code)]) -> Array2<f64> {
-        for row in 0..self.rows {
-            let cells = &mut self.cells[row * columns.len()..(row + 1) * self.width];
-            let behind = cells.len() - self.width;
-            for (to, (from, code)) in columns.iter().enumerate() {
-                cells[to] = code.value(row, cells[behind + from]);
-            }
-        }
-        self.cells.truncate(self.rows * columns.len());
+        let positions = columns.iter().map(|&(position, _)| position).collect();
+        self.narrow(positions, |row, place, stored| columns[place].1.value(row, stored));
         self.cells.shrink_to_fit();
         Array2::from_shape_vec((self.rows, columns.len()), self.cells)
             .expect("a cell for each row and feature")
     }
+
+    fn place(&self, position: usize) -> usize {
+        self.positions.binary_search(&position).expect("only free text is dropped")
+    }
+
+    /// Keeps only these `positions`, and passes each cell through `value` with its row and new place.
+    fn narrow(&mut self, positions: Vec<usize>, value: impl Fn(usize, usize, f64) -> f64) {
+        let places = Vec::from_iter(positions.iter().map(|&position| self.place(position)));
+        let width = self.positions.len();
+        for row in 0..self.rows {
+            let cells = &mut self.cells[row * places.len()..(row + 1) * width];
+            let behind = cells.len() - width;
+            for (to, from) in places.iter().enumerate() {
+                cells[to] = value(row, to, cells[behind + from]);
+            }
+        }
+        self.cells.truncate(self.rows * places.len());
+        self.positions = positions;
+    }
+}
+
+/// The positions of the columns that are wanted, and not yet known to be free text.
+fn usable(columns: &[Option<Column>]) -> Vec<usize> {
+    let is_usable = |&position: &usize| {
+        columns[position].as_ref().is_some_and(|column| !column.is_too_varied())
+    };
+    (0..columns.len()).filter(is_usable).collect()
 }

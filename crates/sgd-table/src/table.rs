@@ -50,14 +50,13 @@ impl Table {
             columns: Vec::new(),
             notes: Vec::new(),
         };
-        let (mut features, mut merges, mut next_place) = (Vec::new(), Vec::new(), 0);
+        let (mut features, mut merges) = (Vec::new(), Vec::new());
         for (position, (name, column)) in reader.names.iter().zip(columns).enumerate() {
             let Some(mut column) = column else {
                 table.columns.push(Summary::ignored(name));
                 continue;
             };
-            let (is_target, place) = (Some(position) == target, next_place);
-            next_place += 1;
+            let is_target = Some(position) == target;
             if let Some((line, cell)) =
                 column.stray(is_target && roles.task == Some(Task::Regression))
             {
@@ -89,7 +88,7 @@ impl Table {
                 }
                 other => other,
             };
-            let values = || grid.column(place, &code);
+            let values = || grid.column(position, &code);
             let mut summary =
                 summarize(name, &content, (present, grid.rows), forced.contains(&position), values);
             summary.left_out.take_if(|why| {
@@ -119,7 +118,7 @@ impl Table {
                         .error("another column has this name too; rename one")
                         .in_column(position, name));
                 }
-                features.push((place, code));
+                features.push((position, code));
                 table.schema.features.push(field);
             }
             table.columns.push(summary);

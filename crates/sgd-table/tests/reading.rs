@@ -300,3 +300,12 @@ fn a_table_of_many_blocks_is_read_whole_on_any_number_of_threads() {
     let mistaken = text.replace("\n-3125,", "\n-3I25,");
     assert_error(read_with(mistaken, &Options::default(), &roles), &["line 25002", "-3I25"]);
 }
+
+#[test]
+fn numbers_keep_their_rows_when_free_text_between_them_is_dropped() {
+    let mut text = String::from("note,size,code,price,remark\n");
+    (0..25_000).for_each(|row| text += &format!("n{row},{},c{row},{row},r{}\n", row % 7, row / 2));
+    let table = read(text).unwrap();
+    assert!(table.x.iter().map(|&size| size as usize).eq((0..25_000).map(|row| row % 7)));
+    assert!(table.y.iter().map(|&price| price as usize).eq(0..25_000));
+}
