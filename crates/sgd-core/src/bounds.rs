@@ -89,8 +89,8 @@ impl Bound {
 
     /// The first k at which the bound is at most `wanted`, if there is one.
     pub fn first_below(&self, wanted: f64) -> Option<u64> {
-        let (mut above, mut below) =
-            (0, (0..64).map(|power| 1 << power).find(|&k| self.at(k) <= wanted)?);
+        let mut above = 0;
+        let mut below = (0..64).map(|power| 1 << power).find(|&k| self.at(k) <= wanted)?;
         while below - above > 1 {
             let middle = above + (below - above) / 2;
             if self.at(middle) <= wanted { below = middle } else { above = middle }
@@ -210,7 +210,8 @@ impl Constants {
             Sampling::WithReplacement(batch) => self.for_batch(batch),
             Sampling::Shuffled(_) => return Err(Violation::DrawsWithoutReplacement),
         };
-        let (step_size, largest) = (descent.schedule.peak(), known.largest_step());
+        let step_size = descent.schedule.peak();
+        let largest = known.largest_step();
         if step_size > largest {
             Err(Violation::StepTooLarge { step_size, largest })
         } else {

@@ -97,9 +97,8 @@ impl Features<'_> {
             Self::F32(x) => first_non_finite(x),
             Self::F64(x) => first_non_finite(x),
         };
-        found.map_or(Ok(()), |(row, column, value)| {
-            Err(Error::NonFiniteFeature { row, column, value })
-        })
+        let Some((row, column, value)) = found else { return Ok(()) };
+        Err(Error::NonFiniteFeature { row, column, value })
     }
 }
 
@@ -212,38 +211,28 @@ impl Targets<'_> {
             return Err(Error::NoRows);
         }
         match *self {
-            Self::Values(values) => {
-                Error::require(
-                    values.ncols() > 0,
-                    "the number of target columns",
-                    0,
-                    "at least 1",
-                )?;
-                let usable = |value: &f64| value.abs() <= 1e140;
-                let found = values.iter().enumerate().find(|(_, value)| !usable(value));
-                found.map_or(Ok(()), |(place, &value)| {
-                    Err(Error::NonFiniteTarget { row: place / values.ncols(), value })
-                })
-            }
-            Self::Classes { labels, count } => {
-                let most = Self::MOST_CLASSES;
-                Error::require(
-                    count <= most,
-                    "the number of classes",
-                    count,
-                    format_args!("at most {most}"),
-                )?;
-                if let Some(row) = labels.iter().position(|&label| label as usize >= count) {
-                    return Err(Error::LabelOutOfRange { row, label: labels[row], classes: count });
-                }
-                if labels.iter().all(|&label| label == labels[0]) {
-                    Err(Error::SingleClass)
-                } else {
-                    Ok(())
-                }
-            }
+            Self::Values(values) => require_usable_values(values),
+            Self::Classes { labels, count } => require_usable_labels(labels, count),
         }
     }
+}
+
+fn require_usable_values(values: ArrayView2<f64>) -> Result<()> {
+    Error::require(values.ncols() > 0, "the number of target columns", 0, "at least 1")?;
+    let usable = |value: &f64| value.abs() <= 1e140;
+    match values.iter().enumerate().find(|(_, value)| !usable(value)) {
+        Some((place, &value)) => Err(Error::NonFiniteTarget { row: place / values.ncols(), value }),
+        None => Ok(()),
+    }
+}
+
+fn require_usable_labels(labels: ArrayView1<u32>, count: usize) -> Result<()> {
+    let most = Targets::MOST_CLASSES;
+    Error::require(count <= most, "the number of classes", count, format_args!("at most {most}"))?;
+    if let Some(row) = labels.iter().position(|&label| label as usize >= count) {
+        return Err(Error::LabelOutOfRange { row, label: labels[row], classes: count });
+    }
+    if labels.iter().all(|&label| label == labels[0]) { Err(Error::SingleClass) } else { Ok(()) }
 }
 
 /// Converts both `&$array` and `$view` by way of the view.

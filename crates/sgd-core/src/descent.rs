@@ -1,11 +1,11 @@
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use derive_setters::Setters;
-use ndarray::{Array1, ArrayView1, aview_mut1, aview1};
+use ndarray::{Array1, ArrayView1, aview1};
 
-use crate::blow_up::BlowUpWatch;
-use crate::line_search::{Searcher, gradient_is_reversed};
-use crate::objective::mean_of_terms;
+use crate::divergence::Watch;
+use crate::line_search::{StepSizes, gradient_is_reversed};
+use crate::objective::stochastic_gradient;
 use crate::sampling::Sampler;
 use crate::{
     Average, Error, FiniteSum, LineSearch, Optimizer, Real, Result, Rule, Sampling, Schedule,
@@ -109,7 +109,7 @@ impl Descent {
         objective: &impl FiniteSum<T>,
         start: Array1<T>,
     ) -> Result<Outcome<T>> {
-        self.minimize_observed(objective, start, |_| ControlFlow::Continue(()))
+        self.minimize_observed(objective, start, |_| Continue(()))
     }
 
     /// Like [`Descent::minimize`], and shows each step to `observer`, which may stop the run.
@@ -117,76 +117,37 @@ impl Descent {
         &self,
         objective: &impl FiniteSum<T>,
         start: Array1<T>,
-        mut observer: impl FnMut(&Step<T>) -> ControlFlow<()>,
+        observer: impl FnMut(&Step<T>) -> ControlFlow<()>,
     ) -> Result<Outcome<T>> {
         self.validate(objective, start.view())?;
-        let (mut x, mut g) = (start.to_vec(), vec![T::zero(); start.len()]);
-        let mut sampler = Sampler::new(self.sampling, objective.terms(), self.seed);
-        let mut optimizer = Optimizer::new(self.rule, x.len());
-        let mut searcher = self.line_search.map(Searcher::new);
-        let mut average: Option<Average<T>> = None;
-        let mut watch = BlowUpWatch::new(objective, start.view());
-        let (mut k, mut alpha) = (0, 0.0);
-
-        let stop = loop {
-            if k == self.steps {
-                break watch.at_end(k, aview1(&x)).unwrap_or(StopReason::Budget);
-            }
-            // Draw λ_k, and compute g(x_k, λ_k).
-            let loss = match sampler.draw(|soon| objective.prefetch(soon)) {
-                Some(batch) => {
-                    mean_of_terms(objective, batch.iter().copied(), aview1(&x), aview_mut1(&mut g))
-                }
-                None => objective.gradient(aview1(&x), aview_mut1(&mut g)),
-            };
-            if let Some(reason) = watch.check(k, aview1(&x), loss, aview1(&g)) {
-                break reason;
-            }
-            if self.has_converged(objective, k, estimate(&x, &average), &g) {
-                break StopReason::Converged;
-            }
-            // Choose α_k.
-            let scheduled = self.schedule.step_size(k + 1, self.steps);
-            let chosen = searcher.as_mut().map_or(Some(scheduled), |searcher| {
-                searcher.search(objective, aview1(&x), loss, aview1(&g), scheduled)
-            });
-            let Some(chosen) = chosen else { break StopReason::Stalled };
-            // x_{k+1} = x_k − α_k·g, or the rule's variation on it.
-            (k, alpha) = (k + 1, chosen);
-            optimizer.step(alpha, &mut x, &g);
-
-            if self.average_from.is_some_and(|first| k >= first) {
-                average.get_or_insert_with(|| Average::new(x.len())).add(&x);
-            }
-            if observer(&Step { k, step_size: alpha, loss, point: estimate(&x, &average) })
-                .is_break()
-            {
-                break StopReason::Interrupted;
-            }
-        };
-        let point = estimate(&x, &average).to_owned();
-        let stop = self.diagnose(objective, stop, start.view(), point.view());
-        Ok(Outcome { point, steps: k, step_size: alpha, stop })
+        let mut x = start.to_vec();
+        let mut monitor = Monitor::new(self, objective, start.view(), observer);
+        let ending = self.algorithm_1(objective, &mut x, &mut monitor);
+        let mut outcome = monitor.outcome(&x, ending);
+        outcome.stop = self.diagnose(objective, outcome.stop, start.view(), outcome.point.view());
+        Ok(outcome)
     }
 
-    #[inline]
-    fn has_converged<T: Real>(
+    /// Draw λ_k, compute g(x_k, λ_k), choose α_k, and set x_{k+1} = x_k − α_k·g.
+    fn algorithm_1<T: Real, O: FiniteSum<T>>(
         &self,
-        objective: &impl FiniteSum<T>,
-        k: u64,
-        x: ArrayView1<T>,
-        g: &[T],
-    ) -> bool {
-        let Some(tolerance) = self.tolerance else { return false };
-        let small = |g: ArrayView1<T>| g.dot(&g).sqrt().widen() <= tolerance;
-        if self.sampling == Sampling::Full && self.average_from.is_none() {
-            return small(aview1(g));
+        objective: &O,
+        x: &mut [T],
+        monitor: &mut Monitor<T, O, impl FnMut(&Step<T>) -> ControlFlow<()>>,
+    ) -> ControlFlow<StopReason> {
+        let mut sampler = Sampler::new(self.sampling, objective.terms(), self.seed);
+        let mut step_sizes = StepSizes::new(self.schedule, self.steps, self.line_search);
+        let mut optimizer = Optimizer::new(self.rule, x.len());
+        let mut g = vec![T::zero(); x.len()];
+        for k in 1..=self.steps {
+            let lambda = sampler.draw(|soon| objective.prefetch(soon));
+            let loss = stochastic_gradient(objective, x, lambda, &mut g);
+            monitor.before_step(x, loss, &g)?;
+            let alpha = step_sizes.choose(objective, k, x, loss, &g)?;
+            optimizer.step(alpha, x, &g);
+            monitor.after_step(x, loss, alpha)?;
         }
-        k.is_multiple_of(self.sampling.steps_per_epoch(objective.terms())) && {
-            let mut full = Array1::zeros(g.len());
-            objective.gradient(x, full.view_mut());
-            small(full.view())
-        }
+        Continue(())
     }
 
     /// A run that went uphill may have been told the wrong way; then the step size is not to blame.
@@ -217,33 +178,80 @@ impl Descent {
         }
         Error::require_size("coordinates in the start", objective.dimension(), start.len())?;
         if let Some(search) = self.line_search {
-            let (name, plain) = (
-                format_args!("{search:?}"),
-                self.sampling == Sampling::Full && self.rule.is_plain(),
-            );
-            Error::require(
-                plain,
-                "the line search",
-                name,
-                "left out, except for plain gradient descent on all the terms",
-            )?;
+            let require = |valid, expected| {
+                Error::require(valid, "the line search", format_args!("{search:?}"), expected)
+            };
+            let plain = self.sampling == Sampling::Full && self.rule.is_plain();
+            require(plain, "left out, except for plain gradient descent on all the terms")?;
             let possible = search != LineSearch::Exact || objective.curvature(start).is_some();
-            Error::require(
-                possible,
-                "the line search",
-                name,
-                "another, since the objective gives no curvature",
-            )?;
+            require(possible, "another, since the objective gives no curvature")?;
         }
-        self.tolerance
-            .map_or(Ok(()), |tolerance| Error::require_non_negative("the tolerance", tolerance))?;
+        Error::require_non_negative("the tolerance", self.tolerance.unwrap_or(0.0))?;
         self.sampling.validate()?;
         self.rule.validate()?;
         self.schedule.validate()
     }
 }
 
-#[inline]
-fn estimate<'a, T: Real>(x: &'a [T], average: &'a Option<Average<T>>) -> ArrayView1<'a, T> {
-    aview1(average.as_ref().map_or(x, |average| average.state().1))
+/// All that surrounds Algorithm 1: the reasons to stop early, the average, and the observer.
+struct Monitor<'a, T, O, F> {
+    descent: &'a Descent,
+    objective: &'a O,
+    observer: F,
+    watch: Watch<'a, T, O>,
+    average: Average<T>,
+    steps: u64,
+    step_size: f64,
+}
+
+impl<'a, T: Real, O: FiniteSum<T>, F: FnMut(&Step<T>) -> ControlFlow<()>> Monitor<'a, T, O, F> {
+    fn new(descent: &'a Descent, objective: &'a O, start: ArrayView1<'a, T>, observer: F) -> Self {
+        let average = Average::new(start.len());
+        let watch = Watch::new(objective, start);
+        Self { descent, objective, observer, watch, average, steps: 0, step_size: 0.0 }
+    }
+
+    #[inline]
+    fn before_step(&mut self, x: &[T], loss: T, g: &[T]) -> ControlFlow<StopReason> {
+        if let Some(reason) = self.watch.check(self.steps, aview1(x), loss, aview1(g)) {
+            return Break(reason);
+        }
+        if self.has_converged(x, g) { Break(StopReason::Converged) } else { Continue(()) }
+    }
+
+    #[inline]
+    fn after_step(&mut self, x: &[T], loss: T, step_size: f64) -> ControlFlow<StopReason> {
+        self.steps += 1;
+        self.step_size = step_size;
+        if self.descent.average_from.is_some_and(|first| self.steps >= first) {
+            self.average.add(x);
+        }
+        let step = Step { k: self.steps, step_size, loss, point: aview1(self.average.or(x)) };
+        (self.observer)(&step).map_break(|()| StopReason::Interrupted)
+    }
+
+    #[inline]
+    fn has_converged(&self, x: &[T], g: &[T]) -> bool {
+        let Descent { tolerance, sampling, average_from, .. } = *self.descent;
+        let Some(tolerance) = tolerance else { return false };
+        let is_small = |g: ArrayView1<T>| g.dot(&g).sqrt().widen() <= tolerance;
+        if sampling == Sampling::Full && average_from.is_none() {
+            return is_small(aview1(g));
+        }
+        if !self.steps.is_multiple_of(sampling.steps_per_epoch(self.objective.terms())) {
+            return false;
+        }
+        let mut full = Array1::zeros(g.len());
+        self.objective.gradient(aview1(self.average.or(x)), full.view_mut());
+        is_small(full.view())
+    }
+
+    fn outcome(mut self, x: &[T], ending: ControlFlow<StopReason>) -> Outcome<T> {
+        let point = aview1(self.average.or(x));
+        let stop = match ending {
+            Break(reason) => reason,
+            Continue(()) => self.watch.at_end(self.steps, point).unwrap_or(StopReason::Budget),
+        };
+        Outcome { point: point.to_owned(), steps: self.steps, step_size: self.step_size, stop }
+    }
 }

@@ -24,11 +24,13 @@
 //! # Ok::<(), sgd_core::Error>(())
 //! ```
 
-mod blow_up;
+mod average;
 pub mod bounds;
 mod data;
 mod descent;
+mod divergence;
 mod error;
+mod examples;
 mod line_search;
 mod loss;
 pub mod metrics;
@@ -41,17 +43,22 @@ mod rule;
 mod sampling;
 mod schedule;
 mod seed;
+#[doc(hidden)]
+pub mod simd;
 mod split;
 mod stop;
 
+pub use average::Average;
 pub use data::{Features, Targets};
 pub use descent::{Descent, Outcome, Step};
+pub use divergence::Divergence;
 pub use error::{Error, Result};
+pub use examples::Examples;
 pub use line_search::LineSearch;
 pub use loss::Loss;
 pub use model::{Fit, History, Observer, Predict, Progress};
 pub use objective::FiniteSum;
-pub use optimizer::{Average, Optimizer};
+pub use optimizer::Optimizer;
 pub use parts::{Parts, Persist, Tensor};
 pub use real::Real;
 pub use rule::Rule;

@@ -1,6 +1,8 @@
-use ndarray::{Array1, ArrayView1};
+use std::ops::ControlFlow::{self, Break, Continue};
 
-use crate::{FiniteSum, Real};
+use ndarray::{Array1, ArrayView1, aview1};
+
+use crate::{FiniteSum, Real, Schedule, StopReason};
 
 /// How gradient descent chooses each step size by looking at the objective.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,61 +20,91 @@ pub enum LineSearch {
 const HALVINGS: usize = 200;
 const MEMORY: usize = 10;
 
-/// The running state of a [`LineSearch`].
-pub(crate) struct Searcher<T> {
-    method: LineSearch,
+/// Chooses α_k: the schedule's, or a [`LineSearch`]'s.
+pub(crate) struct StepSizes<T> {
+    schedule: Schedule,
+    steps: u64,
+    search: Option<LineSearch>,
+    /// The latest values of F, newest first.
     values: Vec<f64>,
     /// The last step's size and gradient.
     last: Option<(f64, Array1<T>)>,
 }
 
-impl<T: Real> Searcher<T> {
-    pub(crate) fn new(method: LineSearch) -> Self {
-        Self { method, values: Vec::new(), last: None }
+impl<T: Real> StepSizes<T> {
+    pub(crate) fn new(schedule: Schedule, steps: u64, search: Option<LineSearch>) -> Self {
+        Self { schedule, steps, search, values: Vec::new(), last: None }
     }
 
-    /// The step size to take from `x`, where F is `value` and ∇F is `g`; `None` if none helps.
-    pub(crate) fn search(
+    /// The size of step `k` from `x`, where the loss has this `value` and the gradient `g`.
+    #[inline]
+    pub(crate) fn choose(
         &mut self,
         objective: &impl FiniteSum<T>,
-        x: ArrayView1<T>,
+        k: u64,
+        x: &[T],
         value: T,
-        g: ArrayView1<T>,
+        g: &[T],
+    ) -> ControlFlow<StopReason, f64> {
+        let scheduled = self.schedule.step_size(k, self.steps);
+        let Some(method) = self.search else { return Continue(scheduled) };
+        let line = Line { objective, x: aview1(x), g: aview1(g) };
+        let found = match method {
+            LineSearch::Backtracking => line.backtrack(scheduled, value.widen(), 0.5),
+            LineSearch::Exact => line.least_point(),
+            LineSearch::Spectral => self.spectral(&line, value.widen(), scheduled),
+        };
+        found.map_or(Break(StopReason::Stalled), Continue)
+    }
+
+    fn spectral(
+        &mut self,
+        line: &Line<T, impl FiniteSum<T>>,
+        value: f64,
         scheduled: f64,
     ) -> Option<f64> {
-        let (value, slope) = (value.widen(), g.dot(&g).widen());
-        let backtrack = |first: f64, ceiling: f64, share: f64| {
-            let sizes =
-                std::iter::successors(Some(first), |alpha| Some(alpha / 2.0)).take(HALVINGS);
-            let mut trials = sizes
-                .map(|alpha| (alpha, &x - &(&g * T::of(alpha))))
-                .take_while(|(_, trial)| trial != x);
-            trials
-                .find(|(alpha, trial)| {
-                    ceiling - objective.value(trial.view()).widen() >= share * alpha * slope
-                })
-                .map(|(alpha, _)| alpha)
-        };
-        match self.method {
-            LineSearch::Backtracking => backtrack(scheduled, value, 0.5),
-            LineSearch::Exact => objective
-                .curvature(g)
-                .map(|bend| slope / bend.widen())
-                .filter(|alpha| *alpha > 0.0 && alpha.is_finite()),
-            LineSearch::Spectral => {
-                self.values.insert(0, value);
-                self.values.truncate(MEMORY);
-                let guess = self.last.as_ref().map_or(scheduled, |(alpha, earlier)| {
-                    let guess =
-                        alpha * earlier.dot(earlier).widen() / earlier.dot(&(earlier - &g)).widen();
-                    if guess > 0.0 && guess.is_finite() { guess } else { 2.0 * alpha }
-                });
-                let alpha =
-                    backtrack(guess, self.values.iter().copied().fold(value, f64::max), 1e-4)?;
-                self.last = Some((alpha, g.to_owned()));
-                Some(alpha)
+        self.values.insert(0, value);
+        self.values.truncate(MEMORY);
+        let guess = self.last.as_ref().map_or(scheduled, |(alpha, earlier)| {
+            let change = earlier - &line.g;
+            let guess = alpha * earlier.dot(earlier).widen() / earlier.dot(&change).widen();
+            if guess > 0.0 && guess.is_finite() { guess } else { 2.0 * alpha }
+        });
+        let ceiling = self.values.iter().copied().fold(value, f64::max);
+        let alpha = line.backtrack(guess, ceiling, 1e-4)?;
+        self.last = Some((alpha, line.g.to_owned()));
+        Some(alpha)
+    }
+}
+
+/// F along x − αg.
+struct Line<'a, T, O> {
+    objective: &'a O,
+    x: ArrayView1<'a, T>,
+    g: ArrayView1<'a, T>,
+}
+
+impl<T: Real, O: FiniteSum<T>> Line<'_, T, O> {
+    /// Halves α until F(x − αg) ≤ `ceiling` − `share`·α‖g‖².
+    fn backtrack(&self, mut alpha: f64, ceiling: f64, share: f64) -> Option<f64> {
+        let squared_norm = self.g.dot(&self.g).widen();
+        for _ in 0..HALVINGS {
+            let trial = &self.x - &(&self.g * T::of(alpha));
+            if trial == self.x {
+                return None;
             }
+            let fall = ceiling - self.objective.value(trial.view()).widen();
+            if fall >= share * alpha * squared_norm {
+                return Some(alpha);
+            }
+            alpha /= 2.0;
         }
+        None
+    }
+
+    fn least_point(&self) -> Option<f64> {
+        let alpha = self.g.dot(&self.g).widen() / self.objective.curvature(self.g)?.widen();
+        (alpha > 0.0 && alpha.is_finite()).then_some(alpha)
     }
 }
 

@@ -76,6 +76,11 @@ impl Loss {
         if *self == Self::Multinomial { outputs } else { 1 }
     }
 
+    /// The number of columns in a prediction from this many `scores`.
+    pub fn outputs(&self, scores: usize) -> usize {
+        scores + usize::from(*self == Self::Logistic)
+    }
+
     /// This loss with any adaptive δ fixed from `residuals`. Zero residuals are left out of the
     /// quantile if they would make δ zero, which would hide all the others.
     pub fn resolved(self, residuals: impl Iterator<Item = f64>) -> Self {
@@ -96,12 +101,13 @@ impl Loss {
     }
 
     /// The loss of one row, whose target `y` is a value or a class number. Replaces `scores` by the
-    /// loss's slope in each. An unresolved δ counts as infinite.
+    /// loss's gradient in each. An unresolved δ counts as infinite.
     #[inline(always)]
     pub fn differentiate(&self, y: f64, scores: &mut [f64]) -> f64 {
-        let (p, r) = (scores[0], y - scores[0]);
+        let p = scores[0];
+        let r = y - p;
         let sign = f64::from(r > 0.0) - f64::from(r < 0.0);
-        let (value, slope) = match *self {
+        let (value, gradient) = match *self {
             Self::Squared | Self::AdaptiveHuber(_) => (0.5 * r * r, -r),
             Self::Absolute => (r.abs(), -sign),
             Self::Huber(delta) if r.abs() <= delta => (0.5 * r * r, -r),
@@ -111,8 +117,8 @@ impl Loss {
                 (weight * r.abs(), -weight * sign)
             }
             Self::Logistic => {
-                let (factor, rest, slope) = logistic(y, p);
-                (libm::log(factor) + rest, slope)
+                let (factor, rest, gradient) = logistic(y, p);
+                (libm::log(factor) + rest, gradient)
             }
             Self::Multinomial => {
                 let score = scores[y as usize];
@@ -121,7 +127,7 @@ impl Loss {
                 return value;
             }
         };
-        scores[0] = slope;
+        scores[0] = gradient;
         value
     }
 
@@ -141,8 +147,10 @@ impl Loss {
                 for (scores, y) in scores.chunks_mut(1000).zip(y.chunks(1000)) {
                     let mut product = 1.0;
                     for (score, &y) in scores.iter_mut().zip(y) {
-                        let (factor, rest, slope) = logistic(y, *score);
-                        (product, total, *score) = (product * factor, total + rest, slope);
+                        let (factor, rest, gradient) = logistic(y, *score);
+                        product *= factor;
+                        total += rest;
+                        *score = gradient;
                     }
                     total += libm::log(product);
                 }
@@ -156,6 +164,39 @@ impl Loss {
         total
     }
 
+    /// The second derivative in the scores `k` and `l`, at the `prediction` that [`Loss::link`]
+    /// makes of them. It is 0 at a corner.
+    #[inline(always)]
+    pub fn hessian(&self, y: f64, prediction: &[f64], k: usize, l: usize) -> f64 {
+        let p = prediction;
+        match *self {
+            Self::Squared | Self::AdaptiveHuber(_) => 1.0,
+            Self::Huber(delta) => f64::from((y - p[0]).abs() <= delta),
+            Self::Absolute | Self::Quantile(_) => 0.0,
+            Self::Logistic => p[1] * (1.0 - p[1]),
+            Self::Multinomial if k == l => p[k] * (1.0 - p[k]),
+            Self::Multinomial => -p[k] * p[l],
+        }
+    }
+
+    /// A bound on the hessian's eigenvalues; `None` for a loss with a corner.
+    pub fn largest_hessian(&self) -> Option<f64> {
+        match self {
+            Self::Squared | Self::Huber(_) | Self::AdaptiveHuber(_) => Some(1.0),
+            Self::Absolute | Self::Quantile(_) => None,
+            Self::Logistic => Some(0.25),
+            Self::Multinomial => Some(0.5),
+        }
+    }
+
+    /// Whether the hessian is positive everywhere, so that Newton's step exists.
+    pub fn has_positive_hessian(&self) -> bool {
+        match self {
+            Self::Squared | Self::Logistic | Self::Multinomial => true,
+            Self::Absolute | Self::Huber(_) | Self::AdaptiveHuber(_) | Self::Quantile(_) => false,
+        }
+    }
+
     /// Turns the scores at the start of `row` into its prediction: the value, or a probability
     /// for each class.
     pub fn link(&self, row: &mut [f64]) {
@@ -165,6 +206,19 @@ impl Loss {
         if self.is_for_classes() {
             softmax(row);
         }
+    }
+
+    /// The constant scores of least loss for these `rows` of any `targets`.
+    pub fn best_scores(&self, targets: &Targets, rows: &[usize]) -> Vec<f64> {
+        let mut seen: Vec<f64> = rows.iter().map(|&row| targets.value(row)).collect();
+        if !self.is_for_classes() {
+            return vec![self.best_constant(&mut seen)];
+        }
+        let mut counts = vec![0.0_f64; targets.outputs()];
+        seen.iter().for_each(|&class| counts[class as usize] += 1.0);
+        // A class without rows would have a score of −∞.
+        let logs: Vec<f64> = counts.iter().map(|count| libm::log(count.max(1e-3))).collect();
+        if *self == Self::Logistic { vec![logs[1] - logs[0]] } else { logs }
     }
 
     /// The constant of least loss for these regression `targets`, which it reorders.
@@ -184,7 +238,7 @@ impl Loss {
     }
 }
 
-/// The logistic loss as ln(factor) + rest, so that neither overflows, and its slope.
+/// The logistic loss as ln(factor) + rest, so that neither overflows, and its gradient.
 #[inline(always)]
 fn logistic(y: f64, p: f64) -> (f64, f64, f64) {
     let odds = libm::exp(-p.abs());
@@ -218,12 +272,12 @@ fn quantile(values: &mut [f64], q: f64) -> f64 {
 fn huber_centre(targets: &mut [f64], delta: f64) -> f64 {
     let mut centre = quantile(targets, 0.5);
     for _ in 0..100 {
-        let (pull, weight) = targets.iter().fold((0.0, 0.0), |(pull, weight), y| {
-            (
-                pull + (y - centre).clamp(-delta, delta),
-                weight + (delta / (y - centre).abs()).min(1.0),
-            )
-        });
+        let mut pull = 0.0;
+        let mut weight = 0.0;
+        for residual in targets.iter().map(|y| y - centre) {
+            pull += residual.clamp(-delta, delta);
+            weight += (delta / residual.abs()).min(1.0);
+        }
         if pull.abs() <= 1e-9 * delta * weight {
             break;
         }

@@ -53,8 +53,8 @@ pub fn mae(predicted: &ArrayRef2<f64>, values: &ArrayRef1<f64>) -> Result<f64> {
 /// 1 − SSE/SST: 1 for a perfect fit, and 0 for one as good as the values' mean. NaN if the values
 /// do not vary.
 pub fn r2(predicted: &ArrayRef2<f64>, values: &ArrayRef1<f64>) -> Result<f64> {
-    let (unexplained, total) =
-        (mean_error(predicted, values, |error| error * error)?, values.var(0.0));
+    let unexplained = mean_error(predicted, values, |error| error * error)?;
+    let total = values.var(0.0);
     Ok(if total > 0.0 { 1.0 - unexplained / total } else { f64::NAN })
 }
 

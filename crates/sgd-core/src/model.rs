@@ -2,7 +2,7 @@ use std::ops::ControlFlow;
 
 use ndarray::Array2;
 
-use crate::{Features, Parts, Persist, Result, StopReason, Targets};
+use crate::{Examples, Features, Parts, Persist, Result, StopReason, Targets};
 
 /// Watches a fit, and may stop it after any round.
 pub type Observer<'a> = &'a mut dyn FnMut(&Progress) -> ControlFlow<()>;
@@ -14,8 +14,15 @@ pub trait Fit {
     /// What fitting makes.
     type Model: Predict;
 
-    /// Fits a model, showing `observer` each epoch or round.
+    /// Fits a model, showing `observer` each epoch or round. Any held-out rows are drawn as the
+    /// settings say.
     fn fit_observed(&self, x: Features, y: Targets, observer: Observer) -> Result<Self::Model>;
+
+    /// Fits a model to the training rows of `examples`, whose split stands in for the settings'.
+    /// A family that stops early judges itself on the held-out rows.
+    fn fit_examples(&self, examples: &Examples, observer: Observer) -> Result<Self::Model> {
+        examples.with_training_rows(|x, y| self.fit_observed(x, y, observer))
+    }
 
     /// Fits a model.
     fn fit<'x, 'y>(
@@ -102,8 +109,8 @@ impl Persist for History {
     }
 
     fn restore(parts: &Parts) -> Result<Self> {
-        let (losses, rounds): (Array2<f64>, _) =
-            (parts.tensor("curve")?, parts.field("planned_rounds")?);
+        let losses: Array2<f64> = parts.tensor("curve")?;
+        let rounds = parts.field("planned_rounds")?;
         Parts::require(losses.ncols() == 2, "the learning curve's columns")?;
         let curve = (1..).zip(losses.rows()).map(|(round, losses)| {
             Progress::new(round, rounds, losses[0], Some(losses[1]).filter(|loss| !loss.is_nan()))

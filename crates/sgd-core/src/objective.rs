@@ -1,4 +1,4 @@
-use ndarray::{Array1, ArrayView1, ArrayViewMut1};
+use ndarray::{Array1, ArrayView1, ArrayViewMut1, aview_mut1, aview1};
 
 use crate::Real;
 
@@ -32,8 +32,22 @@ pub trait FiniteSum<T: Real = f64> {
     fn prefetch(&self, _i: usize) {}
 }
 
+/// Writes g(x, λ), the mean gradient of the terms `lambda` or else of all, and returns their mean.
+#[inline]
+pub(crate) fn stochastic_gradient<T: Real>(
+    objective: &impl FiniteSum<T>,
+    x: &[T],
+    lambda: Option<&[usize]>,
+    g: &mut [T],
+) -> T {
+    match lambda {
+        Some(terms) => mean_of_terms(objective, terms.iter().copied(), aview1(x), aview_mut1(g)),
+        None => objective.gradient(aview1(x), aview_mut1(g)),
+    }
+}
+
 /// Writes the mean gradient of the `chosen` terms and returns their mean value.
-pub(crate) fn mean_of_terms<T: Real>(
+fn mean_of_terms<T: Real>(
     objective: &(impl FiniteSum<T> + ?Sized),
     chosen: impl ExactSizeIterator<Item = usize>,
     x: ArrayView1<T>,

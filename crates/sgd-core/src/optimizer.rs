@@ -1,7 +1,7 @@
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
 use crate::rule::Kind;
-use crate::{Error, Real, Result, Rule};
+use crate::{Error, Real, Result, Rule, simd};
 
 /// A [`Rule`] and its memory, for one flat slice of parameters.
 ///
@@ -52,9 +52,9 @@ impl<T: Real> Optimizer<T> {
     /// If `x` or `gradient` is not as long as [`Optimizer::new`] was told.
     #[inline]
     pub fn step(&mut self, step_size: f64, x: &mut [T], gradient: &[T]) {
-        assert_eq!(x.len(), gradient.len(), "one slope for each parameter");
+        assert_eq!(x.len(), gradient.len(), "one derivative for each parameter");
         self.steps += 1;
-        dispatch!(Level::new(), _ => self.apply(step_size, x, gradient));
+        dispatch!(simd::level(), _ => self.apply(step_size, x, gradient));
     }
 
     #[inline(always)]
@@ -68,7 +68,8 @@ impl<T: Real> Optimizer<T> {
         } else {
             (weight_decay, 1.0)
         };
-        let (lambda, shrink, len) = (T::of(lambda), T::of(shrink), x.len());
+        let [lambda, shrink] = [lambda, shrink].map(T::of);
+        let len = x.len();
         let pairs = x.iter_mut().zip(gradient).map(|(x, &g)| (g + lambda * *x, x));
         let state = &mut self.state;
         match kind {
@@ -91,8 +92,8 @@ impl<T: Real> Optimizer<T> {
             }),
             Kind::Adam | Kind::AdamW => {
                 let unbias = |beta: f64| 1.0 / (1.0 - libm::pow(beta, self.steps as f64));
-                let (alpha, unbias_root) =
-                    (T::of(step_size * unbias(momentum)), T::of(unbias(square_decay).sqrt()));
+                let alpha = T::of(step_size * unbias(momentum));
+                let unbias_root = T::of(unbias(square_decay).sqrt());
                 let (means, squares) = exactly(state, 2 * len).split_at_mut(len);
                 for (((g, x), m), v) in pairs.zip(means).zip(squares) {
                     *m = flush(beta1 * *m + rest1 * g);
@@ -114,41 +115,4 @@ fn exactly<T>(state: &mut [T], len: usize) -> &mut [T] {
 #[inline(always)]
 fn flush<T: Real>(value: T) -> T {
     if value.abs() < T::min_positive_value() / T::epsilon() { T::zero() } else { value }
-}
-
-/// Polyak's average: the mean of the iterates that it has been shown.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Average<T> {
-    count: u64,
-    mean: Vec<T>,
-}
-
-impl<T: Real> Average<T> {
-    /// The average of no iterates of length `len`.
-    pub fn new(len: usize) -> Self {
-        Self::restored(0, vec![T::zero(); len])
-    }
-
-    /// Continues from a saved [`Average::state`].
-    pub fn restored(count: u64, mean: Vec<T>) -> Self {
-        Self { count, mean }
-    }
-
-    /// The number of iterates, and their mean.
-    pub fn state(&self) -> (u64, &[T]) {
-        (self.count, &self.mean)
-    }
-
-    /// x̄ ← x̄ + (x − x̄)/k.
-    ///
-    /// # Panics
-    /// If `x` is not as long as the mean.
-    #[inline]
-    pub fn add(&mut self, x: &[T]) {
-        self.count += 1;
-        let (weight, mean) = (T::of(1.0 / self.count as f64), exactly(&mut self.mean, x.len()));
-        dispatch!(Level::new(), _ => for (mean, &x) in mean.iter_mut().zip(x) {
-            *mean += weight * (x - *mean);
-        });
-    }
 }

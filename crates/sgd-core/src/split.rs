@@ -38,7 +38,11 @@ impl Split {
                 }
             }
         }
-        let (validation, train) = (0..rows).partition(|&row| held_out[row]);
-        Ok(Self { train, validation })
+        Ok(Self::of(&held_out))
+    }
+
+    pub(crate) fn of(held_out: &[bool]) -> Self {
+        let (validation, train) = (0..held_out.len()).partition(|&row| held_out[row]);
+        Self { train, validation }
     }
 }

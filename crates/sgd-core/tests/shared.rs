@@ -1,28 +1,28 @@
 //! The losses, metrics and splits that the model families share.
 
 use ndarray::{Array1, array};
-use sgd_core::{Loss, Seed, Split, metrics};
+use sgd_core::{Average, Examples, Loss, Seed, Split, metrics};
 
 const REGRESSION: [Loss; 5] =
     [Loss::Squared, Loss::Absolute, Loss::Huber(0.5), Loss::Huber(3.0), Loss::Quantile(0.2)];
 
 #[test]
-fn slopes_match_finite_differences() {
+fn gradients_match_finite_differences() {
     for loss in REGRESSION.into_iter().chain([Loss::Logistic, Loss::Multinomial]) {
         for (y, scores) in
             [(0.0, [1.3, -0.4, 2.0]), (1.0, [-0.7, 0.1, 0.0]), (1.0, [800.0, -800.0, 0.0])]
         {
             let scores = &scores[..loss.scores(3)];
-            let mut slopes = scores.to_vec();
-            loss.differentiate(y, &mut slopes);
-            for (j, slope) in slopes.into_iter().enumerate() {
+            let mut gradients = scores.to_vec();
+            loss.differentiate(y, &mut gradients);
+            for (j, gradient) in gradients.into_iter().enumerate() {
                 let at = |shift: f64| {
                     let mut moved = scores.to_vec();
                     moved[j] += shift;
                     loss.differentiate(y, &mut moved)
                 };
                 assert!(
-                    ((at(1e-4) - at(-1e-4)) / 2e-4 - slope).abs() < 1e-6,
+                    ((at(1e-4) - at(-1e-4)) / 2e-4 - gradient).abs() < 1e-6,
                     "{loss:?} at {scores:?}"
                 );
             }
@@ -95,4 +95,49 @@ fn many_rows_at_once_are_each_row_in_turn() {
         assert!((loss.differentiate_rows(&y, &mut together, width) / expected - 1.0).abs() < 1e-12);
         assert_eq!(together, apart);
     }
+}
+
+#[test]
+fn hessians_match_finite_differences_of_the_gradient() {
+    for loss in REGRESSION.into_iter().chain([Loss::Logistic, Loss::Multinomial]) {
+        let scores = &[0.3, -0.4, 2.0][..loss.scores(3)];
+        let mut prediction = scores.to_vec();
+        prediction.resize(loss.outputs(scores.len()), 0.0);
+        loss.link(&mut prediction);
+        for (k, l) in (0..scores.len()).flat_map(|k| (0..scores.len()).map(move |l| (k, l))) {
+            let gradient = |shift: f64| {
+                let mut moved = scores.to_vec();
+                moved[l] += shift;
+                loss.differentiate(1.0, &mut moved);
+                moved[k]
+            };
+            let expected = (gradient(1e-4) - gradient(-1e-4)) / 2e-4;
+            assert!((loss.hessian(1.0, &prediction, k, l) - expected).abs() < 1e-6, "{loss:?}");
+        }
+    }
+}
+
+#[test]
+fn the_best_scores_predict_the_training_rows_class_shares() {
+    let x = ndarray::Array2::<f64>::zeros((5, 1));
+    let y = array![0_u32, 1, 1, 1, 0];
+    let examples = Examples::new(&x, &y).unwrap().holding_out(&[4]).unwrap();
+    assert_eq!(examples.mean_targets(), [0.25, 0.75]);
+    for loss in [Loss::Logistic, Loss::Multinomial] {
+        let mut row = loss.best_scores(&examples.y(), &examples.split().train);
+        row.resize(2, 0.0);
+        loss.link(&mut row);
+        assert!((row[1] - 0.75).abs() < 1e-15, "{loss:?}");
+    }
+    assert!(examples.clone().holding_out(&[5]).is_err());
+    assert!(examples.holding_out(&[0, 1, 2, 3, 4]).is_err());
+}
+
+#[test]
+fn iterates_count_alike_in_the_average_one_by_one_and_by_their_sum() {
+    let mut average = Average::new(1);
+    assert_eq!(average.or(&[7.0]), [7.0]);
+    average.add(&[1.0]);
+    average.add_sum(3, &[2.0 + 4.0 + 9.0]);
+    assert_eq!(average.state(), (4, &[4.0][..]));
 }

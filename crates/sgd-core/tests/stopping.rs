@@ -87,3 +87,12 @@ fn a_search_on_sampled_gradients_is_refused() {
     let descent = Descent::new(Schedule::fixed(1.0), 5).with_line_search(LineSearch::Backtracking);
     assert!(descent.minimize(&VALLEY, array![1.0, 1.0]).is_err());
 }
+
+#[test]
+fn a_run_that_ends_a_thousand_times_higher_has_diverged_but_one_that_comes_back_has_not() {
+    let stop = |descent: Descent| descent.minimize(&VALLEY, array![0.0, 1.0]).unwrap().stop;
+    // Each step multiplies F by (1 − 100α)² = 4.
+    assert_eq!(stop(Descent::batch(Schedule::fixed(0.03), 4)), StopReason::Budget);
+    assert_eq!(stop(Descent::batch(Schedule::fixed(0.03), 6)), StopReason::Diverged);
+    assert_eq!(stop(Descent::batch(Schedule::step(0.03, 0.5, 8), 30)), StopReason::Budget);
+}
