@@ -24,14 +24,7 @@ pub(crate) struct Binning {
 impl Binning {
     /// A binning for each column, from the rows in `train`.
     pub(crate) fn learn(x: Features, train: &[usize], settings: &Settings) -> Vec<Self> {
-        let mut sample = train.to_vec();
-        if train.len() > SAMPLE {
-            sample = Seed::new(settings.seed).named("bins").permutation(train.len())[..SAMPLE]
-                .iter()
-                .map(|&place| train[place])
-                .collect();
-            sample.sort_unstable();
-        }
+        let sample = sample(train, settings.seed);
         let learn = |column| {
             // Adding zero turns −0 into 0.
             let mut values: Vec<f64> =
@@ -40,14 +33,9 @@ impl Binning {
             values.sort_unstable_by(f64::total_cmp);
             let counts = values.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
             let categorical = settings.categorical.contains(&column);
-            Self {
-                categorical,
-                marks: if categorical {
-                    commonest(counts, settings.bins)
-                } else {
-                    edges(&counts, settings.bins)
-                },
-            }
+            let bins = settings.bins;
+            let marks = if categorical { commonest(counts, bins) } else { edges(&counts, bins) };
+            Self { categorical, marks }
         };
         (0..x.columns()).into_par_iter().map(learn).collect()
     }
@@ -66,6 +54,16 @@ impl Binning {
     }
 }
 
+fn sample(rows: &[usize], seed: u64) -> Vec<usize> {
+    if rows.len() <= SAMPLE {
+        return rows.to_vec();
+    }
+    let order = Seed::new(seed).named("bins").permutation(rows.len());
+    let mut sample: Vec<usize> = order[..SAMPLE].iter().map(|&place| rows[place]).collect();
+    sample.sort_unstable();
+    sample
+}
+
 fn commonest(mut counts: Vec<(f64, usize)>, most: usize) -> Vec<f64> {
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     let mut kept: Vec<f64> = counts.into_iter().take(most).map(|(value, _)| value).collect();
@@ -78,11 +76,11 @@ fn commonest(mut counts: Vec<(f64, usize)>, most: usize) -> Vec<f64> {
 fn edges(counts: &[(f64, usize)], most: usize) -> Vec<f64> {
     let total: usize = counts.iter().map(|(_, count)| count).sum();
     let is_heavy = |count: usize| counts.len() <= most || count * most >= total;
-    let mut light_rows: usize =
-        counts.iter().map(|&(_, count)| count).filter(|&count| !is_heavy(count)).sum();
-    let mut light_bins =
-        most.saturating_sub(counts.iter().filter(|&&(_, count)| is_heavy(count)).count());
-    let (mut edges, mut filled) = (Vec::new(), 0);
+    let light = || counts.iter().map(|&(_, count)| count).filter(|&count| !is_heavy(count));
+    let mut light_rows: usize = light().sum();
+    let mut light_bins = most.saturating_sub(counts.len() - light().count());
+    let mut edges = Vec::new();
+    let mut filled = 0;
     for pair in counts.windows(2) {
         let [(value, count), (next, next_count)] = [pair[0], pair[1]];
         if !is_heavy(count) {
@@ -92,7 +90,8 @@ fn edges(counts: &[(f64, usize)], most: usize) -> Vec<f64> {
             if is_heavy(next_count) { 2 * filled } else { filled } * light_bins >= light_rows;
         if (is_heavy(count) || full) && edges.len() + 1 < most {
             // The midpoint of neighbouring floats may round up, and would then separate nothing.
-            edges.push(Some(value.midpoint(next)).filter(|&middle| middle < next).unwrap_or(value));
+            let middle = value.midpoint(next);
+            edges.push(if middle < next { middle } else { value });
             light_bins = light_bins.saturating_sub(usize::from(!is_heavy(count)));
             light_rows -= std::mem::take(&mut filled);
         }
@@ -109,7 +108,6 @@ struct Line([u8; 64]);
 pub(crate) struct RowBins {
     lines: Vec<Line>,
     rows: usize,
-    pub features: usize,
     /// Words in a row.
     pub groups: usize,
 }
@@ -128,7 +126,7 @@ impl RowBins {
         let each_row = bytes.par_chunks_mut(groups * GROUP).enumerate().with_min_len(1024);
         each_row
             .for_each_init(|| vec![0.0; features], |scratch, (row, bins)| fill(row, scratch, bins));
-        Self { lines, rows, features, groups }
+        Self { lines, rows, groups }
     }
 
     pub(crate) fn words(&self) -> &[[u8; GROUP]] {
@@ -155,22 +153,14 @@ impl Binned {
     pub(crate) fn new(x: Features, binnings: Vec<Binning>) -> Self {
         let by_rows = RowBins::new(x.rows(), x.columns(), |row, values, bins| {
             x.copy_row(row, values);
-            bins.iter_mut()
-                .zip(values.iter().zip(&binnings))
-                .for_each(|(bin, (&value, binning))| *bin = binning.bin(value));
+            for (bin, (&value, binning)) in bins.iter_mut().zip(values.iter().zip(&binnings)) {
+                *bin = binning.bin(value);
+            }
         });
-        let column = |column: usize| {
-            by_rows
-                .words()
-                .chunks_exact(by_rows.groups)
-                .map(|bins| bins.as_flattened()[column])
-                .collect()
-        };
-        Self {
-            by_columns: (0..x.columns()).into_par_iter().map(column).collect(),
-            binnings,
-            by_rows,
-        }
+        let rows = by_rows.words().chunks_exact(by_rows.groups);
+        let column = |column: usize| rows.clone().map(|bins| bins.as_flattened()[column]).collect();
+        let by_columns = (0..x.columns()).into_par_iter().map(column).collect();
+        Self { binnings, by_rows, by_columns }
     }
 }
 

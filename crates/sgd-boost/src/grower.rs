@@ -4,16 +4,16 @@ use crate::Settings;
 use crate::bins::Binned;
 use crate::histogram::{Histogram, Source};
 use crate::partition::Partition;
-use crate::split::{Candidate, Search};
+use crate::split::{Candidate, LEAST_HESSIAN, Search};
 use crate::sums::Sums;
 use crate::tree::{Split, Tree};
 
 /// With fewer features, moving a histogram to another core takes longer than searching it.
 const LEAST_SHARED_FEATURES: usize = 64;
 
-pub(crate) struct Grower<'a> {
-    data: &'a Binned,
-    settings: &'a Settings,
+/// Memory that passes from one tree to the next.
+#[derive(Default)]
+pub(crate) struct Workspace {
     /// The rows that the tree is fitted to.
     pub fitted: Partition,
     /// The rows that only follow its splits.
@@ -21,123 +21,134 @@ pub(crate) struct Grower<'a> {
     spare: Vec<Histogram>,
 }
 
-struct Leaf {
-    total: Sums,
+pub(crate) struct Grower<'a> {
+    settings: &'a Settings,
+    data: &'a Binned,
+    source: Source<'a>,
+    search: Search<'a>,
+    workspace: &'a mut Workspace,
+    /// Each leaf's sums of gradients and hessians.
+    totals: Vec<Sums>,
+    splittable: Vec<Splittable>,
+    splits: Vec<Split>,
+}
+
+/// A leaf that would gain from a split.
+struct Splittable {
+    leaf: usize,
     depth: usize,
-    /// Its best split, and the histogram that its children will share.
-    open: Option<(Candidate, Histogram)>,
+    best: Candidate,
+    histogram: Histogram,
 }
 
 impl<'a> Grower<'a> {
-    pub(crate) fn new(data: &'a Binned, settings: &'a Settings) -> Self {
-        Self {
-            data,
+    /// A tree of one leaf, which holds the rows in `workspace`.
+    pub(crate) fn new(
+        settings: &'a Settings,
+        data: &'a Binned,
+        source: Source<'a>,
+        search: Search<'a>,
+        workspace: &'a mut Workspace,
+    ) -> Self {
+        let mut grower = Self {
             settings,
-            fitted: Partition::default(),
-            others: Partition::default(),
-            spare: Vec::new(),
-        }
-    }
-
-    /// A tree for the `slopes` of the `fitted` rows, whose leaves are Newton's steps.
-    pub(crate) fn grow(
-        &mut self,
-        search: &Search,
-        slopes: &[i32],
-        (fitted, others): (&[u32], &[u32]),
-    ) -> Tree {
-        self.fitted.reset(fitted);
-        self.others.reset(others);
-        let is_subset = search.features.len() < self.data.binnings.len();
-        let subset = is_subset.then(|| self.data.by_rows.select(search.features));
-        let columns = Vec::from_iter(
-            search.features.iter().map(|&feature| &self.data.by_columns[feature][..]),
-        );
-        let source = Source {
-            columns: &columns,
-            data: subset.as_ref().unwrap_or(&self.data.by_rows),
-            slopes,
-            units: search.units,
+            data,
+            source,
+            search,
+            workspace,
+            totals: Vec::new(),
+            splittable: Vec::new(),
+            splits: Vec::new(),
         };
-        let root = self.histogram(0, source);
+        let root = grower.histogram(0);
         let total = root.feature(0).iter().fold(Sums::default(), |total, &bin| total + bin);
-        let mut leaves = vec![self.leaf(total, 0, search.best(&root, total), root)];
-        let mut splits = Vec::new();
-
-        while leaves.len() < self.settings.leaves {
-            let gains = leaves
-                .iter()
-                .enumerate()
-                .filter_map(|(index, leaf)| Some((index, leaf.open.as_ref()?.0.gain)));
-            let Some((index, _)) = gains.rev().max_by(|a, b| a.1.total_cmp(&b.1)) else { break };
-            let (Candidate { feature, test, gain, left }, mut larger) =
-                leaves[index].open.take().expect("it has a gain");
-            let (totals, depth) = ([left, leaves[index].total - left], leaves[index].depth + 1);
-            splits.push(Split {
-                leaf: index as u16,
-                feature,
-                test,
-                gain: gain * search.units.slope * search.units.slope,
-            });
-            self.fitted.split(index, &self.data.by_columns[feature], test);
-            self.others.split(index, &self.data.by_columns[feature], test);
-
-            let counts = totals.map(|total| search.units.count(total));
-            let last =
-                leaves.len() + 1 == self.settings.leaves || Some(depth) == self.settings.depth;
-            let [left, right] = if last || counts[0].max(counts[1]) < 2 * search.least_leaf {
-                self.spare.push(larger);
-                totals.map(|total| Leaf { total, depth, open: None })
-            } else {
-                // Only the smaller child's rows are read; its sibling is the parent less it.
-                let left_is_smaller = counts[0] < counts[1];
-                let smaller =
-                    self.histogram(if left_is_smaller { index } else { leaves.len() }, source);
-                larger.subtract(&smaller);
-                let (left, right) =
-                    if left_is_smaller { (smaller, larger) } else { (larger, smaller) };
-                let (on_left, on_right) =
-                    (|| search.best(&left, totals[0]), || search.best(&right, totals[1]));
-                let best = if search.features.len() >= LEAST_SHARED_FEATURES {
-                    rayon::join(on_left, on_right)
-                } else {
-                    (on_left(), on_right())
-                };
-                [
-                    self.leaf(totals[0], depth, best.0, left),
-                    self.leaf(totals[1], depth, best.1, right),
-                ]
-            };
-            leaves[index] = left;
-            leaves.push(right);
-        }
-        let newton = |leaf: &Leaf| {
-            let (g, h) = search.units.totals(leaf.total);
-            -g * search.units.slope / (h + search.l2).max(1e-3)
-        };
-        let values = leaves.iter().map(newton).collect();
-        self.spare.extend(leaves.into_iter().filter_map(|leaf| Some(leaf.open?.1)));
-        Tree { splits, values }
+        grower.totals.push(total);
+        grower.offer(0, 0, search.best(&root, total), root);
+        grower
     }
 
-    fn histogram(&mut self, leaf: usize, source: Source) -> Histogram {
-        let mut histogram =
-            self.spare.pop().unwrap_or_else(|| Histogram::new(source.data.features));
-        histogram.fill(source, self.fitted.rows(leaf));
+    pub(crate) fn grow(mut self) -> Tree {
+        while !self.splittable.is_empty() && !self.is_full() {
+            self.split_next();
+        }
+        self.into_tree()
+    }
+
+    fn is_full(&self) -> bool {
+        self.totals.len() == self.settings.leaves
+    }
+
+    /// Splits the leaf that gains most, and finds its children's best splits.
+    fn split_next(&mut self) {
+        let Splittable { leaf, depth, best, histogram } = self.take_best();
+        let children = self.apply(leaf, best);
+        let rows = children.map(|child| self.search.units.count(self.totals[child]));
+        let too_deep = Some(depth + 1) == self.settings.depth;
+        let too_small = rows[0].max(rows[1]) < 2 * self.search.least_leaf;
+        if self.is_full() || too_deep || too_small {
+            return self.workspace.spare.push(histogram);
+        }
+        // Only the smaller child's rows are read; its sibling is the parent less it.
+        let [small, large] = if rows[0] < rows[1] { children } else { [children[1], children[0]] };
+        let of_small = self.histogram(small);
+        let of_large = histogram.minus(&of_small);
+        let search_small = || self.search.best(&of_small, self.totals[small]);
+        let search_large = || self.search.best(&of_large, self.totals[large]);
+        let (best_small, best_large) = if self.search.features.len() >= LEAST_SHARED_FEATURES {
+            rayon::join(search_small, search_large)
+        } else {
+            (search_small(), search_large())
+        };
+        self.offer(small, depth + 1, best_small, of_small);
+        self.offer(large, depth + 1, best_large, of_large);
+    }
+
+    /// Of equal gains, the first leaf's wins.
+    fn take_best(&mut self) -> Splittable {
+        let all = self.splittable.iter().enumerate();
+        let best = all
+            .max_by(|(_, a), (_, b)| a.best.gain.total_cmp(&b.best.gain).then(b.leaf.cmp(&a.leaf)));
+        let (place, _) = best.expect("some leaf can be split");
+        self.splittable.swap_remove(place)
+    }
+
+    /// Returns the left child, which keeps the number of `leaf`, and the right.
+    fn apply(
+        &mut self,
+        leaf: usize,
+        Candidate { feature, test, gain, left }: Candidate,
+    ) -> [usize; 2] {
+        let unit = self.search.units.gradient;
+        self.splits.push(Split { leaf: leaf as u16, feature, test, gain: gain * unit * unit });
+        self.workspace.fitted.split(leaf, &self.data.by_columns[feature], test);
+        self.workspace.others.split(leaf, &self.data.by_columns[feature], test);
+        self.totals.push(self.totals[leaf] - left);
+        self.totals[leaf] = left;
+        [leaf, self.totals.len() - 1]
+    }
+
+    fn histogram(&mut self, leaf: usize) -> Histogram {
+        let spare = self.workspace.spare.pop();
+        let mut histogram = spare.unwrap_or_else(|| Histogram::new(self.search.features.len()));
+        histogram.fill(self.source, self.workspace.fitted.rows(leaf));
         histogram
     }
 
-    fn leaf(
-        &mut self,
-        total: Sums,
-        depth: usize,
-        best: Option<Candidate>,
-        histogram: Histogram,
-    ) -> Leaf {
-        let Some(best) = best else {
-            self.spare.push(histogram);
-            return Leaf { total, depth, open: None };
+    fn offer(&mut self, leaf: usize, depth: usize, best: Option<Candidate>, histogram: Histogram) {
+        match best {
+            Some(best) => self.splittable.push(Splittable { leaf, depth, best, histogram }),
+            None => self.workspace.spare.push(histogram),
+        }
+    }
+
+    /// Each leaf's value is Newton's step, −Σg/(Σh + l2).
+    fn into_tree(self) -> Tree {
+        let Search { units, l2, .. } = self.search;
+        let newton = |&total: &Sums| {
+            let (g, h) = units.totals(total);
+            -g * units.gradient / (h + l2).max(LEAST_HESSIAN)
         };
-        Leaf { total, depth, open: Some((best, histogram)) }
+        self.workspace.spare.extend(self.splittable.into_iter().map(|leaf| leaf.histogram));
+        Tree { splits: self.splits, values: self.totals.iter().map(newton).collect() }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::{AddAssign, Range};
 
-use bytemuck::Zeroable;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use prefetch_index::prefetch_index;
 use rayon::prelude::*;
+use sgd_core::simd;
 
 use crate::bins::{GROUP, RowBins};
 use crate::sums::{NARROW_ROWS, Sums, Units};
@@ -32,7 +32,7 @@ pub(crate) struct Source<'a> {
     /// The same features' bins, column by column.
     pub columns: &'a [&'a [u8]],
     /// Each row's g, in the `units`.
-    pub slopes: &'a [i32],
+    pub gradients: &'a [i32],
     pub units: Units,
 }
 
@@ -56,8 +56,9 @@ impl Histogram {
     }
 
     /// Turns a parent's histogram into that of `child`'s sibling.
-    pub(crate) fn subtract(&mut self, child: &Self) {
-        dispatch!(Level::new(), _ => combine(&mut self.0, &child.0, |parent, child| parent - child));
+    pub(crate) fn minus(mut self, child: &Self) -> Self {
+        dispatch!(simd::level(), _ => combine(&mut self.0, &child.0, |parent, child| parent - child));
+        self
     }
 }
 
@@ -67,51 +68,52 @@ fn combine<T: Copy>(
     other: &[[T; PITCH]],
     operation: impl Fn(Sums, T) -> Sums,
 ) {
-    features
-        .as_flattened_mut()
-        .iter_mut()
-        .zip(other.as_flattened())
-        .for_each(|(sums, &other)| *sums = operation(*sums, other));
+    for (sums, &other) in features.as_flattened_mut().iter_mut().zip(other.as_flattened()) {
+        *sums = operation(*sums, other);
+    }
 }
 
 #[inline(always)]
 fn add_columns<'a, const N: usize>(
     features: &mut [[i64; PITCH]; N],
     columns: &mut impl Iterator<Item = &'a [u8]>,
-    slopes: &[i32],
+    gradients: &[i32],
 ) {
     let columns: [&[u8]; N] = std::array::from_fn(|_| {
-        &columns.next().expect("a column for each feature")[..slopes.len()]
+        &columns.next().expect("a column for each feature")[..gradients.len()]
     });
-    for (row, &slope) in slopes.iter().enumerate() {
+    for (row, &gradient) in gradients.iter().enumerate() {
         for feature in 0..N {
-            features[feature][usize::from(columns[feature][row])] += Units::narrow(slope);
+            features[feature][usize::from(columns[feature][row])] += Units::narrow(gradient);
         }
     }
 }
 
 impl Source<'_> {
+    /// Halves the rows until each thread has a share, and a histogram of its own.
     fn add_shared(self, features: &mut [Bins], first_group: usize, rows: &[u32], threads: usize) {
+        if threads == 1 || rows.len() * features.len() < LEAST_SHARED_WORK {
+            return self.add(features, first_group, rows);
+        }
+        let (first, second) = rows.split_at(rows.len() * (threads / 2) / threads);
         let count = features.len();
-        if threads > 1 && rows.len() * count >= LEAST_SHARED_WORK {
-            let (first, second) = rows.split_at(rows.len() * (threads / 2) / threads);
-            let other_half = || {
-                let mut other = Histogram::new(count);
-                self.add_shared(&mut other.0, first_group, second, threads - threads / 2);
-                other
-            };
-            let (_, other) = rayon::join(
-                || self.add_shared(features, first_group, first, threads / 2),
-                other_half,
-            );
-            return combine(features, &other.0, |sums, other| sums + other);
+        let first_half = || self.add_shared(features, first_group, first, threads / 2);
+        let second_half = || {
+            let mut other = Histogram::new(count);
+            self.add_shared(&mut other.0, first_group, second, threads - threads / 2);
+            other
+        };
+        let ((), other) = rayon::join(first_half, second_half);
+        combine(features, &other.0, |sums, other| sums + other);
+    }
+
+    fn add(self, features: &mut [Bins], first_group: usize, rows: &[u32]) {
+        if self.units.class_factor.is_some() {
+            let wide = |gradient| self.units.wide(gradient);
+            return dispatch!(simd::level(), _ => self.add_rows(features, first_group, rows, wide));
         }
-        if self.units.bend.is_some() {
-            let wide = |slope| self.units.wide(slope);
-            return dispatch!(Level::new(), _ => self.add_rows(features, first_group, rows, wide));
-        }
-        dispatch!(Level::new(), _ => for rows in rows.chunks(NARROW_ROWS) {
-            let mut narrow = vec![[0; PITCH]; count];
+        dispatch!(simd::level(), _ => for rows in rows.chunks(NARROW_ROWS) {
+            let mut narrow = vec![[0; PITCH]; features.len()];
             let span = rows[0] as usize..rows[rows.len() - 1] as usize + 1;
             if span.len() == rows.len() {
                 self.add_run(&mut narrow, first_group * GROUP, span);
@@ -125,40 +127,40 @@ impl Source<'_> {
     /// Consecutive rows, as at the root, need no look-up, so a few columns at a time is quicker.
     #[inline(always)]
     fn add_run(self, features: &mut [[i64; PITCH]], first: usize, rows: Range<usize>) {
-        let slopes = &self.slopes[rows.clone()];
+        let gradients = &self.gradients[rows.clone()];
         let (fours, rest) = features.as_chunks_mut::<4>();
         let mut columns = self.columns[first..].iter().map(|column| &column[rows.clone()]);
         for four in fours {
-            add_columns(four, &mut columns, slopes);
+            add_columns(four, &mut columns, gradients);
         }
         for one in rest {
-            add_columns(std::array::from_mut(one), &mut columns, slopes);
+            add_columns(std::array::from_mut(one), &mut columns, gradients);
         }
     }
 
     #[inline(always)]
-    fn add_rows<T: AddAssign + Copy + Zeroable>(
+    fn add_rows<T: AddAssign + Copy>(
         self,
         features: &mut [[T; PITCH]],
         first_group: usize,
         rows: &[u32],
         cell: impl Fn(i32) -> T,
     ) {
-        let (pitch, words) = (self.data.groups, &self.data.words()[first_group..]);
+        let pitch = self.data.groups;
+        let words = &self.data.words()[first_group..];
         let (groups, rest) = features.as_chunks_mut::<GROUP>();
         let width = groups.len() + usize::from(!rest.is_empty());
         for (place, &row) in rows.iter().enumerate() {
             if let Some(&later) = rows.get(place + LOOK_AHEAD) {
-                prefetch_index(self.slopes, later as usize);
+                prefetch_index(self.gradients, later as usize);
                 prefetch_index(words, later as usize * pitch + width - 1);
             }
-            let (cell, words) =
-                (cell(self.slopes[row as usize]), &words[row as usize * pitch..][..width]);
+            let cell = cell(self.gradients[row as usize]);
+            let words = &words[row as usize * pitch..][..width];
             let add = |features: &mut [[T; PITCH]], word: &[u8; GROUP]| {
-                features
-                    .iter_mut()
-                    .zip(word)
-                    .for_each(|(bins, &bin)| bins[usize::from(bin)] += cell)
+                for (bins, &bin) in features.iter_mut().zip(word) {
+                    bins[usize::from(bin)] += cell;
+                }
             };
             groups.iter_mut().zip(words).for_each(|(group, word)| add(group, word));
             add(rest, &words[width - 1]);

@@ -5,7 +5,8 @@
 //! use sgd_boost::{Fit, Loss, Predict, Settings};
 //!
 //! let x = Array1::<f64>::linspace(-3.0, 3.0, 500);
-//! let (y, x) = (x.mapv(f64::sin), x.insert_axis(Axis(1)));
+//! let y = x.mapv(f64::sin);
+//! let x = x.insert_axis(Axis(1));
 //! let model = Settings::default().with_loss(Loss::HUBER).fit(&x, &y)?;
 //! assert!(sgd_core::metrics::rmse(&model.predict(&x)?, &y)? < 0.02);
 //! # Ok::<(), sgd_core::Error>(())
@@ -25,6 +26,7 @@ mod boosting;
 mod friedman;
 mod grower;
 mod histogram;
+mod learner;
 mod model;
 mod partition;
 mod persist;

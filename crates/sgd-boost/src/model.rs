@@ -1,10 +1,10 @@
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
-use sgd_core::{Error, Features, History, Loss, Predict, Result};
+use sgd_core::{Error, Features, History, Loss, Predict, Result, simd};
 
 use crate::bins::Binning;
-use crate::tree::{BLOCK, Tree};
+use crate::tree::{BLOCK, Split, Tree};
 
 /// A constant plus a sum of trees. NaN in its features means missing.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,10 +38,7 @@ impl Model {
     /// Each feature's share of the gain of all the splits; all zero if there are none.
     pub fn importances(&self) -> Array1<f64> {
         let mut gains = Array1::zeros(self.binnings.len());
-        self.trees
-            .iter()
-            .flat_map(|tree| &tree.splits)
-            .for_each(|split| gains[split.feature] += split.gain);
+        self.splits().for_each(|split| gains[split.feature] += split.gain);
         let total = f64::max(gains.sum(), f64::MIN_POSITIVE);
         gains / total
     }
@@ -52,48 +49,48 @@ impl Model {
         x: impl Into<Features<'x>>,
     ) -> Result<impl Iterator<Item = Array2<f64>>> {
         let x = x.into();
-        let (used, rows) = (self.used_features(&x)?, x.rows());
-        let mut blocks: Vec<Block> = (0..rows.div_ceil(BLOCK))
-            .into_par_iter()
-            .map(|index| self.block(&x, &used, index))
-            .collect();
-        Ok(self.trees.chunks(self.start.len()).map(move |trees| {
-            self.predictions(rows, |out| {
-                out.par_chunks_mut(BLOCK * self.outputs())
-                    .zip(&mut blocks)
-                    .for_each(|(out, block)| self.advance(block, trees, out))
-            })
-        }))
+        let rows = x.rows();
+        let mut blocks = self.blocks(x)?;
+        let rounds = self.trees.chunks(self.start.len());
+        Ok(rounds.map(move |trees| self.advance_all(&mut blocks, trees, rows)))
+    }
+
+    pub(crate) fn splits(&self) -> impl Iterator<Item = &Split> {
+        self.trees.iter().flat_map(|tree| &tree.splits)
     }
 
     fn outputs(&self) -> usize {
-        self.start.len() + usize::from(self.loss == Loss::Logistic)
+        self.loss.outputs(self.start.len())
     }
 
     fn used_features(&self, x: &Features) -> Result<Vec<usize>> {
         Error::require_size("features", self.binnings.len(), x.columns())?;
         let mut used = vec![false; x.columns()];
-        self.trees
-            .iter()
-            .flat_map(|tree| &tree.splits)
-            .for_each(|split| used[split.feature] = true);
+        self.splits().for_each(|split| used[split.feature] = true);
         Ok((0..x.columns()).filter(|&feature| used[feature]).collect())
     }
 
+    fn blocks(&self, x: Features) -> Result<Vec<Block>> {
+        let used = self.used_features(&x)?;
+        let indices = (0..x.rows().div_ceil(BLOCK)).into_par_iter();
+        Ok(indices.map(|index| self.block(&x, &used, index)).collect())
+    }
+
     fn block(&self, x: &Features, used: &[usize], index: usize) -> Block {
-        let (mut columns, mut values) = (vec![[0; BLOCK]; x.columns()], vec![0.0; x.columns()]);
+        let mut columns = vec![[0; BLOCK]; x.columns()];
+        let mut values = vec![0.0; x.columns()];
         for (place, row) in (index * BLOCK..x.rows()).take(BLOCK).enumerate() {
             x.copy_row(row, &mut values);
-            used.iter().for_each(|&feature| {
-                columns[feature][place] = self.binnings[feature].bin(values[feature])
-            });
+            for &feature in used {
+                columns[feature][place] = self.binnings[feature].bin(values[feature]);
+            }
         }
         Block { columns, scores: self.start.iter().map(|&start| [start; BLOCK]).collect() }
     }
 
     /// Adds whole rounds of `trees` to a block's scores, and writes its predictions.
     fn advance(&self, block: &mut Block, trees: &[Tree], out: &mut [f64]) {
-        dispatch!(Level::new(), _ => for (index, tree) in trees.iter().enumerate() {
+        dispatch!(simd::level(), _ => for (index, tree) in trees.iter().enumerate() {
             tree.add_to(&block.columns, &mut block.scores[index % self.start.len()]);
         });
         for (place, row) in out.chunks_exact_mut(self.outputs()).enumerate() {
@@ -102,22 +99,33 @@ impl Model {
         }
     }
 
-    fn predictions(&self, rows: usize, fill: impl FnOnce(&mut [f64])) -> Array2<f64> {
+    fn advance_all(&self, blocks: &mut [Block], trees: &[Tree], rows: usize) -> Array2<f64> {
         let mut predicted = Array2::zeros((rows, self.outputs()));
-        fill(predicted.as_slice_mut().expect("a new array is contiguous"));
+        by_block(&mut predicted)
+            .zip(blocks)
+            .for_each(|(out, block)| self.advance(block, trees, out));
         predicted
     }
+
+    /// Not generic, so that it is compiled once and not in every caller.
+    fn predict_features(&self, x: Features) -> Result<Array2<f64>> {
+        let used = self.used_features(&x)?;
+        let mut predicted = Array2::zeros((x.rows(), self.outputs()));
+        by_block(&mut predicted).enumerate().for_each(|(index, out)| {
+            self.advance(&mut self.block(&x, &used, index), &self.trees, out)
+        });
+        Ok(predicted)
+    }
+}
+
+fn by_block(predicted: &mut Array2<f64>) -> rayon::slice::ChunksMut<'_, f64> {
+    let size = BLOCK * predicted.ncols();
+    predicted.as_slice_mut().expect("a new array is contiguous").par_chunks_mut(size)
 }
 
 impl Predict for Model {
     fn predict<'x>(&self, x: impl Into<Features<'x>>) -> Result<Array2<f64>> {
-        let x = x.into();
-        let used = self.used_features(&x)?;
-        Ok(self.predictions(x.rows(), |out| {
-            out.par_chunks_mut(BLOCK * self.outputs()).enumerate().for_each(|(index, out)| {
-                self.advance(&mut self.block(&x, &used, index), &self.trees, out)
-            });
-        }))
+        self.predict_features(x.into())
     }
 
     fn history(&self) -> &History {

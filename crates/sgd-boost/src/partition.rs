@@ -34,14 +34,16 @@ impl Partition {
         if start == end {
             return self.leaves.push(start..end);
         }
-        let (rows, rights) = (&mut self.rows[start..end], &mut self.rights[start..end]);
+        let rows = &mut self.rows[start..end];
+        let rights = &mut self.rights[start..end];
         let goes_right: [bool; 256] = std::array::from_fn(|bin| test.goes_right(bin as u8));
         let sort = |(rows, rights): (&mut [u32], &mut [u32])| {
             // Writing to both sides leaves no branch to mispredict.
             let mut moved = 0;
             for place in 0..rows.len() {
                 let row = rows[place];
-                (rows[place - moved], rights[moved]) = (row, row);
+                rows[place - moved] = row;
+                rights[moved] = row;
                 moved += usize::from(goes_right[usize::from(column[row as usize])]);
             }
             (rows.len() - moved, moved)

@@ -13,10 +13,12 @@ const SPLIT_WORDS: usize = 11;
 
 fn words(split: &Split) -> [u32; SPLIT_WORDS] {
     let mut words = [0; SPLIT_WORDS];
-    (words[0], words[1]) = (split.leaf.into(), split.feature as u32);
+    words[0] = split.leaf.into();
+    words[1] = split.feature as u32;
     match split.test {
         Test::AtMost { bin, missing_left } => {
-            (words[2], words[3]) = (missing_left.into(), bin.into())
+            words[2] = missing_left.into();
+            words[3] = bin.into();
         }
         Test::Among(set) => {
             words[2] = 2;
@@ -38,85 +40,74 @@ fn split(words: ArrayView1<u32>, gain: f64) -> Option<Split> {
     Some(Split { leaf: leaf.try_into().ok()?, feature: feature as usize, test, gain })
 }
 
+fn out_of_range() -> Error {
+    Error::Damaged("a tree or a feature's bins are out of range".into())
+}
+
 /// The next `count` items, if there are that many.
 fn take<T>(items: &mut impl Iterator<Item = T>, count: usize) -> Option<Vec<T>> {
-    Some(items.take(count).collect()).filter(|taken: &Vec<T>| taken.len() == count)
+    let taken: Vec<T> = items.take(count).collect();
+    (taken.len() == count).then_some(taken)
+}
+
+fn restore_binnings(parts: &Parts, features: &Array2<u32>) -> Result<Vec<Binning>> {
+    let mut all_marks = parts.tensor::<Array1<f64>>("marks")?.into_iter();
+    let binning = |feature: ArrayView1<u32>| {
+        let marks = take(&mut all_marks, feature[1] as usize)?;
+        let binning = Binning { categorical: feature[0] == 1, marks };
+        (binning.len() <= MISSING.into() && binning.marks.is_sorted()).then_some(binning)
+    };
+    features.rows().into_iter().map(binning).collect::<Option<_>>().ok_or_else(out_of_range)
+}
+
+fn restore_trees(parts: &Parts, features: usize) -> Result<Vec<Tree>> {
+    let sizes: Array1<u32> = parts.tensor("tree_sizes")?;
+    let words: Array2<u32> = parts.tensor("splits")?;
+    let gains: Array1<f64> = parts.tensor("gains")?;
+    let mut all_splits =
+        words.outer_iter().zip(gains).map_while(|(words, gain)| split(words, gain));
+    let mut all_values = parts.tensor::<Array1<f64>>("leaves")?.into_iter();
+    let in_range = |(index, split): (usize, &Split)| {
+        usize::from(split.leaf) <= index && split.feature < features
+    };
+    let tree = |&size: &u32| {
+        let splits = take(&mut all_splits, size as usize)?;
+        let values = take(&mut all_values, size as usize + 1)?;
+        let is_valid = values.len() <= MOST_LEAVES && splits.iter().enumerate().all(in_range);
+        is_valid.then_some(Tree { splits, values })
+    };
+    sizes.iter().map(tree).collect::<Option<_>>().ok_or_else(out_of_range)
 }
 
 impl Persist for Model {
     fn store(&self, parts: &mut Parts) {
-        let splits = || self.trees.iter().flat_map(|tree| &tree.splits);
+        let feature = |binning: &Binning| [binning.categorical.into(), binning.marks.len() as u32];
+        let features: Vec<[u32; 2]> = self.binnings.iter().map(feature).collect();
+        let marks = self.binnings.iter().flat_map(|binning| binning.marks.clone());
+        let sizes = self.trees.iter().map(|tree| tree.splits.len() as u32);
+        let leaves = self.trees.iter().flat_map(|tree| tree.values.clone());
         parts.set_field("loss", self.loss);
         self.history.store(parts);
         parts.set_tensor("start", Array1::from(self.start.clone()));
-        parts.set_tensor(
-            "features",
-            Array2::from(Vec::from_iter(
-                self.binnings
-                    .iter()
-                    .map(|binning| [binning.categorical.into(), binning.marks.len() as u32]),
-            )),
-        );
-        parts.set_tensor(
-            "marks",
-            Array1::from_iter(self.binnings.iter().flat_map(|binning| binning.marks.clone())),
-        );
-        parts.set_tensor(
-            "tree_sizes",
-            Array1::from_iter(self.trees.iter().map(|tree| tree.splits.len() as u32)),
-        );
-        parts.set_tensor("splits", Array2::from(Vec::from_iter(splits().map(words))));
-        parts.set_tensor("gains", Array1::from_iter(splits().map(|split| split.gain)));
-        parts.set_tensor(
-            "leaves",
-            Array1::from_iter(self.trees.iter().flat_map(|tree| tree.values.clone())),
-        );
+        parts.set_tensor("features", Array2::from(features));
+        parts.set_tensor("marks", Array1::from_iter(marks));
+        parts.set_tensor("tree_sizes", Array1::from_iter(sizes));
+        parts.set_tensor("splits", Array2::from(Vec::from_iter(self.splits().map(words))));
+        parts.set_tensor("gains", Array1::from_iter(self.splits().map(|split| split.gain)));
+        parts.set_tensor("leaves", Array1::from_iter(leaves));
     }
 
     fn restore(parts: &Parts) -> Result<Self> {
-        let [start, marks, gains, values] =
-            ["start", "marks", "gains", "leaves"].map(|name| parts.tensor::<Array1<f64>>(name));
-        let (loss, start): (Loss, _) = (parts.field("loss")?, start?.to_vec());
-        let (features, splits): (Array2<u32>, Array2<u32>) =
-            (parts.tensor("features")?, parts.tensor("splits")?);
-        Parts::require(
-            features.ncols() == 2
-                && (1..=Targets::MOST_CLASSES).contains(&start.len())
-                && loss.scores(start.len()) == start.len(),
-            "the features or scores",
-        )?;
-
-        let mut marks = marks?.into_iter();
-        let binning = |feature: ArrayView1<u32>| {
-            let binning = Binning {
-                categorical: feature[0] == 1,
-                marks: take(&mut marks, feature[1] as usize)?,
-            };
-            (binning.len() <= MISSING.into() && binning.marks.is_sorted()).then_some(binning)
-        };
-        let binnings: Option<Vec<Binning>> = features.rows().into_iter().map(binning).collect();
-
-        let (mut splits, mut values) = (
-            splits.rows().into_iter().zip(gains?).map_while(|(words, gain)| split(words, gain)),
-            values?.into_iter(),
-        );
-        let tree = |&size: &u32| {
-            let tree = Tree {
-                splits: take(&mut splits, size as usize)?,
-                values: take(&mut values, size as usize + 1)?,
-            };
-            let in_range = |(index, split): (usize, &Split)| {
-                usize::from(split.leaf) <= index && split.feature < features.nrows()
-            };
-            (tree.values.len() <= MOST_LEAVES && tree.splits.iter().enumerate().all(in_range))
-                .then_some(tree)
-        };
-        let trees: Option<Vec<Tree>> =
-            parts.tensor::<Array1<u32>>("tree_sizes")?.iter().map(tree).collect();
-        let (binnings, trees) = binnings
-            .zip(trees)
-            .ok_or_else(|| Error::Damaged("a tree or a feature's bins are out of range".into()))?;
-        Parts::require(trees.len().is_multiple_of(start.len()), "the trees")?;
+        let loss: Loss = parts.field("loss")?;
+        let start = parts.tensor::<Array1<f64>>("start")?.to_vec();
+        let features: Array2<u32> = parts.tensor("features")?;
+        let scores = start.len();
+        let scores_fit =
+            (1..=Targets::MOST_CLASSES).contains(&scores) && loss.scores(scores) == scores;
+        Parts::require(features.ncols() == 2 && scores_fit, "the features or scores")?;
+        let binnings = restore_binnings(parts, &features)?;
+        let trees = restore_trees(parts, binnings.len())?;
+        Parts::require(trees.len().is_multiple_of(scores), "the trees")?;
         Ok(Self { binnings, loss, start, trees, history: Persist::restore(parts)? })
     }
 }

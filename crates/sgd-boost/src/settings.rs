@@ -73,6 +73,7 @@ impl Settings {
     }
 
     pub(crate) fn validate(&self, rows: usize, columns: usize) -> Result<()> {
+        let last_categorical = self.categorical.iter().copied().max().unwrap_or(0);
         let counts = [
             ("the number of rows", rows, 1, MOST_ROWS),
             ("the number of features", columns, 1, 100_000),
@@ -82,20 +83,11 @@ impl Settings {
             ("the least leaf size", self.least_leaf(rows), 1, MOST_ROWS),
             ("the number of bins", self.bins, 2, MISSING.into()),
             ("the patience", self.patience, 1, 1_000_000),
-            (
-                "a categorical column",
-                self.categorical.iter().copied().max().unwrap_or(0),
-                0,
-                columns.saturating_sub(1),
-            ),
+            ("a categorical column", last_categorical, 0, columns.saturating_sub(1)),
         ];
         for (name, count, least, most) in counts {
-            Error::require(
-                (least..=most).contains(&count),
-                name,
-                count,
-                format_args!("from {least} to {most}"),
-            )?;
+            let expected = format_args!("from {least} to {most}");
+            Error::require((least..=most).contains(&count), name, count, expected)?;
         }
         for (name, share) in [
             ("the step size", self.step_size),
@@ -106,14 +98,10 @@ impl Settings {
         }
         let most = MOST_BYTES / (columns * size_of::<Bins>());
         let fits = self.leaves.min(rows / self.least_leaf(rows)) <= most;
-        Error::require(
-            fits,
-            "the number of leaves",
-            self.leaves,
-            format_args!(
-                "at most {most}, for the histograms of {columns} features to fit in 4 GiB"
-            ),
-        )?;
+        let expected = format_args!(
+            "at most {most}, for the histograms of {columns} features to fit in 4 GiB"
+        );
+        Error::require(fits, "the number of leaves", self.leaves, expected)?;
         Error::require_non_negative("the L2 penalty", self.l2)
     }
 }

@@ -1,14 +1,17 @@
 //! The best split of a leaf, from its histogram.
 
-use fearless_simd::{Level, dispatch};
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use sgd_core::simd;
 
 use crate::bins::{Binning, MISSING};
 use crate::histogram::{Bins, Histogram};
 use crate::sums::{Sums, Units};
 use crate::tree::Test;
 
-/// Newton's step is not trusted on less curvature than this.
-const LEAST_BEND: f64 = 1e-3;
+/// Newton's step is not trusted where Σh is less than this.
+pub(crate) const LEAST_HESSIAN: f64 = 1e-3;
 /// Up to this many categories, each is tried against all the others.
 const FEW_CATEGORIES: usize = 4;
 const MOST_CHOSEN_CATEGORIES: usize = 32;
@@ -17,7 +20,7 @@ const MOST_CHOSEN_CATEGORIES: usize = 32;
 pub(crate) struct Candidate {
     pub feature: usize,
     pub test: Test,
-    /// Twice the fall in the loss's quadratic model, in units of [`Units::slope`] squared.
+    /// Twice the fall in the loss's quadratic model, in units of [`Units::gradient`] squared.
     pub gain: f64,
     pub left: Sums,
 }
@@ -32,17 +35,18 @@ pub(crate) struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The score of a split of `total`, from its left side's G and H; 0 if a side's H is too small.
+    /// The quality of a split of `total`, from its left side's G and H; 0 if a side's H is too small.
     /// It has no branch, so that it vectorises.
     #[inline(always)]
-    fn scorer(&self, total: Sums, l2: f64) -> impl Fn((f64, f64)) -> f64 + use<> {
+    fn quality_of(&self, total: Sums, l2: f64) -> impl Fn((f64, f64)) -> f64 + use<> {
         let (g_total, h_total) = self.units.totals(total);
         move |(g_left, h_left)| {
-            let (g_right, h_right) = (g_total - g_left, h_total - h_left);
-            let score = (g_left * g_left * (h_right + l2) + g_right * g_right * (h_left + l2))
+            let g_right = g_total - g_left;
+            let h_right = h_total - h_left;
+            let quality = (g_left * g_left * (h_right + l2) + g_right * g_right * (h_left + l2))
                 / ((h_left + l2) * (h_right + l2));
-            let allowed = (h_left >= LEAST_BEND) & (h_right >= LEAST_BEND);
-            f64::from_bits(score.to_bits() & u64::from(allowed).wrapping_neg())
+            let allowed = (h_left >= LEAST_HESSIAN) & (h_right >= LEAST_HESSIAN);
+            f64::from_bits(quality.to_bits() & u64::from(allowed).wrapping_neg())
         }
     }
 
@@ -51,44 +55,72 @@ impl Search<'_> {
         let (g, h) = self.units.totals(total);
         let unsplit = g * g / (h + self.l2);
         // A gain below this is rounding.
-        let mut best =
-            Best { search: self, total, score: unsplit * (1.0 + 1e-12) + 1e-18, found: None };
-        let mut room = Room {
+        let quality = unsplit * (1.0 + 1e-12) + 1e-18;
+        let mut best = Best { search: self, total, quality, found: None };
+        let mut scratch = Scratch {
             lefts: [Sums::default(); 256],
-            slopes: [0.0; 256],
-            bends: [0.0; 256],
-            scores: [0; 256],
+            gradients: [0.0; 256],
+            hessians: [0.0; 256],
+            qualities: [0; 256],
         };
-        dispatch!(Level::new(), _ => for (place, &feature) in self.features.iter().enumerate() {
-            let (bins, binning) = (histogram.feature(place), &self.binnings[feature]);
+        dispatch!(simd::level(), _ => for (place, &feature) in self.features.iter().enumerate() {
+            let bins = histogram.feature(place);
+            let binning = &self.binnings[feature];
             if binning.categorical {
                 best.try_categories(feature, bins);
             } else {
-                best.try_thresholds(feature, bins, binning.len(), &mut room);
+                best.try_thresholds(feature, bins, binning.len(), &mut scratch);
             }
         });
-        best.found.map(|(feature, test, left)| Candidate {
-            feature,
-            test,
-            gain: best.score - unsplit,
-            left,
-        })
+        let (feature, test, left) = best.found?;
+        Some(Candidate { feature, test, gain: best.quality - unsplit, left })
     }
 }
 
 /// Working space, with a place for each threshold of one feature.
-struct Room {
+struct Scratch {
     lefts: [Sums; 256],
-    slopes: [f64; 256],
-    bends: [f64; 256],
-    scores: [i64; 256],
+    gradients: [f64; 256],
+    hessians: [f64; 256],
+    qualities: [i64; 256],
+}
+
+impl Scratch {
+    /// Sums the `bins` from the left, after `sum`.
+    #[inline(always)]
+    fn accumulate(&mut self, mut sum: Sums, bins: &[Sums]) -> &[Sums] {
+        for (left, &bin) in self.lefts.iter_mut().zip(bins) {
+            sum += bin;
+            *left = sum;
+        }
+        &self.lefts[..bins.len()]
+    }
+
+    /// The quality of the split of `total` at each of the `thresholds`, as bits. Qualities are not
+    /// negative, so their bits are in order, and the search for the highest vectorises.
+    #[inline(always)]
+    fn rate(&mut self, search: &Search, total: Sums, thresholds: Range<usize>) -> &[i64] {
+        let Self { lefts, gradients, hessians, qualities } = self;
+        let Search { units, l2, .. } = *search;
+        let lefts = &lefts[thresholds];
+        // One loop would be a chain too long for the core to overlap its turns.
+        for ((g, h), &left) in gradients.iter_mut().zip(hessians.iter_mut()).zip(lefts) {
+            (*g, *h) = units.totals(left);
+        }
+        let quality = search.quality_of(total, l2);
+        let qualities = &mut qualities[..lefts.len()];
+        for (bits, (&g, &h)) in qualities.iter_mut().zip(gradients.iter().zip(hessians.iter())) {
+            *bits = quality((g, h)).to_bits() as i64;
+        }
+        qualities
+    }
 }
 
 struct Best<'a> {
     search: &'a Search<'a>,
     total: Sums,
     /// G²/(H + l2), summed over the two sides.
-    score: f64,
+    quality: f64,
     found: Option<(usize, Test, Sums)>,
 }
 
@@ -101,56 +133,34 @@ impl Best<'_> {
 
     #[inline(always)]
     fn consider(&mut self, feature: usize, left: Sums, l2: f64, test: impl FnOnce() -> Test) {
-        let score = self.search.scorer(self.total, l2)(self.search.units.totals(left));
-        if score > self.score && self.smaller_side(left) >= self.search.least_leaf {
-            (self.score, self.found) = (score, Some((feature, test(), left)));
+        let quality = self.search.quality_of(self.total, l2)(self.search.units.totals(left));
+        if quality > self.quality && self.smaller_side(left) >= self.search.least_leaf {
+            self.quality = quality;
+            self.found = Some((feature, test(), left));
         }
     }
 
     #[inline(always)]
-    fn try_thresholds(
-        &mut self,
-        feature: usize,
-        bins: &Bins,
-        count: usize,
-        Room { lefts, slopes, bends, scores }: &mut Room,
-    ) {
-        let (Search { units, l2, least_leaf, .. }, missing) =
-            (*self.search, bins[usize::from(MISSING)]);
+    fn try_thresholds(&mut self, feature: usize, bins: &Bins, count: usize, scratch: &mut Scratch) {
+        let Search { units, l2, least_leaf, .. } = *self.search;
+        let rows = units.count(self.total);
+        let missing = bins[usize::from(MISSING)];
         let any_missing = units.count(missing) > 0;
         for missing_left in [false, true].into_iter().take(1 + usize::from(any_missing)) {
-            let mut sum = if missing_left { missing } else { Sums::default() };
-            for (left, &bin) in lefts.iter_mut().zip(&bins[..count]) {
-                sum += bin;
-                *left = sum;
-            }
+            let start = if missing_left { missing } else { Sums::default() };
+            let lefts = scratch.accumulate(start, &bins[..count]);
             // Only a run of thresholds leaves enough rows on both sides.
-            let (all, rows) = (&lefts[..count], units.count(self.total));
-            let first = all.partition_point(|&left| units.count(left) < least_leaf);
-            let end = all.partition_point(|&left| units.count(left) + least_leaf <= rows);
-            let lefts = &all[first..end.max(first)];
-            // One loop would be a chain too long for the core to overlap its turns.
-            for ((g, h), &left) in slopes.iter_mut().zip(bends.iter_mut()).zip(lefts) {
-                (*g, *h) = units.totals(left);
-            }
-            // Scores are not negative, so their bits are in order, and these loops vectorise.
-            let (score, scores) = (self.search.scorer(self.total, l2), &mut scores[..lefts.len()]);
-            for (bits, (&g, &h)) in scores.iter_mut().zip(slopes.iter().zip(bends.iter())) {
-                *bits = score((g, h)).to_bits() as i64;
-            }
-            let highest = scores.iter().fold(0, |highest, &bits| bits.max(highest));
-            if f64::from_bits(highest as u64) > self.score {
-                let bin = scores.iter().position(|&score| score == highest).unwrap_or(0);
+            let first = lefts.partition_point(|&left| units.count(left) < least_leaf);
+            let end = lefts.partition_point(|&left| units.count(left) + least_leaf <= rows);
+            let qualities = scratch.rate(self.search, self.total, first..end.max(first));
+            let highest = qualities.iter().fold(0, |highest, &bits| bits.max(highest));
+            if f64::from_bits(highest as u64) > self.quality {
+                let bin = first + qualities.iter().position(|&bits| bits == highest).unwrap_or(0);
+                let left = scratch.lefts[bin];
                 // With nothing to learn from, missing values follow the majority.
-                let missing_left = if any_missing {
-                    missing_left
-                } else {
-                    2 * units.count(lefts[bin]) >= units.count(self.total)
-                };
-                self.consider(feature, lefts[bin], l2, || Test::AtMost {
-                    bin: (first + bin) as u8,
-                    missing_left,
-                });
+                let missing_left =
+                    if any_missing { missing_left } else { 2 * units.count(left) >= rows };
+                self.consider(feature, left, l2, || Test::AtMost { bin: bin as u8, missing_left });
             }
         }
     }
@@ -162,9 +172,10 @@ impl Best<'_> {
         let count = |bin: u8| units.count(bins[usize::from(bin)]);
         let mut present: Vec<u8> = (0..=MISSING).filter(|&bin| count(bin) > 0).collect();
         if present.len() <= FEW_CATEGORIES {
-            return present.iter().for_each(|&bin| {
-                self.consider(feature, bins[usize::from(bin)], l2, || Test::among(&[bin]))
-            });
+            for bin in present {
+                self.consider(feature, bins[usize::from(bin)], l2, || Test::among(&[bin]));
+            }
+            return;
         }
         let smoothing = least_leaf / 2;
         present.retain(|&bin| count(bin) >= smoothing);
@@ -173,18 +184,14 @@ impl Best<'_> {
             g / (h + smoothing as f64)
         };
         present.sort_by(|&a, &b| mean(a).total_cmp(&mean(b)));
-        for _ in 0..2 {
+        let most_chosen = present.len().div_ceil(2).min(MOST_CHOSEN_CATEGORIES);
+        for _end in 0..2 {
             let mut left = Sums::default();
-            for (place, &bin) in present
-                .iter()
-                .enumerate()
-                .take(present.len().div_ceil(2).min(MOST_CHOSEN_CATEGORIES))
-            {
-                left += bins[usize::from(bin)];
+            for last in 0..most_chosen {
+                left += bins[usize::from(present[last])];
                 if self.smaller_side(left) >= least_leaf * (least_leaf / 4).clamp(1, 5) {
-                    self.consider(feature, left, l2 + smoothing as f64, || {
-                        Test::among(&present[..=place])
-                    });
+                    let test = || Test::among(&present[..=last]);
+                    self.consider(feature, left, l2 + smoothing as f64, test);
                 }
             }
             present.reverse();

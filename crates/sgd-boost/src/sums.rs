@@ -37,7 +37,7 @@ impl AddAssign for Sums {
 }
 
 /// One row's g is a whole number up to this.
-const PER_SLOPE: f64 = (1 << 30) as f64;
+const PER_GRADIENT: f64 = (1 << 30) as f64;
 const NARROW_COUNT_BITS: u32 = 16;
 /// The most rows in a narrow sum.
 pub(crate) const NARROW_ROWS: usize = (1 << NARROW_COUNT_BITS) - 1;
@@ -46,43 +46,39 @@ pub(crate) const NARROW_ROWS: usize = (1 << NARROW_COUNT_BITS) - 1;
 #[derive(Clone, Copy)]
 pub(crate) struct Units {
     count_bits: u32,
-    /// The largest |g|. Slopes are in this unit, so that the targets' scale does not matter.
-    pub slope: f64,
+    /// The largest |g|. Gradients are in this unit, so that the targets' scale does not matter.
+    pub gradient: f64,
     /// For classes, h over |g|(1 − |g|). Otherwise h is 1.
-    pub bend: Option<f64>,
+    pub class_factor: Option<f64>,
     /// The finest at which all the rows' h cannot overflow.
-    per_bend: f64,
+    per_hessian: f64,
 }
 
 impl Units {
-    pub(crate) fn new(rows: usize, slope: f64, bend: Option<f64>) -> Self {
+    pub(crate) fn new(rows: usize, gradient: f64, class_factor: Option<f64>) -> Self {
         let count_bits = usize::BITS - rows.leading_zeros();
-        Self {
-            count_bits,
-            slope: slope.max(f64::MIN_POSITIVE),
-            bend,
-            per_bend: (1_u64 << (63 - 2 * count_bits)) as f64,
-        }
+        let per_hessian = (1_u64 << (63 - 2 * count_bits)) as f64;
+        Self { count_bits, gradient: gradient.max(f64::MIN_POSITIVE), class_factor, per_hessian }
     }
 
     /// g in fixed point. Adding 1.5 × 2⁵² rounds it into the low bits, which vectorises as a cast would not.
     #[inline(always)]
     pub(crate) fn fixed(&self, g: f64) -> i32 {
-        (g / self.slope * PER_SLOPE + 6_755_399_441_055_744.0).to_bits() as i32
+        (g / self.gradient * PER_GRADIENT + 6_755_399_441_055_744.0).to_bits() as i32
     }
 
-    /// A row of classes.
+    /// A row of classes. Its h = p(1 − p) needs no memory of its own, since |g| is p or 1 − p.
     #[inline(always)]
-    pub(crate) fn wide(&self, slope: i32) -> Sums {
-        let size = f64::from(slope).abs() * (self.slope / PER_SLOPE);
-        let h = self.bend.unwrap_or(0.0) * size * (1.0 - size);
-        Sums([slope.into(), ((h * self.per_bend + 0.5) as i64).max(1) << self.count_bits | 1])
+    pub(crate) fn wide(&self, gradient: i32) -> Sums {
+        let size = f64::from(gradient).abs() * (self.gradient / PER_GRADIENT);
+        let h = self.class_factor.unwrap_or(0.0) * size * (1.0 - size);
+        Sums([gradient.into(), ((h * self.per_hessian + 0.5) as i64).max(1) << self.count_bits | 1])
     }
 
     /// A row whose h is 1, in half the room: g above the count.
     #[inline(always)]
-    pub(crate) fn narrow(slope: i32) -> i64 {
-        i64::from(slope) << NARROW_COUNT_BITS | 1
+    pub(crate) fn narrow(gradient: i32) -> i64 {
+        i64::from(gradient) << NARROW_COUNT_BITS | 1
     }
 
     #[inline(always)]
@@ -96,30 +92,54 @@ impl Units {
         (sums.0[1] & ((1 << self.count_bits) - 1)) as usize
     }
 
-    /// Σg/`slope` and Σh.
+    /// Σg/`gradient` and Σh.
     #[inline(always)]
     pub(crate) fn totals(&self, sums: Sums) -> (f64, f64) {
-        (
-            to_float(sums.0[0]) / PER_SLOPE,
-            to_float((sums.0[1] as u64 >> self.count_bits) as i64) * self.per_bend.recip(),
-        )
+        let g = to_float(sums.0[0]) / PER_GRADIENT;
+        let h = to_float((sums.0[1] as u64 >> self.count_bits) as i64) * self.per_hessian.recip();
+        (g, h)
     }
 }
 
 /// `value as f64`, in steps that AVX2 can vectorise: each half is planted in a float's low bits.
 #[inline(always)]
 fn to_float(value: i64) -> f64 {
-    let (high, low) = (2_f64.powi(84) + 2_f64.powi(63), 2_f64.powi(52));
+    let high = 2_f64.powi(84) + 2_f64.powi(63);
+    let low = 2_f64.powi(52);
     let planted = |base: f64, half: u64| f64::from_bits(base.to_bits() ^ half) - base;
     planted(high, value as u64 >> 32) + planted(low, value as u64 & 0xffff_ffff)
 }
 
 #[cfg(test)]
 mod tests {
+    use sgd_core::Loss;
+
+    use super::*;
+
+    #[test]
+    fn the_hessian_that_comes_from_the_gradient_is_that_of_the_loss() {
+        let units = Units::new(100, 1.0, Some(1.0));
+        for (loss, scores) in
+            [(Loss::Logistic, &[-1.3][..]), (Loss::Multinomial, &[0.2, 4.0, -1.0])]
+        {
+            let mut prediction = scores.to_vec();
+            prediction.resize(loss.outputs(scores.len()), 0.0);
+            loss.link(&mut prediction);
+            for y in [0.0, 1.0] {
+                let mut gradients = scores.to_vec();
+                loss.differentiate(y, &mut gradients);
+                for (k, &g) in gradients.iter().enumerate() {
+                    let (_, h) = units.totals(units.wide(units.fixed(g)));
+                    assert!((h - loss.hessian(y, &prediction, k, k)).abs() < 1e-8, "{loss:?}");
+                }
+            }
+        }
+    }
+
     #[test]
     fn the_vector_conversion_is_the_cast() {
         for value in [0, 1, -1, 123_456_789_012_345_678, -(1 << 40) - 7, i64::MAX, i64::MIN] {
-            assert_eq!(super::to_float(value), value as f64);
+            assert_eq!(to_float(value), value as f64);
         }
     }
 }

@@ -68,9 +68,8 @@ impl Tree {
                 Test::Among(set) => apply(Test::Among(set)),
             }
         }
-        scores
-            .iter_mut()
-            .zip(leaves)
-            .for_each(|(score, leaf)| *score += self.values[usize::from(leaf)]);
+        for (score, leaf) in scores.iter_mut().zip(leaves) {
+            *score += self.values[usize::from(leaf)];
+        }
     }
 }

@@ -1,8 +1,10 @@
 //! What users rely on, case by case.
 
+use std::ops::ControlFlow;
+
 use ndarray::{Array1, Array2, Axis, array};
 use sgd_boost::{Fit, Loss, Model, Predict, Settings, friedman};
-use sgd_core::{Error, Parts, Persist, Split, StopReason, metrics};
+use sgd_core::{Error, Examples, Parts, Persist, Split, StopReason, Targets, metrics};
 
 fn column(values: impl IntoIterator<Item = f64>) -> Array2<f64> {
     Array1::from_iter(values).insert_axis(Axis(1))
@@ -54,7 +56,8 @@ fn neighbouring_floats_and_infinities_are_split_and_survive_storing() {
         [f64::NEG_INFINITY, f64::INFINITY],
         [3.0, f64::NAN],
     ] {
-        let (x, mut parts) = (column(values), Parts::default());
+        let x = column(values);
+        let mut parts = Parts::default();
         let model = Settings::default()
             .with_trees(1)
             .with_step_size(1.0)
@@ -91,6 +94,39 @@ fn one_split_separates_any_set_of_categories() {
     assert_eq!(model.predict(&column([4500.0])), model.predict(&column([f64::NAN])));
 }
 
+fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+/// Threads share a leaf's rows only from 300,000 rows × features in one panel of 64 features, and
+/// only if there are more threads than panels. Here both panels are large enough.
+#[test]
+fn histograms_that_threads_share_are_those_of_one_thread() {
+    let (mut x, y) = friedman(40_000, 80, 5);
+    // Friedman's features are the first five; this puts three of them in the second panel.
+    for feature in 0..3 {
+        x.rows_mut().into_iter().for_each(|mut row| row.swap(feature, 70 + feature));
+    }
+    let classes = y.mapv(|y| u32::from(y > 14.0));
+    let settings = Settings::default().with_trees(1).with_bins(32);
+    for targets in [Targets::from(&y), Targets::from(&classes)] {
+        let fit = |threads| on_threads(threads, || settings.fit(&x, targets).unwrap());
+        let alone = fit(1);
+        assert!(alone == fit(4) && alone == fit(9));
+    }
+}
+
+#[test]
+fn the_rows_that_examples_hold_out_are_scored_and_not_fitted() {
+    let x = column([0.0, 0.0, 1.0, 1.0, 1.0]);
+    let y = array![2.0, 2.0, 6.0, 6.0, 16.0];
+    let examples = Examples::new(&x, &y).unwrap().holding_out(&[4]).unwrap();
+    let settings = Settings::default().with_trees(1).with_step_size(1.0).with_validation(0.5);
+    let model = settings.fit_examples(&examples, &mut |_| ControlFlow::Continue(())).unwrap();
+    assert_eq!(model.predict(&x).unwrap(), column([2.0, 2.0, 6.0, 6.0, 6.0]));
+    assert_eq!(model.history().curve[0].validation_loss, Some(50.0));
+}
+
 #[test]
 fn any_number_of_threads_gives_the_same_bits() {
     let (mut x, y) = friedman(40_000, 9, 2);
@@ -103,7 +139,7 @@ fn any_number_of_threads_gives_the_same_bits() {
         .with_categorical(vec![0]);
     let classes = y.mapv(|y| (y / 8.0) as u32);
     let fit = |threads| {
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+        on_threads(threads, || {
             [
                 settings.clone().with_loss(Loss::HUBER).fit(&x, &y).unwrap(),
                 settings.fit(&x, &classes).unwrap(),
@@ -125,7 +161,8 @@ fn the_curve_is_that_of_each_rounds_predictions_and_the_best_round_is_kept() {
         .with_patience(5)
         .fit(&x, &y)
         .unwrap();
-    let (history, split) = (model.history(), Split::new(&(&y).into(), 0.3, 0).unwrap());
+    let history = model.history();
+    let split = Split::new(&(&y).into(), 0.3, 0).unwrap();
     assert_eq!(
         (history.stop, history.curve.len()),
         (StopReason::EarlyStopping, model.rounds() + 5)
@@ -164,7 +201,8 @@ fn importance_finds_the_features_that_matter() {
 
 #[test]
 fn bad_input_gets_a_typed_error() {
-    let (x, default) = (column([1.0, 2.0]), Settings::default);
+    let x = column([1.0, 2.0]);
+    let default = Settings::default;
     assert!(matches!(
         default().fit(&x, &array![1.0, f64::INFINITY]),
         Err(Error::NonFiniteTarget { row: 1, .. })
