@@ -1,5 +1,7 @@
 //! The design matrix, whose rows are made from the features as they are needed.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Features, Result};
 
@@ -83,40 +85,42 @@ impl<'a> Design<'a> {
         &values[usize::from(self.intercept)..]
     }
 
+    /// Over `rows`, each term's sum and sum of squares about `origin`.
+    fn sums_about(&self, origin: &[f64], rows: Range<usize>) -> [Vec<f64>; 2] {
+        let mut values = vec![0.0; origin.len()];
+        let mut sums = values.clone();
+        let mut squares = values.clone();
+        vectorized!(for row in rows {
+            self.fill(row, &mut values);
+            let distances = values.iter().zip(origin).map(|(value, origin)| value - origin);
+            for ((sum, square), distance) in sums.iter_mut().zip(&mut squares).zip(distances) {
+                *sum += distance;
+                *square += distance * distance;
+            }
+        });
+        [sums, squares]
+    }
+
     /// Moments are taken about the first row, which is exact for a constant and loses little to a
     /// large offset.
     fn measure(&mut self) -> Result<()> {
-        let (rows, count) = (self.x.rows(), self.terms.len());
-        let mut origin = vec![0.0; count];
+        let rows = self.x.rows();
+        let mut origin = vec![0.0; self.terms.len()];
         if self.intercept {
             self.fill(0, &mut origin);
             origin[0] = 0.0;
         }
-        let parts = in_segments(rows, 4096, |segment| {
-            let (mut values, mut sums, mut squares) =
-                (vec![0.0; count], vec![0.0; count], vec![0.0; count]);
-            vectorized!(for row in segment {
-                self.fill(row, &mut values);
-                for ((sum, square), (value, origin)) in
-                    sums.iter_mut().zip(&mut squares).zip(values.iter().zip(&origin))
-                {
-                    *sum += value - origin;
-                    *square += (value - origin) * (value - origin);
-                }
-            });
-            [sums, squares]
-        });
+        let parts = in_segments(rows, 4096, |segment| self.sums_about(&origin, segment));
         for (j, term) in self.terms.iter().enumerate() {
-            let [mean, square] = [0, 1]
-                .map(|moment| parts.iter().map(|part| part[moment][j]).sum::<f64>() / rows as f64);
-            if let (Term::Power { column, power }, false) = (*term, square.is_finite()) {
+            let mean = parts.iter().map(|[sums, _]| sums[j]).sum::<f64>() / rows as f64;
+            let square = parts.iter().map(|[_, squares]| squares[j]).sum::<f64>() / rows as f64;
+            if let Term::Power { column, power } = *term
+                && !square.is_finite()
+            {
                 self.x.require_finite()?;
                 let value = format_args!("past 1e150 (column {}, power {power})", column + 1);
-                return Err(Error::setting(
-                    "a term",
-                    value,
-                    "smaller; rescale the column or lower the degree",
-                ));
+                let expected = "smaller; rescale the column or lower the degree";
+                return Err(Error::setting("a term", value, expected));
             }
             let shift = if self.intercept && j > 0 { mean } else { 0.0 };
             self.centres[j] = origin[j] + shift;
@@ -127,13 +131,13 @@ impl<'a> Design<'a> {
 }
 
 fn not_indicators(x: &Features) -> Vec<usize> {
-    let (mut values, mut other) = (vec![0.0_f64; x.columns()], vec![false; x.columns()]);
+    let mut values = vec![0.0_f64; x.columns()];
+    let mut other = vec![false; x.columns()];
     for row in 0..x.rows() {
         x.copy_row(row, &mut values);
-        other
-            .iter_mut()
-            .zip(&values)
-            .for_each(|(other, &value)| *other |= value != 0.0 && value != 1.0);
+        for (other, &value) in other.iter_mut().zip(&values) {
+            *other |= value != 0.0 && value != 1.0;
+        }
     }
     (0..x.columns()).filter(|&column| other[column]).collect()
 }

@@ -5,6 +5,8 @@
 //! would stop at an error proportional to them. β is extended too: rounding it would leave an error
 //! proportional to the square of the condition number.
 
+use std::ops::Range;
+
 use ndarray::ArrayView1;
 
 use crate::design::Design;
@@ -26,47 +28,54 @@ pub(crate) struct Solution {
 
 /// Minimises ‖Xβ − y‖²/(2n) + (l2/2)·Σ(spreadⱼβⱼ)², which leaves the intercept free.
 pub(crate) fn solve(design: &Design, y: ArrayView1<f64>, centre: f64, l2: f64) -> Solution {
+    let penalties = penalties(design, l2);
+    let factor = factor(design, &penalties, l2);
+
+    let mut beta = vec![Extended::default(); penalties.len()];
+    let mut last_size = f64::INFINITY;
+    let mut round = 0;
+    loop {
+        let Pass { products, sse, ssr } = Pass::over_all(design, y, &beta, centre);
+        let downhill: Vec<f64> = (0..beta.len())
+            .map(|j| products[j].plus(beta[j].times((-penalties[j]).into())).rounded())
+            .collect();
+        let (correction, size) = factor.solve_normal(&downhill);
+        let is_rounding = |j: usize| correction[j].abs() <= f64::EPSILON * beta[j].high.abs();
+        let settled = (0..beta.len()).all(is_rounding);
+        round += 1;
+        // Once β is as near as rounding allows, the corrections stop shrinking.
+        if settled || size > 0.5 * last_size || round == MOST_ROUNDS {
+            let coefficients = beta.into_iter().map(Extended::rounded).collect();
+            return Solution { coefficients, factor, sse, ssr };
+        }
+        for (beta, change) in beta.iter_mut().zip(correction) {
+            *beta = beta.plus(change.into()).normalized();
+        }
+        last_size = size;
+    }
+}
+
+/// What ridge adds to the diagonal of XᵀX.
+fn penalties(design: &Design, l2: f64) -> Vec<f64> {
+    let rows = design.x.rows() as f64;
     let mut penalties: Vec<f64> =
-        design.spreads.iter().map(|spread| l2 * y.len() as f64 * spread * spread).collect();
+        design.spreads.iter().map(|spread| l2 * rows * spread * spread).collect();
     if design.intercept {
         penalties[0] = 0.0;
     }
+    penalties
+}
+
+/// Ridge is least squares with one more row for each term.
+fn factor(design: &Design, penalties: &[f64], l2: f64) -> Factor {
     let mut triangle = Triangle::of(design, 1);
     if l2 > 0.0 {
-        triangle.absorb(penalties.len(), |j, row| {
+        triangle.absorb(penalties.len(), &|j, row| {
             row.fill(0.0);
             row[j] = penalties[j].sqrt();
         });
     }
-    let factor = triangle.pivoted();
-
-    let mut beta = vec![Extended::default(); penalties.len()];
-    let (mut last_size, mut round) = (f64::INFINITY, 0);
-    loop {
-        let Pass { products, sse, ssr } = Pass::over_all(design, y, &beta, centre);
-        let slopes: Vec<f64> = (0..beta.len())
-            .map(|j| products[j].plus(beta[j].times((-penalties[j]).into())).rounded())
-            .collect();
-        let (correction, size) = factor.solve_normal(&slopes);
-        let settled = beta
-            .iter()
-            .zip(&correction)
-            .all(|(beta, change)| change.abs() <= f64::EPSILON * beta.high.abs());
-        round += 1;
-        // Once β is as near as rounding allows, the corrections stop shrinking.
-        if settled || size > 0.5 * last_size || round == MOST_ROUNDS {
-            return Solution {
-                coefficients: beta.into_iter().map(Extended::rounded).collect(),
-                factor,
-                sse,
-                ssr,
-            };
-        }
-        beta.iter_mut()
-            .zip(correction)
-            .for_each(|(beta, change)| *beta = beta.plus(change.into()).normalized());
-        last_size = size;
-    }
+    triangle.pivoted()
 }
 
 /// Sums over some rows, for one β.
@@ -77,14 +86,14 @@ struct Pass {
     ssr: f64,
 }
 
-/// A column of a block of rows, with its parts apart so that they vectorise.
+/// Extended numbers, with the high parts apart from the low so that loops over them vectorise.
 #[derive(Clone)]
-struct Split<const N: usize> {
+struct ExtendedArray<const N: usize> {
     high: [f64; N],
     low: [f64; N],
 }
 
-impl<const N: usize> Split<N> {
+impl<const N: usize> ExtendedArray<N> {
     const ZERO: Self = Self { high: [0.0; N], low: [0.0; N] };
 
     #[inline(always)]
@@ -94,8 +103,60 @@ impl<const N: usize> Split<N> {
 
     #[inline(always)]
     fn set(&mut self, i: usize, value: Extended) {
-        (self.high[i], self.low[i]) = (value.high, value.low);
+        self.high[i] = value.high;
+        self.low[i] = value.low;
     }
+
+    #[inline(always)]
+    fn add_product(&mut self, i: usize, a: Extended, b: Extended) {
+        self.set(i, self.get(i).plus(a.times(b)));
+    }
+}
+
+/// A value for each row of a block.
+type Column = ExtendedArray<BLOCK_ROWS>;
+
+/// Writes the terms of `rows` to the start of the `columns`. `values` is scratch room.
+#[inline(always)]
+fn load(design: &Design, rows: Range<usize>, values: &mut [f64], columns: &mut [Column]) {
+    let first_power = usize::from(design.intercept) + design.x.columns();
+    for (i, row) in (0..BLOCK_ROWS).zip(rows) {
+        design.fill(row, values);
+        columns.iter_mut().zip(&*values).for_each(|(column, &value)| column.high[i] = value);
+        for (column, term) in columns.iter_mut().zip(&design.terms).skip(first_power) {
+            column.set(i, term.of(design.features(values)));
+        }
+    }
+}
+
+/// y − Xβ for a block's `rows`, and 0 after them.
+#[inline(always)]
+fn residuals(y: ArrayView1<f64>, rows: Range<usize>, x: &[Column], beta: &[Extended]) -> Column {
+    let count = rows.len().min(BLOCK_ROWS);
+    let mut residuals = Column::ZERO;
+    residuals.high.iter_mut().zip(rows).for_each(|(residual, row)| *residual = y[row]);
+    for (column, beta) in x.iter().zip(beta) {
+        for i in 0..count {
+            residuals.add_product(i, column.get(i), Extended::new(-beta.high, -beta.low));
+        }
+    }
+    for i in 0..count {
+        residuals.set(i, residuals.get(i).normalized());
+    }
+    residuals
+}
+
+/// Adds a·b to `sum`, spread over its lanes.
+#[inline(always)]
+fn add_dot(sum: &mut ExtendedArray<LANES>, a: &Column, b: &Column) {
+    // A copy stays in registers.
+    let mut lanes = sum.clone();
+    for start in (0..BLOCK_ROWS).step_by(LANES) {
+        for lane in 0..LANES {
+            lanes.add_product(lane, a.get(start + lane), b.get(start + lane));
+        }
+    }
+    *sum = lanes;
 }
 
 impl Pass {
@@ -104,11 +165,9 @@ impl Pass {
             vectorized!(Self::over(design, y, beta, centre, rows))
         });
         let add = |mut whole: Self, part: Self| {
-            whole
-                .products
-                .iter_mut()
-                .zip(part.products)
-                .for_each(|(sum, product)| *sum = sum.plus(product));
+            for (sum, product) in whole.products.iter_mut().zip(part.products) {
+                *sum = sum.plus(product);
+            }
             Self { sse: whole.sse + part.sse, ssr: whole.ssr + part.ssr, ..whole }
         };
         parts.into_iter().reduce(add).expect("there is always a segment")
@@ -120,56 +179,27 @@ impl Pass {
         y: ArrayView1<f64>,
         beta: &[Extended],
         centre: f64,
-        rows: std::ops::Range<usize>,
+        rows: Range<usize>,
     ) -> Self {
-        let first_power = usize::from(design.intercept) + design.x.columns();
         let mut values = vec![0.0; beta.len()];
-        let mut columns = vec![Split::<BLOCK_ROWS>::ZERO; beta.len()];
-        let mut sums = vec![Split::<LANES>::ZERO; beta.len()];
-        let (mut sse, mut ssr) = (0.0, 0.0);
+        let mut columns = vec![Column::ZERO; beta.len()];
+        let mut sums = vec![ExtendedArray::ZERO; beta.len()];
+        let mut sse = 0.0;
+        let mut ssr = 0.0;
         for first in rows.clone().step_by(BLOCK_ROWS) {
-            let count = BLOCK_ROWS.min(rows.end - first);
-            let mut residuals = Split::<BLOCK_ROWS>::ZERO;
-            for i in 0..count {
-                residuals.high[i] = y[first + i];
-                design.fill(first + i, &mut values);
-                columns.iter_mut().zip(&values).for_each(|(column, &value)| column.high[i] = value);
-                for (column, term) in columns.iter_mut().zip(&design.terms).skip(first_power) {
-                    column.set(i, term.of(design.features(&values)));
-                }
-            }
-            for (column, &beta) in columns.iter().zip(beta) {
-                for i in 0..count {
-                    residuals.set(
-                        i,
-                        residuals
-                            .get(i)
-                            .plus(column.get(i).times(Extended::new(-beta.high, -beta.low))),
-                    );
-                }
-            }
-            for i in 0..count {
-                residuals.set(i, residuals.get(i).normalized());
-                let explained = (y[first + i] - centre) - residuals.high[i];
-                sse += residuals.high[i] * residuals.high[i];
+            let block = first..rows.end.min(first + BLOCK_ROWS);
+            load(design, block.clone(), &mut values, &mut columns);
+            let residuals = residuals(y, block.clone(), &columns, beta);
+            for (row, residual) in block.zip(&residuals.high) {
+                let explained = (y[row] - centre) - residual;
+                sse += residual * residual;
                 ssr += explained * explained;
             }
             for (column, sum) in columns.iter().zip(&mut sums) {
-                let mut lanes = sum.clone();
-                for start in (0..BLOCK_ROWS).step_by(LANES) {
-                    for lane in 0..LANES {
-                        lanes.set(
-                            lane,
-                            lanes
-                                .get(lane)
-                                .plus(column.get(start + lane).times(residuals.get(start + lane))),
-                        );
-                    }
-                }
-                *sum = lanes;
+                add_dot(sum, column, &residuals);
             }
         }
-        let total = |sum: &Split<LANES>| {
+        let total = |sum: &ExtendedArray<LANES>| {
             (0..LANES).fold(Extended::default(), |total, lane| total.plus(sum.get(lane)))
         };
         Self { products: sums.iter().map(total).collect(), sse, ssr }

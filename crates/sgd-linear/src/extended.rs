@@ -26,11 +26,8 @@ impl Extended {
     #[inline(always)]
     pub(crate) fn times(self, other: Self) -> Self {
         let high = self.high * other.high;
-        Self {
-            high,
-            low: self.high.mul_add(other.high, -high)
-                + (self.high * other.low + self.low * other.high),
-        }
+        let error = self.high.mul_add(other.high, -high);
+        Self { high, low: error + (self.high * other.low + self.low * other.high) }
     }
 
     /// The same number, with as much of it as possible in `high`.

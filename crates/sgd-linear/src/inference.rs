@@ -38,30 +38,25 @@ impl Inference {
         let Solution { ref coefficients, ref factor, sse, ssr } = *solution;
         let deviation = (sse / freedom(rows.saturating_sub(factor.rank()))).sqrt();
         let errors = (0..coefficients.len()).map(|term| deviation * factor.unit_error(term));
-        Self::from_sums(
-            coefficients,
-            errors.collect(),
-            [sst, ssr, sse],
-            (rows, factor.rank()),
-            intercept,
-        )
+        let sums = [sst, ssr, sse];
+        Self::from_sums(coefficients, errors.collect(), sums, rows, factor.rank(), intercept)
     }
 
     pub(crate) fn from_sums(
         coefficients: &[f64],
         standard_errors: Vec<f64>,
         [sst, ssr, sse]: [f64; 3],
-        (rows, rank): (usize, usize),
+        rows: usize,
+        rank: usize,
         intercept: bool,
     ) -> Self {
         let degrees_of_freedom = rows.saturating_sub(rank);
         let freedom = freedom(degrees_of_freedom);
-        let (variance, constant, r2) = (sse / freedom, f64::from(intercept), ssr / (ssr + sse));
-        let t_values: Vec<f64> = coefficients
-            .iter()
-            .zip(&standard_errors)
-            .map(|(estimate, error)| estimate / error)
-            .collect();
+        let variance = sse / freedom;
+        let constant = f64::from(intercept);
+        let r2 = ssr / (ssr + sse);
+        let estimates = coefficients.iter().zip(&standard_errors);
+        let t_values: Vec<f64> = estimates.map(|(estimate, error)| estimate / error).collect();
         Self {
             p_values: t_values.iter().map(|&t| two_sided(t, freedom)).collect(),
             standard_errors,

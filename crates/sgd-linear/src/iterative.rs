@@ -1,160 +1,172 @@
-//! Fitting by batch and stochastic descent: the choice of steps, and the run.
+//! Fitting by iteration: the choice of method and steps, and the run.
 
 use std::ops::ControlFlow;
 
 use ndarray::Array1;
 use sgd_core::{
-    Descent, FiniteSum, History, LineSearch, Loss, Observer, Progress, Result, Rule, Sampling,
-    Schedule,
+    Descent, Error, FiniteSum, History, LineSearch, Loss, Observer, Progress, Result, Rule,
+    Sampling, Schedule,
 };
 
-use crate::design::Design;
-use crate::objective::{Penalized, Standardized};
-use crate::qr::Triangle;
+use crate::objective::Penalized;
 use crate::vector::dot;
 use crate::{Settings, Solver, newton, one_sample};
 
 /// Batch descent stops when the gradient is this share of the targets' spread.
 const TOLERANCE: f64 = 1e-10;
 
-pub(crate) struct Fitted {
-    /// A run of coefficients for each score.
-    pub coefficients: Vec<f64>,
-    pub loss: Loss,
+pub(crate) struct Run {
+    pub theta: Vec<f64>,
     pub history: History,
     pub step_size: f64,
 }
 
-/// The dependent terms. A sample of full rank proves that there are none, at little cost.
-pub(crate) fn dependent_terms(design: &Design) -> Vec<usize> {
-    let stride = design.x.rows() / (4 * design.terms.len() + 1000);
-    if stride > 1 && Triangle::of(design, stride).pivoted().dependent.is_empty() {
-        return Vec::new();
+/// Sets the offset of `objective`, and any adaptive δ, and then minimises it.
+pub(crate) fn minimize(
+    settings: &Settings,
+    objective: &mut Penalized,
+    observer: Observer,
+) -> Result<Run> {
+    if uses_newton(settings, objective)? {
+        let (theta, history) =
+            newton::minimize(objective, settings.epochs.unwrap_or(100), observer);
+        return Ok(Run { theta, history, step_size: 1.0 });
     }
-    Triangle::of(design, 1).pivoted().dependent
+    let spread = centre_targets(objective);
+    let start = match objective.loss {
+        Loss::AdaptiveHuber(_) => resolve_delta(settings, objective, spread)?,
+        _ => Array1::zeros(objective.dimension()),
+    };
+    let descent = descent(settings, objective, spread);
+    descent.schedule.validate()?;
+    if descent.sampling == Sampling::Shuffled(1)
+        && let Some((theta, history)) =
+            one_sample::minimize(objective, &descent, &start.to_vec(), observer)
+    {
+        return Ok(Run { theta, history, step_size: descent.schedule.peak() });
+    }
+    // This also finds the very step at which a fused run diverged.
+    descend(objective, &descent, start, observer)
 }
 
-pub(crate) fn fit(
-    settings: &Settings,
-    rows: &Standardized,
-    y: sgd_core::Targets,
-    loss: Loss,
-    observer: Observer,
-) -> Result<Fitted> {
-    let mut objective = Penalized { rows, y, offset: 0.0, loss, l2: settings.l2 };
-    if settings.uses_newton(loss, objective.dimension())? {
-        let (theta, history) =
-            newton::minimize(&objective, settings.epochs.unwrap_or(100), observer);
-        let coefficients =
-            theta.chunks(rows.width()).flat_map(|theta| rows.in_data_units(theta, 0.0)).collect();
-        return Ok(Fitted { coefficients, loss, history, step_size: 1.0 });
+fn uses_newton(settings: &Settings, objective: &Penalized) -> Result<bool> {
+    let suits = objective.loss.is_for_classes()
+        && objective.dimension() <= newton::MOST_COEFFICIENTS
+        && settings.step_size.is_none();
+    if settings.solver == Some(Solver::Newton) && !suits {
+        let expected = "a different one: Newton's takes only classes, no step size and at most \
+                        1,024 coefficients";
+        return Err(Error::setting("the solver", "Newton's method", expected));
     }
-    let mut spread = 1.0;
-    if !loss.is_for_classes() {
-        let mut values: Vec<f64> = (0..y.rows()).map(|row| y.value(row)).collect();
-        if settings.intercept {
-            objective.offset = loss.best_constant(&mut values);
-        }
-        // The median distance, which outliers cannot inflate.
-        if let Loss::Huber(median) =
-            Loss::AdaptiveHuber(0.5).resolved(values.iter().map(|y| y - objective.offset))
-        {
-            spread = median;
-        }
-    }
-    let mut start = Array1::zeros(objective.dimension());
-    if let Loss::AdaptiveHuber(_) = loss {
-        // δ comes from the residuals of a first, robust fit.
-        let robust = Penalized { loss: Loss::Absolute, l2: settings.l2 / spread, ..objective };
-        let defaults = Settings { step_size: None, ..settings.clone() };
-        start = descent(&defaults, &robust, spread).minimize(&robust, start)?.or_diverged()?.point;
-        let (theta, mut z) = (start.to_vec(), vec![0.0; rows.width()]);
-        objective.loss = loss.resolved((0..y.rows()).map(|row| {
-            rows.fill(row, &mut z);
-            y.value(row) - objective.offset - dot(&z, &theta)
-        }));
-    }
+    Ok(suits && matches!(settings.solver, None | Some(Solver::Newton)))
+}
 
-    let descent = descent(settings, &objective, spread);
-    let per_epoch = descent.sampling.steps_per_epoch(y.rows());
-    let (mut history, epochs) = (History::new(y.rows()), (descent.steps / per_epoch) as usize);
-    let mut record = |history: &mut History, loss| {
-        let progress = Progress::new(history.curve.len() + 1, epochs, loss, None);
+/// Makes the best constant the offset, if there is an intercept. Returns the targets' spread: their
+/// median distance from it, which outliers cannot inflate.
+fn centre_targets(objective: &mut Penalized) -> f64 {
+    if objective.loss.is_for_classes() {
+        return 1.0;
+    }
+    let mut values: Vec<f64> = (0..objective.terms()).map(|row| objective.y.value(row)).collect();
+    if objective.rows.design.intercept {
+        objective.offset = objective.loss.best_constant(&mut values);
+    }
+    match Loss::AdaptiveHuber(0.5).resolved(values.iter().map(|y| y - objective.offset)) {
+        Loss::Huber(median) => median,
+        _ => unreachable!("an adaptive δ resolves to a fixed one"),
+    }
+}
+
+/// Takes δ from the residuals of a first, robust fit, and returns that fit's θ.
+fn resolve_delta(
+    settings: &Settings,
+    objective: &mut Penalized,
+    spread: f64,
+) -> Result<Array1<f64>> {
+    let robust = Penalized { loss: Loss::Absolute, l2: settings.l2 / spread, ..*objective };
+    let defaults = Settings { step_size: None, ..settings.clone() };
+    let zeros = Array1::zeros(robust.dimension());
+    let descent = descent(&defaults, &robust, spread);
+    let theta = descend(&robust, &descent, zeros, &mut |_| ControlFlow::Continue(()))?.theta;
+    let mut z = vec![0.0; theta.len()];
+    objective.loss = objective.loss.resolved((0..robust.terms()).map(|row| {
+        robust.rows.fill(row, &mut z);
+        robust.target(row) - dot(&z, &theta)
+    }));
+    Ok(theta.into())
+}
+
+/// Runs `descent`, and shows `observer` each epoch's mean loss.
+fn descend(
+    objective: &Penalized,
+    descent: &Descent,
+    start: Array1<f64>,
+    observer: Observer,
+) -> Result<Run> {
+    let per_epoch = descent.sampling.steps_per_epoch(objective.terms());
+    let epochs = (descent.steps / per_epoch) as usize;
+    let mut history = History::new(objective.terms());
+    let mut total = 0.0;
+    let outcome = descent.minimize_observed(objective, start, |step| {
+        total += step.loss;
+        if step.k % per_epoch > 0 {
+            return ControlFlow::Continue(());
+        }
+        let mean = std::mem::take(&mut total) / per_epoch as f64;
+        let progress = Progress::new(history.curve.len() + 1, epochs, mean, None);
         history.curve.push(progress);
         observer(&progress)
-    };
-    let fusable = descent.sampling == Sampling::Shuffled(1);
-    let fused = fusable.then(|| {
-        one_sample::minimize(&objective, &descent, start.to_vec(), |loss| {
-            record(&mut history, loss)
-        })
     });
-    let theta;
-    let mut step_size = descent.schedule.peak();
-    if let Some(result) = fused.flatten() {
-        (theta, history.stop) = result;
-    } else {
-        // This also finds the very step at which a fused run blew up.
-        history.curve.clear();
-        let mut total = 0.0;
-        let outcome = descent.minimize_observed(&objective, start, |step| {
-            total += step.loss;
-            if step.k % per_epoch > 0 {
-                return ControlFlow::Continue(());
-            }
-            record(&mut history, std::mem::take(&mut total) / per_epoch as f64)
-        });
-        let outcome = outcome?.or_diverged()?;
-        if descent.line_search.is_some() {
-            step_size = outcome.step_size;
-        }
-        (theta, history.stop) = (outcome.point.to_vec(), outcome.stop);
-    }
-    let coefficients = theta
-        .chunks(rows.width())
-        .flat_map(|theta| rows.in_data_units(theta, objective.offset))
-        .collect();
-    Ok(Fitted { coefficients, loss: objective.loss, history, step_size })
+    let outcome = outcome?.or_diverged()?;
+    history.stop = outcome.stop;
+    let step_size =
+        if descent.line_search.is_some() { outcome.step_size } else { descent.schedule.peak() };
+    Ok(Run { theta: outcome.point.to_vec(), history, step_size })
 }
 
 /// Steps that are stable and quick. `spread` is the targets' scale.
 fn descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
-    let (rows, loss) = (objective.terms() as u64, objective.loss);
-    // The most that the loss bends; a loss with a corner is treated as bending over the spread.
-    let (bend, smooth) = match loss {
-        Loss::Absolute | Loss::Quantile(_) => (1.0 / spread, false),
-        Loss::Logistic => (0.25, true),
-        Loss::Multinomial => (0.5, true),
-        _ => (1.0, true),
-    };
-    let step = |length: &dyn Fn() -> f64| {
-        settings.step_size.unwrap_or_else(|| 1.0 / (bend * length() + settings.l2))
-    };
-    let epochs = |default: u64| settings.epochs.map_or(default, |epochs| epochs as u64);
+    match settings.solver {
+        Some(Solver::Stochastic) => stochastic_descent(settings, objective, spread),
+        _ => batch_descent(settings, objective, spread),
+    }
+}
 
-    if settings.solver == Some(Solver::Stochastic) {
-        // At 1/max‖z‖² no step overshoots its own row, and the average removes the noise.
-        let alpha = step(&|| objective.rows.longest_row());
-        let sampling = Sampling::Shuffled(settings.batch_size);
-        let steps = epochs((2_000_000 / rows).clamp(10, 5000))
-            .saturating_mul(sampling.steps_per_epoch(rows as usize));
-        // Only for a quadratic is the average at a fixed step unbiased.
-        let schedule =
-            if loss == Loss::Squared { Schedule::fixed(alpha) } else { Schedule::cosine(alpha) };
-        return Descent::new(schedule, steps)
-            .with_sampling(sampling)
-            .with_average_from(steps / 2 + 1)
-            .with_seed(settings.seed);
-    }
-    let passes = epochs((5_000_000_000 / (rows * objective.dimension() as u64)).clamp(200, 10_000));
+/// 1/L, for rows z with this ‖z‖². A loss's corner is treated as rounded over the spread.
+fn stable_step(objective: &Penalized, spread: f64, square_length: f64) -> f64 {
+    let hessian = objective.loss.largest_hessian().unwrap_or(1.0 / spread);
+    1.0 / (hessian * square_length + objective.l2)
+}
+
+fn stochastic_descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
+    // At 1/max‖z‖² no step overshoots its own row, and the average removes the noise.
+    let stable = || stable_step(objective, spread, objective.rows.longest_row());
+    let alpha = settings.step_size.unwrap_or_else(stable);
+    let sampling = Sampling::Shuffled(settings.batch_size);
+    let epochs = settings.epochs.unwrap_or((2_000_000 / objective.terms()).clamp(10, 5000));
+    let steps = (epochs as u64).saturating_mul(sampling.steps_per_epoch(objective.terms()));
+    // Only for a quadratic is the average at a fixed step unbiased.
+    let is_quadratic = objective.loss == Loss::Squared;
+    let schedule = if is_quadratic { Schedule::fixed(alpha) } else { Schedule::cosine(alpha) };
+    Descent::new(schedule, steps)
+        .with_sampling(sampling)
+        .with_average_from(steps / 2 + 1)
+        .with_seed(settings.seed)
+}
+
+fn batch_descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
     // The trace of the standardised ZᵀZ/n bounds its largest eigenvalue.
-    let alpha = step(&|| objective.rows.width() as f64);
-    if !smooth {
+    let trace = objective.rows.width() as f64;
+    let alpha = settings.step_size.unwrap_or(stable_step(objective, spread, trace));
+    let work = objective.terms() as u64 * objective.dimension() as u64;
+    let passes =
+        settings.epochs.unwrap_or((5_000_000_000 / work).clamp(200, 10_000) as usize) as u64;
+    if objective.loss.largest_hessian().is_none() {
         // Near a corner the gradient does not shrink, so the steps must.
-        return Descent::batch(Schedule::step(alpha, 0.7, passes.div_ceil(40)), passes)
-            .with_rule(Rule::MOMENTUM);
+        let schedule = Schedule::step(alpha, 0.7, passes.div_ceil(40));
+        return Descent::batch(schedule, passes).with_rule(Rule::MOMENTUM);
     }
-    let scale = if let Loss::Huber(delta) = loss { delta.min(spread) } else { spread };
+    let scale = if let Loss::Huber(delta) = objective.loss { delta.min(spread) } else { spread };
     let fixed = Descent::batch(Schedule::fixed(alpha), passes).with_tolerance(TOLERANCE * scale);
     if settings.step_size.is_some() { fixed } else { fixed.with_line_search(LineSearch::Spectral) }
 }

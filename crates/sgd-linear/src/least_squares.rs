@@ -34,20 +34,11 @@ impl LeastSquares {
     pub fn new(x: Array2<f64>, y: Array1<f64>) -> Result<Self> {
         let x = if x.is_standard_layout() { x } else { x.as_standard_layout().into_owned() };
         let model = Settings::default().with_intercept(false).fit(&x, &y)?;
-        Error::require(
-            model.dependent.len() < x.ncols(),
-            "X",
-            "all zeros",
-            "a matrix with some other value",
-        )?;
+        let any_kept = model.dependent.len() < x.ncols();
+        Error::require(any_kept, "X", "all zeros", "a matrix with some other value")?;
         let hessian = mean_outer_product(&x, |_| 1.0);
-        Ok(Self {
-            solution: model.coefficients.row(0).to_owned(),
-            full_rank: model.dependent.is_empty(),
-            x,
-            y,
-            hessian,
-        })
+        let solution = model.coefficients.row(0).to_owned();
+        Ok(Self { x, y, hessian, solution, full_rank: model.dependent.is_empty() })
     }
 
     /// A β that minimises F: the normal system's solution.
@@ -57,7 +48,7 @@ impl LeastSquares {
 
     /// F(β) − F(β*), without the cancellation of that difference.
     pub fn gap(&self, beta: ArrayView1<f64>) -> f64 {
-        0.5 * self.bend((&beta - &self.solution).view())
+        0.5 * self.hessian_form((&beta - &self.solution).view())
     }
 
     /// L and c are H's extreme eigenvalues, M = 2·mean(‖xᵢ‖²rᵢ²) at the solution, and
@@ -67,7 +58,8 @@ impl LeastSquares {
         let size = self.dimension();
         let matrix = |array: &Array2<f64>| DMatrix::from_fn(size, size, |i, j| array[[i, j]]);
         let eigen = matrix(&self.hessian).symmetric_eigen();
-        let (smoothness, convexity) = (eigen.eigenvalues.max(), eigen.eigenvalues.min());
+        let smoothness = eigen.eigenvalues.max();
+        let convexity = eigen.eigenvalues.min();
         let terms = (0..self.terms())
             .map(|i| self.x.row(i).dot(&self.x.row(i)) * self.error(i, self.solution()).powi(2));
         let noise = 2.0 * terms.sum::<f64>() / self.terms() as f64;
@@ -88,7 +80,8 @@ impl LeastSquares {
         self.x.row(i).dot(&beta) - self.y[i]
     }
 
-    fn bend(&self, direction: ArrayView1<f64>) -> f64 {
+    /// dᵀHd.
+    fn hessian_form(&self, direction: ArrayView1<f64>) -> f64 {
         self.hessian.dot(&direction).dot(&direction)
     }
 }
@@ -104,7 +97,8 @@ fn mean_outer_product(x: &Array2<f64>, weight: fn(ArrayView1<f64>) -> f64) -> Ar
     let parts = in_segments(x.nrows(), 4096.max(16 * size), |rows| {
         let mut sums = vec![0.0; size * size];
         vectorized!(for row in rows.map(|row| x.row(row)) {
-            let (weight, row) = (weight(row), row.to_slice().expect("X is stored by rows"));
+            let weight = weight(row);
+            let row = row.to_slice().expect("X is stored by rows");
             for (i, sums) in sums.chunks_mut(size).enumerate() {
                 add_scaled(&mut sums[..=i], weight * row[i], row);
             }
@@ -132,6 +126,6 @@ impl FiniteSum for LeastSquares {
     }
 
     fn curvature(&self, direction: ArrayView1<f64>) -> Option<f64> {
-        Some(self.bend(direction))
+        Some(self.hessian_form(direction))
     }
 }

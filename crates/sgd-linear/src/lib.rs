@@ -4,7 +4,8 @@
 //! use ndarray::array;
 //! use sgd_linear::{Fit, Predict, Settings};
 //!
-//! let (x, y) = (array![[1.0], [2.0], [3.0], [4.0]], array![10.1, 12.9, 15.9, 19.1]);
+//! let x = array![[1.0], [2.0], [3.0], [4.0]];
+//! let y = array![10.1, 12.9, 15.9, 19.1];
 //! let model = Settings::default().fit(&x, &y)?;
 //! assert!((model.predict(&array![[5.0]])?[[0, 0]] - 22.0).abs() < 1e-12);
 //! assert!(model.inference().is_some_and(|table| table.p_values[1] < 0.001));
@@ -14,6 +15,7 @@
 mod design;
 mod direct;
 mod extended;
+mod fit;
 mod inference;
 mod iterative;
 mod least_squares;

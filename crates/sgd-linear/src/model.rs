@@ -1,4 +1,4 @@
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 use sgd_core::{Error, Features, History, Loss, Predict, Result};
 
@@ -48,30 +48,32 @@ impl Model {
     pub fn step_size(&self) -> Option<f64> {
         self.step_size
     }
+
+    /// Not generic, so that it is compiled once and not in every caller.
+    fn predict_features(&self, x: Features) -> Result<Array2<f64>> {
+        Error::require_size("features", self.features, x.columns())?;
+        x.require_finite()?;
+        let outputs = self.loss.outputs(self.coefficients.nrows());
+        let mut predicted = vec![0.0; x.rows() * outputs];
+        let scratch = || (vec![0.0; self.features], Array1::zeros(self.terms.len()));
+        let rows = predicted.par_chunks_mut(outputs).enumerate().with_min_len(1024);
+        rows.for_each_init(scratch, |(features, values), (row, out)| {
+            x.copy_row(row, features);
+            for (value, term) in values.iter_mut().zip(&self.terms) {
+                *value = term.of(features).rounded();
+            }
+            for (score, beta) in out.iter_mut().zip(self.coefficients.rows()) {
+                *score = beta.dot(values);
+            }
+            self.loss.link(out);
+        });
+        Ok(Array2::from_shape_vec((x.rows(), outputs), predicted).expect("sized above"))
+    }
 }
 
 impl Predict for Model {
     fn predict<'x>(&self, x: impl Into<Features<'x>>) -> Result<Array2<f64>> {
-        let x = x.into();
-        Error::require_size("features", self.features, x.columns())?;
-        x.require_finite()?;
-        let outputs = self.coefficients.nrows() + usize::from(self.loss == Loss::Logistic);
-        let mut predicted = vec![0.0; x.rows() * outputs];
-        predicted.par_chunks_mut(outputs).enumerate().with_min_len(1024).for_each_init(
-            || (vec![0.0; self.features], ndarray::Array1::zeros(self.terms.len())),
-            |(features, values), (row, out)| {
-                x.copy_row(row, features);
-                values
-                    .iter_mut()
-                    .zip(&self.terms)
-                    .for_each(|(value, term)| *value = term.of(features).rounded());
-                out.iter_mut()
-                    .zip(self.coefficients.rows())
-                    .for_each(|(score, beta)| *score = beta.dot(values));
-                self.loss.link(out);
-            },
-        );
-        Ok(Array2::from_shape_vec((x.rows(), outputs), predicted).expect("sized above"))
+        self.predict_features(x.into())
     }
 
     fn history(&self) -> &History {

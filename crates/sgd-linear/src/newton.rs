@@ -1,8 +1,10 @@
 //! Newton's method for logistic and multinomial regression, as in R's `glm`.
 
+use std::ops::Range;
+
 use nalgebra::{DMatrix, DVector};
-use ndarray::{Array1, aview1};
-use sgd_core::{FiniteSum, History, Loss, Observer, Progress, StopReason};
+use ndarray::{aview_mut1, aview1};
+use sgd_core::{FiniteSum, History, Observer, Progress, StopReason};
 
 use crate::objective::Penalized;
 use crate::vector::{add_scaled, dot, in_segments, vectorized};
@@ -20,27 +22,24 @@ pub(crate) fn minimize(
     steps: usize,
     observer: Observer,
 ) -> (Vec<f64>, History) {
-    let (mut theta, mut g) =
-        (vec![0.0; objective.dimension()], Array1::zeros(objective.dimension()));
+    let mut theta = vec![0.0; objective.dimension()];
+    let mut g = DVector::zeros(theta.len());
     let mut history = History::new(objective.terms());
     for round in 1..=steps {
-        let loss = objective.gradient(aview1(&theta), g.view_mut());
-        let g = DVector::from_vec(g.to_vec());
-        let direction =
-            hessian(objective, &theta).cholesky().map_or(g.clone(), |factor| factor.solve(&g));
+        let loss = objective.gradient(aview1(&theta), aview_mut1(g.as_mut_slice()));
+        let direction = match hessian(objective, &theta).cholesky() {
+            Some(factor) => factor.solve(&g),
+            None => g.clone(),
+        };
         let promised = dot(g.as_slice(), direction.as_slice());
         if promised <= TOLERANCE {
             add_scaled(&mut theta, -1.0, direction.as_slice());
             history.stop = StopReason::Converged;
             break;
         }
-        let mut trials = (0..40).map(|halvings| 0.5_f64.powi(halvings)).filter_map(|alpha| {
-            let mut trial = theta.clone();
-            add_scaled(&mut trial, -alpha, direction.as_slice());
-            let value = objective.value(aview1(&trial));
-            (value <= loss - 1e-4 * alpha * promised).then_some((trial, value))
-        });
-        let Some((better, value)) = trials.next() else {
+        let Some((better, value)) =
+            backtrack(objective, &theta, direction.as_slice(), loss, promised)
+        else {
             history.stop = StopReason::Stalled;
             break;
         };
@@ -54,34 +53,55 @@ pub(crate) fn minimize(
     (theta, history)
 }
 
-/// The lower triangle of the mean of (diag(p) − ppᵀ) ⊗ zzᵀ, plus the penalty's.
-fn hessian(objective: &Penalized, theta: &[f64]) -> DMatrix<f64> {
-    let (width, scores, size) = (objective.rows.width(), objective.scores(), theta.len());
-    let parts = in_segments(objective.terms(), 2048, |rows| {
-        let (mut sums, mut z) = (vec![0.0; size * size], vec![0.0; width]);
-        let mut all = vec![0.0; scores + usize::from(objective.loss == Loss::Logistic)];
-        vectorized!(for row in rows {
-            objective.rows.fill(row, &mut z);
-            all.iter_mut()
-                .zip(theta.chunks(width))
-                .for_each(|(score, theta)| *score = dot(&z, theta));
-            objective.loss.link(&mut all);
-            let p = &all[all.len() - scores..];
-            for (index, column) in sums.chunks_exact_mut(size).enumerate() {
-                let (k, term) = (index / width, index % width);
-                add_scaled(&mut column[index..], p[k] * (1.0 - p[k]) * z[term], &z[term..]);
-                (k + 1..scores)
-                    .for_each(|l| add_scaled(&mut column[l * width..], -p[k] * p[l] * z[term], &z));
+/// The first of the halved steps that keeps enough of the `promised` fall, and its loss.
+fn backtrack(
+    objective: &Penalized,
+    theta: &[f64],
+    direction: &[f64],
+    loss: f64,
+    promised: f64,
+) -> Option<(Vec<f64>, f64)> {
+    (0..40).map(|halvings| 0.5_f64.powi(halvings)).find_map(|alpha| {
+        let mut trial = theta.to_vec();
+        add_scaled(&mut trial, -alpha, direction);
+        let value = objective.value(aview1(&trial));
+        (value <= loss - 1e-4 * alpha * promised).then_some((trial, value))
+    })
+}
+
+/// The lower triangle of the sum over `rows` of (the loss's hessian in the scores) ⊗ zzᵀ.
+fn sum_hessians(objective: &Penalized, theta: &[f64], rows: Range<usize>) -> Vec<f64> {
+    let loss = objective.loss;
+    let width = objective.rows.width();
+    let scores = objective.scores();
+    let mut sums = vec![0.0; theta.len() * theta.len()];
+    let mut z = vec![0.0; width];
+    let mut prediction = vec![0.0; loss.outputs(scores)];
+    vectorized!(for row in rows {
+        objective.rows.score(row, theta, &mut z, &mut prediction[..scores]);
+        loss.link(&mut prediction);
+        let y = objective.target(row);
+        for (index, column) in sums.chunks_exact_mut(theta.len()).enumerate() {
+            let k = index / width;
+            let term = index % width;
+            let hessian = |l| loss.hessian(y, &prediction, k, l);
+            add_scaled(&mut column[index..], hessian(k) * z[term], &z[term..]);
+            for l in k + 1..scores {
+                add_scaled(&mut column[l * width..], hessian(l) * z[term], &z);
             }
-        });
-        sums
+        }
     });
-    let mut hessian = DMatrix::zeros(size, size);
-    parts
-        .iter()
-        .for_each(|part| add_scaled(hessian.as_mut_slice(), 1.0 / objective.terms() as f64, part));
-    for index in 0..size {
-        let is_free = objective.rows.design.intercept && index % width == 0;
+    sums
+}
+
+/// The lower triangle of the objective's hessian, with damping.
+fn hessian(objective: &Penalized, theta: &[f64]) -> DMatrix<f64> {
+    let mut hessian = DMatrix::zeros(theta.len(), theta.len());
+    for part in in_segments(objective.terms(), 2048, |rows| sum_hessians(objective, theta, rows)) {
+        add_scaled(hessian.as_mut_slice(), 1.0 / objective.terms() as f64, &part);
+    }
+    for index in 0..theta.len() {
+        let is_free = objective.rows.design.intercept && index % objective.rows.width() == 0;
         hessian[(index, index)] += DAMPING + if is_free { 0.0 } else { objective.l2 };
     }
     hessian

@@ -35,10 +35,20 @@ impl<'a> Standardized<'a> {
         }
     }
 
+    /// Writes a row's terms to `z`, and its score for each row of θ to `scores`.
+    #[inline(always)]
+    pub(crate) fn score(&self, row: usize, theta: &[f64], z: &mut [f64], scores: &mut [f64]) {
+        self.fill(row, z);
+        for (k, score) in scores.iter_mut().enumerate() {
+            *score = dot(z, &theta[k * z.len()..]);
+        }
+    }
+
     /// max ‖zᵢ‖².
     pub(crate) fn longest_row(&self) -> f64 {
         let parts = in_segments(self.design.x.rows(), 4096, |rows| {
-            let (mut z, mut longest) = (vec![0.0; self.width()], 1.0_f64);
+            let mut z = vec![0.0; self.width()];
+            let mut longest = 1.0_f64;
             vectorized!(for row in rows {
                 self.fill(row, &mut z);
                 longest = longest.max(dot(&z, &z));
@@ -51,8 +61,8 @@ impl<'a> Standardized<'a> {
     /// The columns of the terms that are not zeroed.
     pub(crate) fn to_array(&self) -> Array2<f64> {
         let kept: Vec<usize> = (0..self.width()).filter(|&term| self.scales[term] > 0.0).collect();
-        let (mut z, mut array) =
-            (vec![0.0; self.width()], Array2::zeros((self.design.x.rows(), kept.len())));
+        let mut z = vec![0.0; self.width()];
+        let mut array = Array2::zeros((self.design.x.rows(), kept.len()));
         for (row, mut out) in array.rows_mut().into_iter().enumerate() {
             self.fill(row, &mut z);
             out.iter_mut().zip(&kept).for_each(|(out, &term)| *out = z[term]);
@@ -92,20 +102,23 @@ impl Penalized<'_> {
         self.loss.scores(self.y.outputs())
     }
 
+    #[inline(always)]
+    pub(crate) fn target(&self, row: usize) -> f64 {
+        self.y.value(row) - self.offset
+    }
+
     /// Adds the gradients of some rows' losses, and returns the losses' sum.
     fn add_rows(&self, rows: Range<usize>, theta: &[f64], gradient: &mut [f64]) -> f64 {
-        let (width, mut total) = (self.rows.width(), 0.0);
+        let width = self.rows.width();
+        let mut total = 0.0;
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.resize(width + self.scores(), 0.0);
             let (z, scores) = scratch.split_at_mut(width);
             vectorized!(for row in rows {
-                self.rows.fill(row, z);
-                for (k, score) in scores.iter_mut().enumerate() {
-                    *score = dot(z, &theta[k * width..]);
-                }
-                total += self.loss.differentiate(self.y.value(row) - self.offset, scores);
-                for (k, &slope) in scores.iter().enumerate() {
-                    add_scaled(&mut gradient[k * width..], slope, z);
+                self.rows.score(row, theta, z, scores);
+                total += self.loss.differentiate(self.target(row), scores);
+                for (k, &score_gradient) in scores.iter().enumerate() {
+                    add_scaled(&mut gradient[k * width..], score_gradient, z);
                 }
             });
         });
@@ -116,7 +129,8 @@ impl Penalized<'_> {
         if self.l2 == 0.0 {
             return 0.0;
         }
-        let (width, free) = (self.rows.width(), usize::from(self.rows.design.intercept));
+        let width = self.rows.width();
+        let free = usize::from(self.rows.design.intercept);
         let squares =
             theta.chunks(width).zip(gradient.chunks_mut(width)).map(|(theta, gradient)| {
                 add_scaled(&mut gradient[free..], self.l2, &theta[free..]);
@@ -139,14 +153,14 @@ impl FiniteSum for Penalized<'_> {
 
     #[inline]
     fn add_term(&self, i: usize, theta: ArrayView1<f64>, gradient: ArrayViewMut1<f64>) -> f64 {
-        let (theta, gradient) =
-            (theta.to_slice().expect(CONTIGUOUS), gradient.into_slice().expect(CONTIGUOUS));
+        let theta = theta.to_slice().expect(CONTIGUOUS);
+        let gradient = gradient.into_slice().expect(CONTIGUOUS);
         self.add_rows(i..i + 1, theta, gradient) + self.add_penalty(theta, gradient)
     }
 
     fn gradient(&self, theta: ArrayView1<f64>, gradient: ArrayViewMut1<f64>) -> f64 {
-        let (theta, gradient) =
-            (theta.to_slice().expect(CONTIGUOUS), gradient.into_slice().expect(CONTIGUOUS));
+        let theta = theta.to_slice().expect(CONTIGUOUS);
+        let gradient = gradient.into_slice().expect(CONTIGUOUS);
         let parts = in_segments(self.terms(), 2048, |rows| {
             let mut part = vec![0.0; theta.len()];
             (self.add_rows(rows, theta, &mut part), part)

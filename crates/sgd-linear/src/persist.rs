@@ -15,16 +15,15 @@ impl Persist for Model {
         parts.set_tensor("coefficients", self.coefficients.clone());
         if let Some(inference) = &self.inference {
             parts.set_tensor("standard_errors", arr1(&inference.standard_errors));
-            parts.set_tensor(
-                "sums_of_squares",
-                arr1(&[inference.sst, inference.ssr, inference.sse]),
-            );
+            let sums = [inference.sst, inference.ssr, inference.sse];
+            parts.set_tensor("sums_of_squares", arr1(&sums));
         }
         self.history.store(parts);
     }
 
     fn restore(parts: &Parts) -> Result<Self> {
-        let (terms, loss): (Vec<Term>, Loss) = (parts.field("terms")?, parts.field("loss")?);
+        let terms: Vec<Term> = parts.field("terms")?;
+        let loss: Loss = parts.field("loss")?;
         let features =
             terms.iter().filter(|term| matches!(term, Term::Power { power: 1, .. })).count();
         let is_valid = |term: &Term| match *term {
@@ -35,43 +34,41 @@ impl Persist for Model {
         };
         Parts::require(!terms.is_empty() && terms.iter().all(is_valid), "the terms")?;
         let coefficients: Array2<f64> = parts.tensor("coefficients")?;
-        Parts::require(
-            coefficients.dim() == (loss.scores(coefficients.nrows()).max(1), terms.len()),
-            "the coefficients",
-        )?;
+        let shape = (loss.scores(coefficients.nrows()).max(1), terms.len());
+        Parts::require(coefficients.dim() == shape, "the coefficients")?;
         let dependent: Vec<usize> = parts.field("dependent_terms")?;
-        Parts::require(
-            dependent.len() <= terms.len() && dependent.iter().all(|&term| term < terms.len()),
-            "the dependent terms",
-        )?;
-
-        let (history, mut inference) = (History::restore(parts)?, None);
-        if parts.tensors.contains_key("standard_errors") {
-            let (errors, sums): (Array1<f64>, Array1<f64>) =
-                (parts.tensor("standard_errors")?, parts.tensor("sums_of_squares")?);
-            Parts::require(
-                errors.len() == coefficients.len() && sums.len() == 3,
-                "the standard errors",
-            )?;
-            let (sizes, intercept) =
-                ((history.rows, terms.len() - dependent.len()), terms[0] == Term::Intercept);
-            inference = Some(Inference::from_sums(
-                &coefficients.row(0).to_vec(),
-                errors.to_vec(),
-                [sums[0], sums[1], sums[2]],
-                sizes,
-                intercept,
-            ));
-        }
-        Ok(Self {
+        let in_range = dependent.iter().all(|&term| term < terms.len());
+        Parts::require(in_range && dependent.len() <= terms.len(), "the dependent terms")?;
+        let history = History::restore(parts)?;
+        let step_size = parts.field("step_size")?;
+        let mut model = Self {
             features,
             terms,
             coefficients,
             dependent,
             loss,
-            inference,
-            step_size: parts.field("step_size")?,
+            inference: None,
+            step_size,
             history,
-        })
+        };
+        if parts.tensors.contains_key("standard_errors") {
+            model.inference = Some(restore_inference(parts, &model)?);
+        }
+        Ok(model)
     }
+}
+
+fn restore_inference(parts: &Parts, model: &Model) -> Result<Inference> {
+    let errors: Array1<f64> = parts.tensor("standard_errors")?;
+    let sums: Array1<f64> = parts.tensor("sums_of_squares")?;
+    let sizes_fit = errors.len() == model.coefficients.len() && sums.len() == 3;
+    Parts::require(sizes_fit, "the standard errors")?;
+    Ok(Inference::from_sums(
+        &model.coefficients.row(0).to_vec(),
+        errors.to_vec(),
+        [sums[0], sums[1], sums[2]],
+        model.history.rows,
+        model.terms.len() - model.dependent.len(),
+        model.terms[0] == Term::Intercept,
+    ))
 }

@@ -21,7 +21,8 @@ fn make_reflection(head: &mut f64, tail: &mut [f64]) -> f64 {
         return 0.0;
     }
     let new_head = -(*head * *head + squares).sqrt().copysign(*head);
-    let (tau, scale) = ((new_head - *head) / new_head, 1.0 / (*head - new_head));
+    let tau = (new_head - *head) / new_head;
+    let scale = 1.0 / (*head - new_head);
     tail.iter_mut().for_each(|value| *value *= scale);
     *head = new_head;
     tau
@@ -43,22 +44,23 @@ impl Triangle {
         let size = design.terms.len();
         let parts = in_segments(design.x.rows().div_ceil(stride), 4096.max(16 * size), |segment| {
             let mut triangle = Self(vec![vec![0.0; size]; size]);
-            triangle.absorb(segment.len(), |index, values| {
+            triangle.absorb(segment.len(), &|index, values| {
                 design.fill((segment.start + index) * stride, values)
             });
             triangle
         });
         let merge = |mut whole: Self, part: Self| {
-            whole.absorb(size, |index, values| values.copy_from_slice(&part.0[index]));
+            whole.absorb(size, &|index, values| values.copy_from_slice(&part.0[index]));
             whole
         };
         parts.into_iter().reduce(merge).expect("there is always a segment")
     }
 
     /// Adds `count` rows, which `fill` writes.
-    pub(crate) fn absorb(&mut self, count: usize, fill: impl Fn(usize, &mut [f64])) {
+    pub(crate) fn absorb(&mut self, count: usize, fill: &dyn Fn(usize, &mut [f64])) {
         let size = self.0.len();
-        let (mut values, mut columns) = (vec![0.0; size], vec![[0.0; BLOCK_ROWS]; size]);
+        let mut values = vec![0.0; size];
+        let mut columns = vec![[0.0; BLOCK_ROWS]; size];
         for first in (0..count).step_by(BLOCK_ROWS) {
             for place in 0..BLOCK_ROWS {
                 if first + place < count {
@@ -149,7 +151,8 @@ impl Factor {
     /// The δ with XᵀXδ = `b` that is zero in the dependent terms, and ‖Xδ‖.
     pub(crate) fn solve_normal(&self, b: &[f64]) -> (Vec<f64>, f64) {
         let mut z = self.forward(|term| b[term]);
-        let (size, mut solution) = (dot(&z, &z).sqrt(), vec![0.0; b.len()]);
+        let size = dot(&z, &z).sqrt();
+        let mut solution = vec![0.0; b.len()];
         for (k, column) in self.kept.iter().enumerate().rev() {
             let value = z[k] / column.values[k];
             add_scaled(&mut z[..k], -value, &column.values);

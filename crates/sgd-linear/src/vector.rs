@@ -1,21 +1,23 @@
 //! Loops that vectorise where they are inlined, with the same bits at any vector width.
 
-use rayon::prelude::*;
 use std::ops::Range;
+
+use rayon::prelude::*;
 
 pub(crate) const LANES: usize = 8;
 
 /// Runs `work` compiled for the best instructions that this CPU has.
 macro_rules! vectorized {
     ($work:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), _ => $work)
+        fearless_simd::dispatch!(sgd_core::simd::level(), _ => $work)
     };
 }
 pub(crate) use vectorized;
 
 #[inline(always)]
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b[..a.len()].as_chunks::<LANES>());
+    let (b, b_rest) = b[..a.len()].as_chunks::<LANES>();
+    let (a, a_rest) = a.as_chunks::<LANES>();
     let mut sums = [0.0; LANES];
     for (a, b) in a.iter().zip(b) {
         for lane in 0..LANES {
@@ -41,8 +43,8 @@ pub(crate) fn in_segments<T: Send>(
     work: impl Fn(Range<usize>) -> T + Sync,
 ) -> Vec<T> {
     let count = (rows / least.max(1)).clamp(1, 16);
-    (0..count)
-        .into_par_iter()
-        .map(|index| work(rows * index / count..rows * (index + 1) / count))
-        .collect()
+    let segment = |index| work(rows * index / count..rows * (index + 1) / count);
+    // Through `dyn`, rayon's machinery is compiled once for each T and not for each caller.
+    let segment: &(dyn Fn(usize) -> T + Sync) = &segment;
+    (0..count).into_par_iter().map(segment).collect()
 }

@@ -1,7 +1,9 @@
 //! Every solver, on the data that people bring.
 
+use std::ops::ControlFlow;
+
 use ndarray::{Array1, Array2, Axis, array, concatenate, stack};
-use sgd_core::{Descent, Error, FiniteSum, Schedule, Seed, StopReason};
+use sgd_core::{Descent, Error, Examples, FiniteSum, Schedule, Seed, StopReason};
 use sgd_linear::{Fit, LeastSquares, Loss, Model, Predict, Settings, Solver, Term};
 
 const SOLVERS: [Solver; 3] = [Solver::Qr, Solver::Batch, Solver::Stochastic];
@@ -32,8 +34,8 @@ fn assert_near<'a>(
     expected: impl IntoIterator<Item = &'a f64>,
     tolerance: f64,
 ) {
-    let (found, expected): (Vec<_>, Vec<_>) =
-        (found.into_iter().collect(), expected.into_iter().collect());
+    let found: Vec<_> = found.into_iter().collect();
+    let expected: Vec<_> = expected.into_iter().collect();
     assert_eq!(found.len(), expected.len());
     assert!(
         found.iter().zip(&expected).all(|(a, b)| (*a - *b).abs() <= tolerance),
@@ -68,9 +70,35 @@ fn a_huge_step_is_blamed_and_the_data_is_not() {
 }
 
 #[test]
+fn one_row_steps_reject_what_larger_batches_reject() {
+    let (x, y) = noisy_plane();
+    for batch_size in [1, 2] {
+        let settings = by(Solver::Stochastic)
+            .with_loss(Loss::Absolute)
+            .with_epochs(2)
+            .with_batch_size(batch_size);
+        let fit = |step_size| settings.clone().with_step_size(step_size).fit(&x, &y);
+        assert!(matches!(fit(1e6), Err(Error::Diverged { .. })));
+        assert!(matches!(fit(-1e-3), Err(Error::Setting { .. })));
+    }
+}
+
+#[test]
+fn the_rows_that_examples_hold_out_are_not_fitted() {
+    let x = array![[1.0], [2.0], [3.0], [4.0]];
+    let y = array![3.0, 100.0, 7.0, 9.0];
+    let examples = Examples::new(&x, &y).unwrap().holding_out(&[1]).unwrap();
+    let settings = Settings::default().with_validation(0.5);
+    let model = settings.fit_examples(&examples, &mut |_| ControlFlow::Continue(())).unwrap();
+    assert_near(model.coefficients(), &[1.0, 2.0], 1e-12);
+    assert_eq!(model.history().rows, 3);
+}
+
+#[test]
 fn dependent_columns_are_named_and_predictions_stay_exact() {
     let a = Array1::linspace(0.1, 3.0, 30);
-    let (doubled, wide) = (stack![Axis(1), a, &a * 2.0], normals(4, 9, 3));
+    let doubled = stack![Axis(1), a, &a * 2.0];
+    let wide = normals(4, 9, 3);
     for solver in SOLVERS {
         let model = by(solver).fit(&doubled, &(&a * 11.0 + 5.0)).unwrap();
         assert_eq!(model.dependent_terms(), [Term::Power { column: 1, power: 1 }]);
@@ -85,10 +113,8 @@ fn dependent_columns_are_named_and_predictions_stay_exact() {
 
 #[test]
 fn a_difference_of_two_large_columns_is_dependent() {
-    let (start, length) = (
-        normals(100, 1, 1).mapv(|z| (1.7e9 + 1e6 * z).round()),
-        normals(100, 1, 2).mapv(|z| (30.0 * z).round()),
-    );
+    let start = normals(100, 1, 1).mapv(|z| (1.7e9 + 1e6 * z).round());
+    let length = normals(100, 1, 2).mapv(|z| (30.0 * z).round());
     let x = concatenate![Axis(1), start, &start + &length, length];
     assert_eq!(Settings::default().fit(&x, length.column(0)).unwrap().dependent_terms().len(), 1);
 }
@@ -159,7 +185,8 @@ fn probabilities_for_an_indicator_are_its_groups_frequencies() {
 
 #[test]
 fn separable_classes_end_with_that_reason() {
-    let (x, labels) = (array![[1.0], [2.0], [3.0], [4.0]], array![0_u32, 0, 1, 1]);
+    let x = array![[1.0], [2.0], [3.0], [4.0]];
+    let labels = array![0_u32, 0, 1, 1];
     for solver in DESCENTS {
         assert_eq!(by(solver).fit(&x, &labels).unwrap().history().stop, StopReason::Separable);
     }
@@ -190,7 +217,8 @@ fn bad_data_gets_a_typed_error() {
 
 #[test]
 fn the_model_is_the_same_for_any_number_of_threads() {
-    let (x, y) = (normals(20_000, 3, 1), normals(20_000, 1, 2));
+    let x = normals(20_000, 3, 1);
+    let y = normals(20_000, 1, 2);
     for solver in SOLVERS {
         let fit = |threads| -> Model {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

@@ -84,7 +84,8 @@ fn nearly_collinear_columns_in_many_blocks_keep_their_digits() {
 
 #[test]
 fn the_summary_of_a_line_has_its_textbook_values() {
-    let (x, y) = (array![[1.0], [2.0], [3.0], [4.0], [5.0]], array![2.0, 4.0, 5.0, 4.0, 5.0]);
+    let x = array![[1.0], [2.0], [3.0], [4.0], [5.0]];
+    let y = array![2.0, 4.0, 5.0, 4.0, 5.0];
     let model = Settings::default().fit(&x, &y).unwrap();
     let table = model.inference().unwrap();
     // Sxx = 10, Sxy = 6, and s² = 2.4/3.

@@ -1,0 +1,4 @@
+//! One binary for all the tests, since each binary costs seconds to build.
+
+mod exact;
+mod solvers;
