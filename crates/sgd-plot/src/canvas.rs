@@ -27,14 +27,8 @@ impl Canvas {
     pub(crate) fn new(title: &str, width: f64, height: f64) -> Self {
         let mut canvas = Self(Scene::new(width, height));
         canvas.0.background_color = Some("white".into());
-        let fitting_size = (width - 20.0) / text_width(title, 1).max(1.0);
-        canvas.text(
-            title,
-            (width / 2.0, 33.0),
-            fitting_size.clamp(8.0, 21.0) as u32,
-            TextAnchor::Middle,
-            INK,
-        );
+        let size = ((width - 20.0) / text_width(title, 1).max(1.0)).clamp(8.0, 21.0) as u32;
+        canvas.text(title, (width / 2.0, 33.0), size, TextAnchor::Middle, INK);
         canvas
     }
 
@@ -46,7 +40,8 @@ impl Canvas {
         anchor: TextAnchor,
         color: &str,
     ) {
-        let (content, color) = (literal(text), Some(color.into()));
+        let content = literal(text);
+        let color = Some(color.into());
         self.0.add(Primitive::Text {
             x,
             y,
@@ -130,9 +125,12 @@ fn cut_into_dashes(shape: Primitive) -> Vec<Primitive> {
     };
     let mut lengths = pattern.split(' ').filter_map(|length| length.parse::<f64>().ok()).cycle();
     let mut next_length = || lengths.next().unwrap_or(f64::INFINITY);
-    let (mut pieces, mut piece, mut left) = (Vec::new(), points[..1].to_vec(), next_length());
+    let mut pieces = Vec::new();
+    let mut piece = points[..1].to_vec();
+    let mut left = next_length();
     for pair in points.windows(2) {
-        let (dx, dy) = (pair[1].0 - pair[0].0, pair[1].1 - pair[0].1);
+        let dx = pair[1].0 - pair[0].0;
+        let dy = pair[1].1 - pair[0].1;
         let length = (dx * dx + dy * dy).sqrt();
         while left < length {
             let cut = (pair[0].0 + dx * left / length, pair[0].1 + dy * left / length);

@@ -129,7 +129,8 @@ impl Chart {
         let grid = |(low, high): (f64, f64)| {
             (0..=120).map(|i| low + (high - low) * f64::from(i) / 120.0).collect::<Vec<_>>()
         };
-        let (xs, ys) = (grid(x), grid(y));
+        let xs = grid(x);
+        let ys = grid(y);
         let heights = ys.iter().map(|&y| xs.iter().map(|&x| height(x, y)).collect()).collect();
         let pale = |t: f64| {
             format!(
@@ -207,7 +208,8 @@ impl Chart {
         // The renderer draws nothing below 10⁻¹⁰ on a logarithmic axis, so such an axis is scaled up.
         let lift = if self.y.log { 10_f64.powi((-6.0 - y.0.log10()).max(0.0) as i32) } else { 1.0 };
         let lifted = |(low, high): (f64, f64)| (low * lift, high * lift);
-        let (y_ends, y) = (self.y.ends(y).map(lifted), lifted(y));
+        let y_ends = self.y.ends(y).map(lifted);
+        let y = lifted(y);
         for series in &mut all {
             series.points.iter_mut().for_each(|point| point.1 *= lift);
             series.band.iter_mut().for_each(|[_, low, high]| (*low, *high) = lifted((*low, *high)));

@@ -19,7 +19,8 @@ impl Figure {
         width: usize,
         columns: usize,
     ) -> Self {
-        let (width, columns) = (width.max(1), columns.max(1));
+        let width = width.max(1);
+        let columns = columns.max(1);
         let height =
             images.iter().map(|(_, pixels)| pixels.len().div_ceil(width)).max().unwrap_or(0);
         // Even sizes land on whole pixels of the PNG, which leaves no seams.
@@ -33,26 +34,17 @@ impl Figure {
             TITLE_HEIGHT + cell.1 * rows as f64 + 8.0,
         );
         for (index, (caption, pixels)) in images.iter().enumerate() {
-            let (left, top) = (
-                MARGIN + cell.0 * (index % columns) as f64,
-                TITLE_HEIGHT + 4.0 + cell.1 * (index / columns) as f64,
-            );
+            let left = MARGIN + cell.0 * (index % columns) as f64;
+            let top = TITLE_HEIGHT + 4.0 + cell.1 * (index / columns) as f64;
             canvas.rectangle((left - 2.0, top - 2.0), (size.0 + 4.0, size.1 + 4.0), "#cccccc");
             for (place, value) in pixels.iter().enumerate() {
                 let grey = format!("#{0:02x}{0:02x}{0:02x}", (255.0 * (1.0 - value)).round() as u8);
-                canvas.rectangle(
-                    (left + dot * (place % width) as f64, top + dot * (place / width) as f64),
-                    (dot, dot),
-                    &grey,
-                );
+                let x = left + dot * (place % width) as f64;
+                let y = top + dot * (place / width) as f64;
+                canvas.rectangle((x, y), (dot, dot), &grey);
             }
-            canvas.text(
-                caption,
-                (left + size.0 / 2.0, top + size.1 + 22.0),
-                15,
-                TextAnchor::Middle,
-                INK,
-            );
+            let below = (left + size.0 / 2.0, top + size.1 + 22.0);
+            canvas.text(caption, below, 15, TextAnchor::Middle, INK);
         }
         Self(canvas)
     }
@@ -67,19 +59,13 @@ impl Figure {
         let bottom = TITLE_HEIGHT + cell * outcomes.len().div_ceil(columns) as f64;
         let mut canvas = Canvas::new(title, width, bottom + 52.0);
         for (index, (right, text)) in outcomes.iter().enumerate() {
-            let (x, y) = (
-                MARGIN + cell * (index % columns) as f64,
-                TITLE_HEIGHT + cell * (index / columns) as f64,
-            );
+            let x = MARGIN + cell * (index % columns) as f64;
+            let y = TITLE_HEIGHT + cell * (index / columns) as f64;
             canvas.rectangle((x, y), (side, side), if *right { RIGHT } else { WRONG });
             if cell > 50.0 {
-                canvas.text(
-                    text,
-                    (x + side / 2.0, y + side / 2.0 + 7.0),
-                    19,
-                    TextAnchor::Middle,
-                    if *right { INK } else { "white" },
-                );
+                let middle = (x + side / 2.0, y + side / 2.0 + 7.0);
+                let color = if *right { INK } else { "white" };
+                canvas.text(text, middle, 19, TextAnchor::Middle, color);
             }
         }
         let wrong = outcomes.iter().filter(|(right, _)| !right).count();
@@ -95,17 +81,16 @@ impl Figure {
 
     /// Columns of named nodes, each under a heading, and `edges` between nodes by name.
     pub fn graph(title: &str, columns: &[(&str, Vec<&str>)], edges: &[(&str, &str)]) -> Self {
-        let (across, down) = (290.0, 78.0);
+        let across = 290.0;
+        let down = 78.0;
         let tallest = columns.iter().map(|(_, nodes)| nodes.len()).max().unwrap_or(0) as f64;
         let top = TITLE_HEIGHT + 50.0;
         let mut canvas =
             Canvas::new(title, across * columns.len() as f64, top + down * tallest + 8.0);
         let mut places = Vec::new();
         for (index, (heading, nodes)) in columns.iter().enumerate() {
-            let (x, first) = (
-                across * (index as f64 + 0.5),
-                top + down * (tallest - nodes.len() as f64 + 1.0) / 2.0,
-            );
+            let x = across * (index as f64 + 0.5);
+            let first = top + down * (tallest - nodes.len() as f64 + 1.0) / 2.0;
             canvas.text(heading, (x, top - 14.0), 18, TextAnchor::Middle, INK);
             places.extend(
                 nodes.iter().enumerate().map(|(row, node)| (*node, (x, first + down * row as f64))),

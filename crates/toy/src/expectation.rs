@@ -16,18 +16,14 @@ pub fn expectation(
     let first_gap = Quadratic::gap(start.into());
     let kept = thin::both_ways(descent.steps as usize + 1, 100);
     let estimates = mean_over_runs(&problem, descent, start, (runs, &kept), Quadratic::gap)?;
-    let (exact, bound) =
-        (problem.expected_gaps(descent, first_gap), problem.bound(descent, first_gap).ok());
+    let exact = problem.expected_gaps(descent, first_gap);
+    let bound = problem.bound(descent, first_gap).ok();
     let mut sheet = Sheet::new(["k", "mean_gap", "standard_error", "exact_gap", "bound"]);
     for estimate in estimates {
         let k = estimate.steps as u64 + 1;
-        sheet.push(row![
-            k,
-            estimate.mean,
-            estimate.standard_error,
-            exact.as_ref().map(|gaps| gaps[estimate.steps]),
-            bound.map(|bound| bound.at(k))
-        ]);
+        let exact = exact.as_ref().map(|gaps| gaps[estimate.steps]);
+        let bound = bound.map(|bound| bound.at(k));
+        sheet.push(row![k, estimate.mean, estimate.standard_error, exact, bound]);
     }
     Ok(sheet)
 }

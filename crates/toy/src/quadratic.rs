@@ -87,7 +87,7 @@ impl FiniteSum for Quadratic {
     }
 
     fn gradient(&self, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
-        gradient.zip_mut_with(&x, |slope, x| *slope = 2.0 * x);
+        gradient.zip_mut_with(&x, |gradient, x| *gradient = 2.0 * x);
         Self::gap(x) + self.minimum()
     }
 }

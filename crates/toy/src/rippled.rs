@@ -26,7 +26,8 @@ impl Rippled {
 
     /// Theorem 3.8's measure: the mean of F′² over the iterates shown so far.
     pub fn mean_square_slope() -> impl FnMut(ArrayView1<f64>) -> f64 + Clone + Sync {
-        let (mut sum, mut count) = (0.0, 0.0);
+        let mut sum = 0.0;
+        let mut count = 0.0;
         move |x| {
             let slope = Self::slope(x[0]);
             sum += slope * slope;

@@ -2,12 +2,15 @@
 
 use std::ops::ControlFlow;
 
-use ndarray::{Array1, ArrayView1};
+use ndarray::ArrayView1;
 use rayon::prelude::*;
-use sgd_core::{Descent, FiniteSum, Result, Seed};
+use sgd_core::{Descent, FiniteSum, Result, Seed, Step};
 
 /// Runs held in memory at once.
 const BLOCK: u64 = 1024;
+
+/// From a run's number to its measures.
+type OneRun<'a> = dyn Fn(u64) -> Result<Vec<f64>> + Sync + 'a;
 
 /// A mean over runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +36,8 @@ pub fn mean_over_runs(
     measure: impl FnMut(ArrayView1<f64>) -> f64 + Clone + Sync,
 ) -> Result<Vec<Estimate>> {
     let one_run = |run: u64| -> Result<Vec<f64>> {
-        let (mut measure, mut values) = (measure.clone(), Vec::with_capacity(kept.len()));
+        let mut measure = measure.clone();
+        let mut values = Vec::with_capacity(kept.len());
         let mut record = |steps: u64, point: ArrayView1<f64>| {
             let value = measure(point);
             if kept.get(values.len()) == Some(&(steps as usize)) {
@@ -43,20 +47,22 @@ pub fn mean_over_runs(
         };
         let _ = record(0, start.into());
         let descent = descent.clone().with_seed(Seed::new(descent.seed).nth(run).value());
-        let outcome = descent
-            .minimize_observed(objective, Array1::from(start.to_vec()), |step| {
-                record(step.k, step.point)
-            })?
-            .or_diverged()?;
+        let observer = |step: &Step<f64>| record(step.k, step.point);
+        let outcome =
+            descent.minimize_observed(objective, start.to_vec().into(), observer)?.or_diverged()?;
         // A run that ends early stays where it is.
         (outcome.steps + 1..=descent.steps)
             .for_each(|steps| _ = record(steps, outcome.point.view()));
         Ok(values)
     };
 
-    // Welford's update, in the order of the runs.
-    let mut moments =
-        vec![(0.0, 0.0); kept.partition_point(|&steps| steps as u64 <= descent.steps)];
+    let reached = kept.partition_point(|&steps| steps as u64 <= descent.steps);
+    estimates(runs, &kept[..reached], &one_run)
+}
+
+/// Welford's update, in the order of the runs. Not generic, so that it is compiled once.
+fn estimates(runs: u64, kept: &[usize], one_run: &OneRun) -> Result<Vec<Estimate>> {
+    let mut moments = vec![(0.0, 0.0); kept.len()];
     for first in (0..runs).step_by(BLOCK as usize) {
         let block: Vec<_> = (first..runs.min(first + BLOCK)).into_par_iter().map(one_run).collect();
         for (count, values) in (first + 1..).zip(block) {
@@ -68,12 +74,9 @@ pub fn mean_over_runs(
         }
     }
     let pairs = runs as f64 * (runs as f64 - 1.0);
-    let estimates = kept.iter().zip(moments);
-    Ok(estimates
-        .map(|(&steps, (mean, squares))| Estimate {
-            steps,
-            mean,
-            standard_error: f64::sqrt(squares / pairs),
-        })
-        .collect())
+    let estimate = |(&steps, (mean, squares)): (&usize, (f64, f64))| {
+        let standard_error = (squares / pairs).sqrt();
+        Estimate { steps, mean, standard_error }
+    };
+    Ok(kept.iter().zip(moments).map(estimate).collect())
 }

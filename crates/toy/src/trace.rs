@@ -2,8 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use ndarray::Array1;
-use sgd_core::{Descent, FiniteSum, Result, Sampling};
+use sgd_core::{Descent, Outcome, Result, Sampling};
 use sgd_plot::{Chart, Series, Sheet, row, thin};
 
 use crate::Quadratic;
@@ -19,24 +18,13 @@ pub fn trace(
     start: &[f64],
     most_rows: usize,
 ) -> Result<Sheet> {
-    let mut points = start.to_vec();
-    let outcome = descent.minimize_observed(&problem, Array1::from(start.to_vec()), |step| {
-        points.extend(step.point);
-        ControlFlow::Continue(())
-    })?;
+    let (points, outcome) = iterates(problem, descent, start)?;
     outcome.or_diverged()?;
-    let points: Vec<&[f64]> = points.chunks(problem.dimension()).collect();
-    let gaps: Vec<f64> = points.iter().map(|&point| Quadratic::gap(point.into())).collect();
-
-    let mut batch_gaps = vec![gaps[0]];
-    descent.clone().with_sampling(Sampling::Full).minimize_observed(
-        &problem,
-        Array1::from(start.to_vec()),
-        |step| {
-            batch_gaps.push(Quadratic::gap(step.point));
-            ControlFlow::Continue(())
-        },
-    )?;
+    let (batch_points, _) =
+        iterates(problem, &descent.clone().with_sampling(Sampling::Full), start)?;
+    let [gaps, batch_gaps] = [&points, &batch_points].map(|points| {
+        Vec::from_iter(points.chunks(start.len()).map(|point| Quadratic::gap(point.into())))
+    });
     let expected = problem.expected_gaps(descent, gaps[0]).unwrap_or_default();
     let columns = [&gaps, &batch_gaps, &expected, &running_means(&gaps), &running_means(&expected)];
 
@@ -45,11 +33,21 @@ pub fn trace(
     let mut sheet = Sheet::new([&["step"], coordinates, &measures].concat());
     for step in thin::evenly(gaps.len(), most_rows) {
         let mut cells = row![step];
-        cells.extend(points[step].iter().map(|&coordinate| coordinate.into()));
+        cells.extend(points[step * start.len()..][..start.len()].iter().map(|&x| x.into()));
         cells.extend(columns.map(|column| column.get(step).copied().into()));
         sheet.push(cells);
     }
     Ok(sheet)
+}
+
+/// The coordinates of every iterate, from `start` on.
+fn iterates(problem: Quadratic, run: &Descent, start: &[f64]) -> Result<(Vec<f64>, Outcome<f64>)> {
+    let mut points = start.to_vec();
+    let outcome = run.minimize_observed(&problem, start.to_vec().into(), |step| {
+        points.extend(step.point);
+        ControlFlow::Continue(())
+    })?;
+    Ok((points, outcome))
 }
 
 /// NaN for the start, then the mean of the gaps after steps 1 to k.

@@ -24,12 +24,8 @@ impl View {
             ("SGD, expected over all runs", "expected_gap"),
             ("SGD, mean along this run", "running_mean"),
         ];
-        Ok(Self {
-            charts,
-            terminal: terminal_chart(&sheet),
-            summary: summary(descent, &sheet, &lines),
-            sheet,
-        })
+        let summary = summary(descent, &sheet, &lines);
+        Ok(Self { charts, terminal: terminal_chart(&sheet), summary, sheet })
     }
 
     pub fn many_runs(
@@ -53,11 +49,8 @@ impl View {
             Ok(_) => terminal = terminal.with(Series::line("Bound", sheet.points("k", "bound"))),
             Err(violation) => summary += &format!("There is no bound: {violation}.\n"),
         }
-        let chart = axes.with_all(toy::expectation_series(
-            &sheet,
-            &format!("Mean of {runs} runs ± standard error"),
-            0,
-        ));
+        let label = format!("Mean of {runs} runs ± standard error");
+        let chart = axes.with_all(toy::expectation_series(&sheet, &label, 0));
         Ok(Self { charts: vec![chart], terminal, summary, sheet })
     }
 }

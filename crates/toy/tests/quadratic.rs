@@ -8,7 +8,8 @@ use toy::Quadratic;
 fn the_closed_form_is_the_mean_of_the_terms() {
     for (problem, x) in [(Quadratic::LINE, array![0.7]), (Quadratic::PLANE, array![0.7, -0.2])] {
         let terms = problem.terms() as f64;
-        let (mut summed, mut closed) = (Array1::zeros(x.len()), Array1::zeros(x.len()));
+        let mut summed = Array1::zeros(x.len());
+        let mut closed = Array1::zeros(x.len());
         let total: f64 =
             (0..problem.terms()).map(|i| problem.add_term(i, x.view(), summed.view_mut())).sum();
         assert!((total / terms - problem.gradient(x.view(), closed.view_mut())).abs() < 1e-10);

@@ -4,8 +4,9 @@ use anyhow::Result;
 use sgd_boost::{Fit, Loss, Predict, Settings};
 use sgd_plot::{Chart, Series, Sheet, row};
 
+use super::context::Context;
+use super::experiment::{Experiment, Shown, markdown_table};
 use super::regressions::{PARABOLA, parabola, true_parabola};
-use super::{Context, Experiment, Shown, markdown_table};
 
 pub fn experiments() -> [Experiment; 2] {
     [

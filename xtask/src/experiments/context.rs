@@ -5,17 +5,14 @@ use anyhow::{Context as _, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mnist_io::{Dataset, Images};
 use sgd_core::Seed;
-use sgd_plot::Sheet;
-
-use super::{Experiment, digits};
 
 /// What the experiments of one run share.
 pub struct Context {
     seed: Seed,
     seeds: Option<u64>,
     data: OnceCell<Data>,
-    running: RefCell<String>,
-    pub(super) shown_network: OnceCell<digits::Run>,
+    /// The id of the experiment that is being computed.
+    pub(super) running: RefCell<String>,
 }
 
 pub struct Data {
@@ -42,18 +39,7 @@ impl Context {
                 .into(),
             None => OnceCell::new(),
         };
-        Ok(Self {
-            seed: Seed::new(seed),
-            seeds,
-            data,
-            running: RefCell::default(),
-            shown_network: OnceCell::new(),
-        })
-    }
-
-    pub fn compute(&self, experiment: &Experiment) -> Result<Sheet> {
-        self.running.replace(experiment.id.clone());
-        (experiment.compute)(self)
+        Ok(Self { seed: Seed::new(seed), seeds, data, running: RefCell::default() })
     }
 
     pub(super) fn seed(&self, purpose: &str) -> Seed {

@@ -1,6 +1,6 @@
 use sgd_plot::{Figure, Sheet, row};
 
-use super::{Experiment, Shown};
+use super::experiment::{Experiment, Shown};
 
 const INPUTS: [&str; 4] = ["x₁", "x₂", "x₃", "x₄"];
 const HIDDEN: [&str; 5] = ["a₁", "a₂", "a₃", "a₄", "a₅"];

@@ -1,44 +1,47 @@
 //! Figures 15 to 18: the images, and one run of architecture I on them.
 
+use std::cell::OnceCell;
+use std::rc::Rc;
+
 use anyhow::Result;
 use ndarray::Array1;
 use nn::{Predict, Settings, Trainer};
 use sgd_core::metrics;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
+use super::context::Context;
+use super::experiment::{Experiment, Shown};
 use super::table1::ARCHITECTURE_I;
-use super::{Context, Experiment, Shown};
 
 const EPOCHS: usize = 5;
 const SETTING: &str = "Architecture I, step 0.1, 5 epochs: the first of Table 1's seeds.";
 
 pub fn experiments() -> [Experiment; 4] {
+    let run = Rc::new(OnceCell::new());
+    let on_test_images = |id, title, most| {
+        let run = run.clone();
+        let compute = move |context: &Context| outcomes(context, &run, most);
+        Experiment::new(id, title, compute, present_outcomes)
+    };
+    let few = on_test_images("fig17", "Figure 17. Right and wrong on 100 test images", 100);
+    let all = on_test_images("fig18", "Figure 18. Right and wrong on all test images", usize::MAX);
+    let losses = move |context: &Context| losses(context, &run);
     [
         Experiment::new("fig15", "Figure 15. Sample images", samples, present_samples),
         Experiment::new("fig16", "Figure 16. The running mean of the loss", losses, present_losses),
-        Experiment::new(
-            "fig17",
-            "Figure 17. Right and wrong on 100 test images",
-            |context| outcomes(context, 100),
-            present_outcomes,
-        ),
-        Experiment::new(
-            "fig18",
-            "Figure 18. Right and wrong on all test images",
-            |context| outcomes(context, usize::MAX),
-            present_outcomes,
-        ),
+        few,
+        all,
     ]
 }
 
 /// The run that Figures 16 to 18 show.
-pub struct Run {
+struct Run {
     losses: Vec<f32>,
     predictions: Array1<u32>,
 }
 
-fn run(context: &Context) -> Result<&Run> {
-    if let Some(run) = context.shown_network.get() {
+fn train_once<'a>(context: &Context, run: &'a OnceCell<Run>) -> Result<&'a Run> {
+    if let Some(run) = run.get() {
         return Ok(run);
     }
     let data = context.data();
@@ -51,12 +54,13 @@ fn run(context: &Context) -> Result<&Run> {
         losses.extend(trainer.sample_losses());
     }
     let predictions = metrics::classes(&trainer.network().predict(data.test.features())?);
-    Ok(context.shown_network.get_or_init(|| Run { losses, predictions }))
+    Ok(run.get_or_init(|| Run { losses, predictions }))
 }
 
 fn samples(context: &Context) -> Result<Sheet> {
     let data = context.data();
-    let (images, (_, width)) = (data.train.first(24), data.train.size());
+    let images = data.train.first(24);
+    let (_, width) = data.train.size();
     let columns = ["image", "label", "row"]
         .map(String::from)
         .into_iter()
@@ -84,8 +88,8 @@ fn present_samples(title: &str, sheet: &Sheet) -> Shown {
     Shown::figure(figure, "The first training images, with 0 drawn white and 255 black.")
 }
 
-fn losses(context: &Context) -> Result<Sheet> {
-    let losses = &run(context)?.losses;
+fn losses(context: &Context, run: &OnceCell<Run>) -> Result<Sheet> {
+    let losses = &train_once(context, run)?.losses;
     let sums = losses.iter().scan(0.0, |sum, &loss| {
         *sum += f64::from(loss);
         Some(*sum)
@@ -107,28 +111,19 @@ fn present_losses(title: &str, sheet: &Sheet) -> Shown {
         chart.clone().title("Linear axes").x_range(0.0, sheet.last("iteration")),
         chart.title("Logarithmic axes").log_x().log_y(),
     ];
-    Shown::charts(
-        title,
-        charts,
-        format!(
-            "{SETTING} The mean runs from the first step, and ends at {:.4}.",
-            sheet.last("running_mean_loss")
-        ),
-    )
+    let last = sheet.last("running_mean_loss");
+    let caption = format!("{SETTING} The mean runs from the first step, and ends at {last:.4}.");
+    Shown::charts(title, charts, caption)
 }
 
-fn outcomes(context: &Context, most: usize) -> Result<Sheet> {
-    let (data, run) = (context.data(), run(context)?);
+fn outcomes(context: &Context, run: &OnceCell<Run>, most: usize) -> Result<Sheet> {
+    let data = context.data();
+    let run = train_once(context, run)?;
     let mut sheet = Sheet::new(["image", "label", "prediction", "right"]);
-    for (image, (&label, &prediction)) in
-        data.test.labels().iter().zip(&run.predictions).enumerate().take(most)
-    {
-        sheet.push(row![
-            image,
-            data.classes[label as usize],
-            data.classes[prediction as usize],
-            u32::from(label == prediction)
-        ]);
+    for (image, &predicted) in run.predictions.iter().enumerate().take(most) {
+        let label = data.test.labels()[image];
+        let class = |label: u32| data.classes[label as usize];
+        sheet.push(row![image, class(label), class(predicted), u32::from(label == predicted)]);
     }
     Ok(sheet)
 }

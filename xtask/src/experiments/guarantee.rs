@@ -5,7 +5,9 @@ use sgd_core::{Descent, Schedule};
 use sgd_linear::LeastSquares;
 use sgd_plot::{Chart, Sheet, row, thin};
 
-use super::{Context, Experiment, Shown, markdown_table, regressions};
+use super::context::Context;
+use super::experiment::{Experiment, Shown, markdown_table};
+use super::regressions;
 
 const STEPS: usize = 4000;
 
@@ -20,7 +22,8 @@ pub fn experiment() -> Experiment {
 
 fn compute(context: &Context) -> Result<Sheet> {
     let (x, y) = regressions::correlated(context.seed("correlated"));
-    let (stable, start) = (regressions::stable_step(&x), [0.0; 5]);
+    let stable = regressions::stable_step(&x);
+    let start = [0.0; 5];
     let problem = LeastSquares::new(x, y)?;
     let constants = problem.constants();
     let at = |alpha| {
@@ -78,14 +81,10 @@ fn present(title: &str, sheet: &Sheet) -> Shown {
         .enumerate()
         .flat_map(|(color, (name, part))| toy::expectation_series(part, name, color));
     let rows = groups.iter().map(|(name, part)| {
-        let floor = Some(part.last("noise_floor"))
-            .filter(|floor| !floor.is_nan())
-            .map_or("none".into(), |floor| format!("{floor:.4}"));
-        format!(
-            "{name} | {:.4} | {:.4} | {floor}",
-            part.last("learning_rate"),
-            part.last("mean_gap")
-        )
+        let [step, gap, floor] =
+            ["learning_rate", "mean_gap", "noise_floor"].map(|column| part.last(column));
+        let floor = if floor.is_nan() { "none".into() } else { format!("{floor:.4}") };
+        format!("{name} | {step:.4} | {gap:.4} | {floor}")
     });
     let [l, c, m, growth] = ["L", "c", "M", "M_G"].map(|column| sheet.last(column));
     let caption = format!(
@@ -96,9 +95,6 @@ fn present(title: &str, sheet: &Sheet) -> Shown {
         regressions::CORRELATED,
         markdown_table("Run | Step | Mean gap at the end | Predicted floor", rows)
     );
-    Shown::charts(
-        title,
-        [Chart::new("Iterate k", "Expected gap").log_x().log_y().with_all(curves)],
-        caption,
-    )
+    let chart = Chart::new("Iterate k", "Expected gap").log_x().log_y().with_all(curves);
+    Shown::charts(title, [chart], caption)
 }

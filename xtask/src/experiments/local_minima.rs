@@ -5,7 +5,8 @@ use ndarray::{ArrayView1, ArrayViewMut1};
 use sgd_core::{Descent, FiniteSum, Sampling, Schedule};
 use sgd_plot::{Chart, Series, Sheet, row};
 
-use super::{Context, Experiment, Shown};
+use super::context::Context;
+use super::experiment::{Experiment, Shown};
 
 const SHALLOW: f64 = 0.96;
 const DEEP: f64 = -1.036;
@@ -32,7 +33,8 @@ impl FiniteSum for DoubleWell {
     }
 
     fn add_term(&self, i: usize, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
-        let (x, tilt) = (x[0], 0.12 * (i as f64 - 50.0));
+        let x = x[0];
+        let tilt = 0.12 * (i as f64 - 50.0);
         gradient[0] += 4.0 * x * (x * x - 1.0) + 0.3 + tilt;
         height(x) + tilt * x
     }

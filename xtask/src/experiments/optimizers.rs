@@ -7,7 +7,7 @@ use ndarray::{ArrayView1, ArrayViewMut1, array};
 use sgd_core::{Descent, FiniteSum, Rule, Schedule};
 use sgd_plot::{Chart, Series, Sheet, row};
 
-use super::{Experiment, Shown, markdown_table};
+use super::experiment::{Experiment, Shown, markdown_table};
 
 const STEPS: u64 = 200;
 const START: (f64, f64) = (-3.0, 0.0);

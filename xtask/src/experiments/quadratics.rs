@@ -4,7 +4,8 @@ use sgd_core::{Descent, FiniteSum, Schedule};
 use sgd_plot::{Chart, Series, Sheet};
 use toy::Quadratic;
 
-use super::{Context, Experiment, Shown};
+use super::context::Context;
+use super::experiment::{Experiment, Shown};
 
 #[derive(Clone, Copy, PartialEq)]
 enum View {
@@ -104,8 +105,8 @@ fn running_mean(sheet: &Sheet, alpha: Option<f64>) -> (Vec<Chart>, String) {
          {expected:.4}."
     );
     if let Some(alpha) = alpha {
-        let (limit, bound) =
-            (alpha * Quadratic::SPREAD / (1.0 - alpha), 2.0 * alpha * Quadratic::SPREAD);
+        let limit = alpha * Quadratic::SPREAD / (1.0 - alpha);
+        let bound = 2.0 * alpha * Quadratic::SPREAD;
         let level = |height| [(0.0, height), (steps, height)];
         chart = chart
             .with(Series::line("Long-run gap αa/(1 − α)", level(limit)).dotted())

@@ -6,29 +6,19 @@ use nn::{Fit, Network, Predict, Settings, Trainer};
 use sgd_core::metrics;
 use sgd_plot::{Chart, Series, Sheet, row};
 
+use super::context::Context;
+use super::experiment::{Experiment, Shown, markdown_table};
 use super::table1::ARCHITECTURE_II;
-use super::{Context, Experiment, Shown, markdown_table};
 
 /// Scoring all the training images each epoch would take as long as the training.
 const SCORED: usize = 10_000;
 
 pub fn experiments() -> [Experiment; 2] {
+    let errors = "Training and test error of the recipes";
     [
-        Experiment::new(
-            "recipes",
-            "Training and test error of the recipes",
-            curves,
-            present_curves,
-        ),
-        Experiment {
-            by_default: false,
-            ..Experiment::new(
-                "accuracy",
-                "Test accuracy of the recipes",
-                accuracy,
-                present_accuracy,
-            )
-        },
+        Experiment::new("recipes", errors, curves, present_curves),
+        Experiment::new("accuracy", "Test accuracy of the recipes", accuracy, present_accuracy)
+            .only_on_request(),
     ]
 }
 
@@ -37,23 +27,19 @@ fn percent_right(network: &Network, images: &mnist_io::Images) -> Result<f64> {
 }
 
 fn curves(context: &Context) -> Result<Sheet> {
-    let (data, seed) = (context.data(), context.training_seeds(1)[0]);
+    let data = context.data();
+    let seed = context.training_seeds(1)[0];
     let recipes = [
         ("thesis", Settings::thesis(&ARCHITECTURE_II)),
         ("mlp", Settings::mlp()),
         ("lenet", Settings::lenet()),
     ];
-    let (bar, scored) = (
-        context.progress(recipes.iter().map(|(_, settings)| settings.epochs).sum()),
-        data.train.first(SCORED),
-    );
+    let bar = context.progress(recipes.iter().map(|(_, settings)| settings.epochs).sum());
+    let scored = data.train.first(SCORED);
     let mut sheet = Sheet::new(["recipe", "epoch", "training_error", "test_error"]);
     for (name, settings) in recipes {
-        let mut trainer = Trainer::new(
-            &settings.with_image(data.train.size()).with_seed(seed),
-            data.train.features(),
-            data.train.targets(),
-        )?;
+        let settings = settings.with_image(data.train.size()).with_seed(seed);
+        let mut trainer = Trainer::new(&settings, data.train.features(), data.train.targets())?;
         while let Some(progress) = trainer.next_epoch()? {
             let network = trainer.network();
             sheet.push(row![
@@ -70,12 +56,8 @@ fn curves(context: &Context) -> Result<Sheet> {
 
 fn present_curves(title: &str, sheet: &Sheet) -> Shown {
     let groups = sheet.groups("recipe");
-    let highest = sheet
-        .numbers("test_error")
-        .into_iter()
-        .chain(sheet.numbers("training_error"))
-        .fold(1.0, f64::max)
-        .ceil();
+    let errors = [sheet.numbers("test_error"), sheet.numbers("training_error")].concat();
+    let highest = errors.into_iter().fold(1.0, f64::max).ceil();
     let charts = groups.iter().map(|(name, part)| {
         let axes = Chart::new("Epoch", "Error, %")
             .title(name)
@@ -96,7 +78,8 @@ fn present_curves(title: &str, sheet: &Sheet) -> Shown {
 }
 
 fn accuracy(context: &Context) -> Result<Sheet> {
-    let (data, seeds) = (context.data(), context.training_seeds(3));
+    let data = context.data();
+    let seeds = context.training_seeds(3);
     let mut undistorted = Settings::cnn();
     undistorted.distortion = None;
     let recipes = [
@@ -104,17 +87,12 @@ fn accuracy(context: &Context) -> Result<Sheet> {
         ("cnn", Settings::cnn()),
         ("cnn without distortion", undistorted),
     ];
-    let (bar, mut sheet) = (
-        context.progress(recipes.len() * seeds.len()),
-        Sheet::new(["recipe", "mean", "sd", "seeds"]),
-    );
+    let bar = context.progress(recipes.len() * seeds.len());
+    let mut sheet = Sheet::new(["recipe", "mean", "sd", "seeds"]);
     for (name, settings) in recipes {
         let score = |&seed: &u64| {
-            let network = settings
-                .clone()
-                .with_image(data.train.size())
-                .with_seed(seed)
-                .fit(data.train.features(), data.train.targets())?;
+            let settings = settings.clone().with_image(data.train.size()).with_seed(seed);
+            let network = settings.fit(data.train.features(), data.train.targets())?;
             bar.inc(1);
             percent_right(&network, &data.test)
         };

@@ -6,7 +6,9 @@ use sgd_core::{Descent, Sampling, Schedule};
 use sgd_linear::LeastSquares;
 use sgd_plot::{Chart, Series, Sheet, row, thin};
 
-use super::{Context, Experiment, Shown, markdown_table, regressions};
+use super::context::Context;
+use super::experiment::{Experiment, Shown, markdown_table};
+use super::regressions;
 
 pub fn experiment() -> Experiment {
     Experiment::new(
@@ -23,38 +25,28 @@ fn compute(context: &Context) -> Result<Sheet> {
     for copies in [1, 3, 10, 30, 100] {
         let rows: Vec<usize> = (0..copies * y.len()).map(|row| row % y.len()).collect();
         let problem = LeastSquares::new(x.select(Axis(0), &rows), y.select(Axis(0), &rows))?;
-        let (l, c) = (problem.constants().smoothness, problem.constants().convexity);
+        let l = problem.constants().smoothness;
+        let c = problem.constants().convexity;
         let mean_gaps = |descent: Descent, runs| {
             let kept = thin::logarithmically(descent.steps as usize + 1);
             toy::mean_over_runs(&problem, &descent, &[0.0; 5], (runs, &kept), |beta| {
                 problem.gap(beta)
             })
         };
-        let batch = mean_gaps(
-            Descent::new(Schedule::fixed(2.0 / (l + c)), 20).with_sampling(Sampling::Full),
-            1,
-        )?;
+        let batch = Descent::new(Schedule::fixed(2.0 / (l + c)), 20).with_sampling(Sampling::Full);
+        let batch = mean_gaps(batch, 1)?;
         let schedule =
             Schedule::decreasing(1.0 / c, 1.0 / (c * regressions::stable_step(&x)) - 1.0);
-        let stochastic = mean_gaps(
-            Descent::new(schedule, 50_000).with_seed(context.seed("redundancy").value()),
-            40,
-        )?;
+        let sgd = Descent::new(schedule, 50_000).with_seed(context.seed("redundancy").value());
+        let sgd = mean_gaps(sgd, 40)?;
         for gap in [1e-1, 1e-2, 1e-3, 1e-4] {
-            let [batch, sgd] = [&batch, &stochastic].map(|means| {
-                means
-                    .iter()
-                    .find(|estimate| estimate.mean <= gap)
-                    .map(|estimate| estimate.steps as f64)
+            let [batch, sgd] = [&batch, &sgd].map(|means| {
+                let reached = means.iter().find(|estimate| estimate.mean <= gap);
+                reached.map(|estimate| estimate.steps as f64)
             });
             let batch = batch.map(|steps| steps * rows.len() as f64);
-            sheet.push(row![
-                copies,
-                gap,
-                batch,
-                sgd,
-                batch.zip(sgd).map(|(batch, sgd)| batch / sgd)
-            ]);
+            let factor = batch.zip(sgd).map(|(batch, sgd)| batch / sgd);
+            sheet.push(row![copies, gap, batch, sgd, factor]);
         }
     }
     Ok(sheet)

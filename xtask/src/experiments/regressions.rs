@@ -12,7 +12,8 @@ pub const PARABOLA: &str =
 /// X, with its column of ones, and y.
 pub fn correlated(seed: Seed) -> (Array2<f64>, Array1<f64>) {
     let mut normals = seed.normals();
-    let (mut x, mut common) = (Array2::ones((1000, 5)), seed.named("common").normals());
+    let mut x = Array2::ones((1000, 5));
+    let mut common = seed.named("common").normals();
     for (mut row, common) in x.rows_mut().into_iter().zip(&mut common) {
         row.iter_mut().skip(1).zip(&mut normals).for_each(|(x, own)| *x = 0.6 * common + 0.8 * own);
     }

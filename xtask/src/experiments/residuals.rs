@@ -4,7 +4,9 @@ use anyhow::{Context as _, Result};
 use sgd_linear::{Fit, Predict, Settings};
 use sgd_plot::{Cell, Chart, Series, Sheet, row};
 
-use super::{Context, Experiment, Shown, markdown_table, regressions};
+use super::context::Context;
+use super::experiment::{Experiment, Shown, markdown_table};
+use super::regressions;
 
 pub fn experiment() -> Experiment {
     Experiment::new(
@@ -18,27 +20,17 @@ pub fn experiment() -> Experiment {
 fn compute(context: &Context) -> Result<Sheet> {
     let (x, y) = regressions::parabola(context.seed("parabola"));
     let model = Settings::default().fit(&x, &y)?;
-    let (table, fitted) =
-        (model.inference().context("least squares has a summary")?, model.predict(&x)?);
+    let table = model.inference().context("least squares has a summary")?;
+    let fitted = model.predict(&x)?;
     let mut sheet =
         Sheet::new(["name", "estimate", "std_error", "t", "p", "x", "y", "fitted", "residual"]);
     let blanks = |count| vec![Cell::from(""); count];
     for (term, name) in ["intercept", "slope"].into_iter().enumerate() {
         // The platform's logarithm decides a p value's last digits.
         let p = format!("{:.2e}", table.p_values[term]);
-        sheet.push(
-            [
-                row![
-                    name,
-                    model.coefficients()[[0, term]],
-                    table.standard_errors[term],
-                    table.t_values[term],
-                    p
-                ],
-                blanks(4),
-            ]
-            .concat(),
-        );
+        let estimate = model.coefficients()[[0, term]];
+        let cells = row![name, estimate, table.standard_errors[term], table.t_values[term], p];
+        sheet.push([cells, blanks(4)].concat());
     }
     for (name, value) in
         [("SST", table.sst), ("SSR", table.ssr), ("SSE", table.sse), ("R2", table.r2)]

@@ -5,11 +5,12 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1, array};
-use sgd_core::{Descent, FiniteSum, LineSearch, Sampling, Schedule};
+use sgd_core::{Descent, FiniteSum, LineSearch, Schedule};
 use sgd_linear::LeastSquares;
 use sgd_plot::{Chart, Series, Sheet, row, thin};
 
-use super::{Context, Experiment, Shown, markdown_table};
+use super::context::Context;
+use super::experiment::{Experiment, Shown, markdown_table};
 
 const ROWS: usize = 100;
 const SOLVED: &str = "Normal system";
@@ -71,7 +72,8 @@ fn paths(problem: &LeastSquares, methods: &[(&str, Descent)], passes: f64) -> Re
     let mut sheet = Sheet::new(["method", "passes", "intercept", "slope", "gap"]);
     sheet.push(row![SOLVED, 1, problem.solution()[0], problem.solution()[1], 0]);
     for (name, descent) in methods {
-        let (counted, start) = (Counted(problem, Cell::new(0)), array![-1.0, -0.5]);
+        let counted = Counted(problem, Cell::new(0));
+        let start = array![-1.0, -0.5];
         let mut path = vec![(0.0, start.clone())];
         descent.minimize_observed(&counted, start, |step| {
             let used = counted.1.get() as f64 / ROWS as f64;
@@ -134,15 +136,9 @@ fn step_sizes(context: &Context) -> Result<Sheet> {
     let problem = problem(context)?;
     let at =
         |share: f64| Descent::batch(Schedule::fixed(share / problem.constants().smoothness), 30);
-    paths(
-        &problem,
-        &[
-            ("Too small: 0.03/L", at(0.03)),
-            ("Right: 1/L", at(1.0)),
-            ("Too large: 2.03/L", at(2.03)),
-        ],
-        30.0,
-    )
+    let methods =
+        [("Too small: 0.03/L", at(0.03)), ("Right: 1/L", at(1.0)), ("Too large: 2.03/L", at(2.03))];
+    paths(&problem, &methods, 30.0)
 }
 
 fn present_step_sizes(title: &str, sheet: &Sheet) -> Shown {
@@ -156,20 +152,15 @@ fn present_step_sizes(title: &str, sheet: &Sheet) -> Shown {
 
 fn solvers(context: &Context) -> Result<Sheet> {
     let problem = problem(context)?;
-    let (constants, batch) =
-        (problem.constants(), |alpha| Descent::batch(Schedule::fixed(alpha), 30));
+    let constants = problem.constants();
+    let batch = |alpha| Descent::batch(Schedule::fixed(alpha), 30);
     let beta = 1.0 / constants.convexity;
     let stochastic = Descent::new(Schedule::decreasing(beta, beta / 0.1 - 1.0), 30 * ROWS as u64);
     let methods = [
         ("Fixed step 1/L", batch(1.0 / constants.smoothness)),
         ("Backtracking", batch(1.0).with_line_search(LineSearch::Backtracking)),
         ("Exact line search", batch(1.0).with_line_search(LineSearch::Exact)),
-        (
-            "SGD",
-            stochastic
-                .with_sampling(Sampling::WithReplacement(1))
-                .with_seed(context.seed("solvers").value()),
-        ),
+        ("SGD", stochastic.with_seed(context.seed("solvers").value())),
     ];
     paths(&problem, &methods, 30.0)
 }

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use sgd_core::{Schedule, metrics};
 use sgd_plot::{Sheet, row};
 
-use super::context::Data;
-use super::{Context, Experiment, Shown, markdown_table};
+use super::context::{Context, Data};
+use super::experiment::{Experiment, Shown, markdown_table};
 
 pub const ARCHITECTURE_I: [usize; 2] = [32, 32];
 pub const ARCHITECTURE_II: [usize; 2] = [196, 49];
@@ -53,22 +53,14 @@ impl Run {
     /// The accuracy in percent after each of the published epochs.
     fn accuracies(&self, data: &Data, seed: u64, bar: &ProgressBar) -> Result<Vec<f64>> {
         let settings = Settings::thesis(&self.hidden).with_schedule(Schedule::fixed(self.step));
-        let mut trainer = Trainer::new(
-            &settings.with_epochs(self.epochs()).with_seed(seed),
-            data.train.features(),
-            data.train.targets(),
-        )?;
+        let settings = settings.with_epochs(self.epochs()).with_seed(seed);
+        let mut trainer = Trainer::new(&settings, data.train.features(), data.train.targets())?;
         let mut accuracies = Vec::new();
         while let Some(progress) = trainer.next_epoch()? {
             bar.inc(self.hidden[0] as u64);
             if self.published.iter().any(|&(epochs, _)| epochs == progress.round) {
-                accuracies.push(
-                    100.0
-                        * metrics::accuracy(
-                            &trainer.network().predict(data.test.features())?,
-                            &data.test.labels(),
-                        )?,
-                );
+                let predicted = trainer.network().predict(data.test.features())?;
+                accuracies.push(100.0 * metrics::accuracy(&predicted, &data.test.labels())?);
             }
         }
         Ok(accuracies)
@@ -76,7 +68,8 @@ impl Run {
 }
 
 fn compute(context: &Context) -> Result<Sheet> {
-    let (data, seeds) = (context.data(), context.training_seeds(10));
+    let data = context.data();
+    let seeds = context.training_seeds(10);
     let bar = context
         .progress(seeds.len() * RUNS.iter().map(|run| run.epochs() * run.hidden[0]).sum::<usize>());
     let mut rows = Vec::new();
@@ -86,8 +79,8 @@ fn compute(context: &Context) -> Result<Sheet> {
         let by_seed = by_seed.collect::<Result<Vec<_>>>()?;
         for (index, &(epochs, published)) in run.published.iter().enumerate() {
             let scores: Array1<f64> = by_seed.iter().map(|accuracies| accuracies[index]).collect();
-            let (min, max) = scores
-                .fold((f64::MAX, f64::MIN), |(min, max), &score| (score.min(min), score.max(max)));
+            let min = scores.iter().copied().fold(f64::MAX, f64::min);
+            let max = scores.iter().copied().fold(f64::MIN, f64::max);
             let cells = row![
                 run.architecture,
                 run.step,

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use sgd_core::{Features, Rule, Schedule, Targets, metrics};
 use sgd_plot::{Cell, Sheet, row};
 
-use super::{Context, Experiment, Shown, markdown_table};
+use super::context::Context;
+use super::experiment::{Experiment, Shown, markdown_table};
 
 const SIDE: usize = 16;
 /// Name, hidden layers, and published accuracy.
@@ -28,13 +29,14 @@ pub fn experiment() -> Experiment {
 fn reduce(images: &Images) -> Array2<f32> {
     let (height, width) = images.size();
     let overlaps = |side: usize, cell: usize| {
-        let (from, to) = (cell * side, (cell + 1) * side);
+        let from = cell * side;
+        let to = (cell + 1) * side;
         (from / SIDE..to.div_ceil(SIDE)).map(move |old| {
             (old, (to.min((old + 1) * SIDE) - from.max(old * SIDE)) as f32 / side as f32)
         })
     };
-    let (mut reduced, mut pixels) =
-        (Array2::zeros((images.len(), SIDE * SIDE)), vec![0.0_f32; height * width]);
+    let mut reduced = Array2::zeros((images.len(), SIDE * SIDE));
+    let mut pixels = vec![0.0_f32; height * width];
     for (image, mut row) in reduced.rows_mut().into_iter().enumerate() {
         images.features().copy_row(image, &mut pixels);
         for (cell, value) in row.iter_mut().enumerate() {
@@ -68,8 +70,9 @@ fn scores(
     (test, labels): (Features, ArrayView1<u32>),
 ) -> Result<Vec<Cell>> {
     let run = |&seed: &u64| -> Result<(f64, f64)> {
-        let (mut trainer, mut last, mut best) =
-            (Trainer::new(&settings.clone().with_seed(seed), x, y)?, 0.0, 0.0_f64);
+        let mut trainer = Trainer::new(&settings.clone().with_seed(seed), x, y)?;
+        let mut last = 0.0;
+        let mut best = 0.0_f64;
         while trainer.next_epoch()?.is_some() {
             last = 100.0 * metrics::accuracy(&trainer.network().predict(test)?, &labels)?;
             best = best.max(last);
@@ -78,7 +81,8 @@ fn scores(
     };
     let (last, best): (Vec<f64>, Vec<f64>) =
         seeds.par_iter().with_max_len(1).map(run).collect::<Result<_>>()?;
-    let (network, last) = (Trainer::new(settings, x, y)?.network(), Array1::from(last));
+    let network = Trainer::new(settings, x, y)?.network();
+    let last = Array1::from(last);
     Ok(row![
         network.link_count(),
         network.parameter_count(),
@@ -92,9 +96,11 @@ fn scores(
 }
 
 fn compute(context: &Context) -> Result<Sheet> {
-    let (data, seeds) = (context.data(), context.training_seeds(4));
-    let (train, test, bar) =
-        (reduce(&data.train), reduce(&data.test), context.progress(2 * NETS.len() + 1));
+    let data = context.data();
+    let seeds = context.training_seeds(4);
+    let train = reduce(&data.train);
+    let test = reduce(&data.test);
+    let bar = context.progress(2 * NETS.len() + 1);
     let mut sheet = Sheet::new([
         "network",
         "published",
@@ -111,23 +117,15 @@ fn compute(context: &Context) -> Result<Sheet> {
     for (images, epochs) in [(data.train.first(320), 200), (data.train.first(usize::MAX), 10)] {
         for (name, layers, published) in NETS {
             let examples = (train.slice(s![..images.len(), ..]).into(), images.targets());
-            let cells = scores(
-                &small_net(layers)?.with_epochs(epochs),
-                &seeds,
-                examples,
-                ((&test).into(), data.test.labels()),
-            )?;
+            let settings = small_net(layers)?.with_epochs(epochs);
+            let cells = scores(&settings, &seeds, examples, ((&test).into(), data.test.labels()))?;
             sheet.push([row![name, published], cells].concat());
             bar.inc(1);
         }
     }
     let wide = Settings::thesis(&[300]).with_initialization(Initialization::Glorot).with_epochs(5);
-    let cells = scores(
-        &wide,
-        &seeds,
-        (data.train.features(), data.train.targets()),
-        (data.test.features(), data.test.labels()),
-    )?;
+    let examples = (data.train.features(), data.train.targets());
+    let cells = scores(&wide, &seeds, examples, (data.test.features(), data.test.labels()))?;
     sheet.push([row!["300 units", 95.3], cells].concat());
     Ok(sheet)
 }
@@ -182,7 +180,8 @@ mod tests {
 
     #[test]
     fn the_nets_have_the_published_links_and_weights() {
-        let (x, y) = (Array2::<f32>::zeros((10, 256)), Array1::from_iter(0..10_u32));
+        let x = Array2::<f32>::zeros((10, 256));
+        let y = Array1::from_iter(0..10_u32);
         let counts = NETS.map(|(_, layers, _)| {
             let network = Trainer::new(&small_net(layers).unwrap(), &x, &y).unwrap().network();
             (network.link_count(), network.parameter_count())

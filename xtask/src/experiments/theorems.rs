@@ -5,7 +5,8 @@ use sgd_core::{Descent, Sampling, Schedule};
 use sgd_plot::{Cell, Chart, Series, Sheet, row, thin};
 use toy::{Quadratic, Rippled, expectation_series, mean_over_runs};
 
-use super::{Context, Experiment, Shown, markdown_table};
+use super::context::Context;
+use super::experiment::{Experiment, Shown, markdown_table};
 
 const RUNS: u64 = 10_000;
 const METHOD: &str =
@@ -52,7 +53,8 @@ fn expectations<const N: usize>(
     column: &str,
     descents: [(impl Into<Cell>, Descent); N],
 ) -> Result<Sheet> {
-    let (bar, mut parts) = (context.progress(N), Vec::new());
+    let bar = context.progress(N);
+    let mut parts = Vec::new();
     for (index, (name, descent)) in (0..).zip(descents) {
         let descent = descent.with_seed(context.seed(column).nth(index).value());
         parts.push((name, toy::expectation(Quadratic::LINE, &descent, &[1.0], RUNS)?));

@@ -5,7 +5,9 @@ use mnist_io::Dataset;
 use nn::{Fit, Predict, Settings};
 use sgd_core::{Rule, Schedule};
 
-use super::{Arguments, Case, Python, Timing, best_time};
+use super::case::{Arguments, Case};
+use super::python::Python;
+use super::timing::{Timing, best_time};
 
 pub fn cases() -> [Case; 5] {
     let case = |id, title, ours, arguments, peers, target| Case {
@@ -17,7 +19,9 @@ pub fn cases() -> [Case; 5] {
         peers,
         target,
     };
-    let (all, deep) = (&["jax", "torch", "sklearn"][..], &["jax", "torch"][..]);
+    let all = &["jax", "torch", "sklearn"][..];
+    let deep = &["jax", "torch"][..];
+
     [
         case(
             "mlp",
@@ -68,10 +72,8 @@ fn mnist() -> Result<Dataset> {
 
 fn dense_epoch(python: &Python, arguments: &Arguments) -> Result<Vec<Timing>> {
     if !arguments.fashion.exists() {
-        eprintln!(
-            "mlp-dense is skipped: {} is missing; give --fashion DIR",
-            arguments.fashion.display()
-        );
+        let folder = arguments.fashion.display();
+        eprintln!("mlp-dense is skipped: {folder} is missing; give --fashion DIR");
         return Ok(Vec::new());
     }
     epoch(python, Settings::mlp(), Dataset::open(&arguments.fashion)?)
@@ -93,10 +95,8 @@ fn epoch(python: &Python, recipe: Settings, data: Dataset) -> Result<Vec<Timing>
     let settings = prepare(python, recipe, &data)?;
     let (seconds, network) =
         best_time(|| settings.fit(data.train.features(), data.train.targets()))?;
-    Ok(vec![Timing::ours(
-        seconds,
-        format!("mean loss {:.3}; batches of 128, Adam", network.history().curve[0].loss),
-    )])
+    let note = format!("mean loss {:.3}; batches of 128, Adam", network.history().curve[0].loss);
+    Ok(vec![Timing::ours(seconds, note)])
 }
 
 fn predict(python: &Python, recipe: Settings) -> Result<Vec<Timing>> {
@@ -104,8 +104,6 @@ fn predict(python: &Python, recipe: Settings) -> Result<Vec<Timing>> {
     let network =
         prepare(python, recipe, &data)?.fit(data.train.features(), data.train.targets())?;
     let (seconds, _) = best_time(|| network.predict(data.train.features()))?;
-    Ok(vec![Timing::ours(
-        seconds,
-        format!("{:.0} thousand images a second", data.train.len() as f64 / seconds / 1e3),
-    )])
+    let note = format!("{:.0} thousand images a second", data.train.len() as f64 / seconds / 1e3);
+    Ok(vec![Timing::ours(seconds, note)])
 }

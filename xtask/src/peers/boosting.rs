@@ -6,7 +6,9 @@ use sgd_boost::{Fit, Loss, Model, Predict, Settings, friedman};
 use sgd_core::{Seed, Targets, metrics};
 use sgd_table::{Options, Reader, Roles, Table};
 
-use super::{Arguments, Case, Python, Timing, best_time};
+use super::case::{Arguments, Case};
+use super::python::Python;
+use super::timing::{Timing, best_time};
 
 pub fn cases() -> [Case; 8] {
     let histograms = &["lightgbm", "xgboost", "sklearn"][..];
@@ -161,7 +163,8 @@ impl Problem {
     }
 
     fn score(&self, model: &Model, loss: Loss) -> Result<String> {
-        let (predicted, y) = (model.predict(&self.test.0)?, &self.test.1);
+        let predicted = model.predict(&self.test.0)?;
+        let y = &self.test.1;
         Ok(if loss == Loss::Logistic {
             let labels = y.mapv(|class| class as u32);
             format!("held-out log loss {:.4}", metrics::log_loss(&predicted, &labels)?)

@@ -5,7 +5,9 @@ use ndarray::{Array1, Array2};
 use sgd_core::{Fit, Predict, Seed, metrics};
 use sgd_linear::{Settings, Solver};
 
-use super::{Case, Python, Timing, best_time};
+use super::case::Case;
+use super::python::Python;
+use super::timing::{Timing, best_time};
 
 pub fn cases() -> [Case; 2] {
     [
@@ -25,11 +27,8 @@ pub fn cases() -> [Case; 2] {
             title: "Five epochs of linear SGD, 1,000,000 × 50",
             threads: 1,
             ours: |python, _| {
-                fit(
-                    python,
-                    Settings::default().with_solver(Solver::Stochastic).with_epochs(5),
-                    "standardising and averaging included",
-                )
+                let settings = Settings::default().with_solver(Solver::Stochastic).with_epochs(5);
+                fit(python, settings, "standardising and averaging included")
             },
             script: ("linear", &[]),
             peers: &["sgd"],
@@ -39,15 +38,15 @@ pub fn cases() -> [Case; 2] {
 }
 
 fn fit(python: &Python, settings: Settings, remark: &str) -> Result<Vec<Timing>> {
-    let (rows, columns, mut normals) = (1_000_000, 50, Seed::new(0).normals());
+    let rows = 1_000_000;
+    let columns = 50;
+    let mut normals = Seed::new(0).normals();
     let x =
         Array2::from_shape_vec((rows, columns), normals.by_ref().take(rows * columns).collect())?;
     let y = x.dot(&Array1::linspace(-1.0, 1.0, columns)) + Array1::from_iter(normals.take(rows));
     python.share("x", &x)?;
     python.share("y", &y)?;
     let (seconds, model) = best_time(|| settings.fit(&x, &y))?;
-    Ok(vec![Timing::ours(
-        seconds,
-        format!("RMSE {:.5}; {remark}", metrics::rmse(&model.predict(&x)?, &y)?),
-    )])
+    let note = format!("RMSE {:.5}; {remark}", metrics::rmse(&model.predict(&x)?, &y)?);
+    Ok(vec![Timing::ours(seconds, note)])
 }

@@ -5,7 +5,10 @@ use mnist_io::Dataset;
 use nn::{Fit, Predict, Settings, Trainer, plain};
 use sgd_core::{Descent, Sampling};
 
-use super::{Case, Python, Timing, best_time, peak};
+use super::case::Case;
+use super::peak;
+use super::python::Python;
+use super::timing::{Timing, best_time};
 
 pub fn cases() -> Vec<Case> {
     let peers = &["jax", "numpy", "torch", "sklearn"];
@@ -33,16 +36,18 @@ pub fn cases() -> Vec<Case> {
 
 fn one_sample(python: &Python, hidden: [usize; 2]) -> Result<Vec<Timing>> {
     let train = Dataset::from_bytes(mnist_data::FILES)?.train;
-    let (x, y, pixels) = (train.features(), train.targets(), train.normalized());
+    let x = train.features();
+    let y = train.targets();
+    let pixels = train.normalized();
     python.share("x", &pixels)?;
     python.share("y", &train.labels())?;
     let settings = Settings::thesis(&hidden).with_epochs(1);
     let (seconds, network) = best_time(|| settings.fit(x, y))?;
 
-    // The first layer is read and updated where a pixel is lit; the others also pass δ back.
-    let lit = pixels.iter().filter(|&&pixel| pixel != 0.0).count();
+    // The first layer is read and updated where a pixel is non-zero; the others also pass δ back.
+    let non_zero = pixels.iter().filter(|&&pixel| pixel != 0.0).count();
     let multiply_adds =
-        2 * lit * hidden[0] + 3 * train.len() * hidden[1] * (hidden[0] + y.outputs());
+        2 * non_zero * hidden[0] + 3 * train.len() * hidden[1] * (hidden[0] + y.outputs());
     let peak = peak::multiply_adds_per_second()?;
     let share = 100.0 * multiply_adds as f64 / seconds / peak;
     let loss = network.history().curve[0].loss;
@@ -56,12 +61,6 @@ fn one_sample(python: &Python, hidden: [usize; 2]) -> Result<Vec<Timing>> {
     let descent = Descent::new(settings.schedule, 3000).with_sampling(Sampling::Shuffled(1));
     let (part, _) = best_time(|| descent.minimize(&objective, start.clone()))?;
     let plain_seconds = part * train.len() as f64 / descent.steps as f64;
-    Ok(vec![
-        Timing::ours(seconds, note),
-        Timing {
-            name: "sgd, plain path".into(),
-            seconds: plain_seconds,
-            note: "scaled from 3000 steps".into(),
-        },
-    ])
+    let plain = Timing::ours(plain_seconds, "scaled from 3000 steps".into());
+    Ok(vec![Timing::ours(seconds, note), Timing { name: "sgd, plain path".into(), ..plain }])
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use ndarray_npy::WriteNpyExt;
 use sgd_plot::save;
 
-use super::{Case, Timing};
+use super::timing::Timing;
 
 /// Compiled in, so that an installed `xtask` has them.
 const FILES: &[(&str, &str)] = &[
@@ -55,13 +55,13 @@ impl Python {
     }
 
     /// Runs one peer in a process of its own, so that no two share a thread pool.
-    pub(super) fn time(&self, case: &Case, peer: &str) -> Result<Timing> {
-        let (module, arguments) = case.script;
+    pub fn time(&self, script: (&str, &[&str]), peer: &str, threads: usize) -> Result<Timing> {
+        let (module, arguments) = script;
         let mut command = Command::new(&self.interpreter);
         command.args(["-m", module, peer]).args(arguments).current_dir(&self.folder);
         command.envs(
             ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
-                .map(|name| (name, case.threads.to_string())),
+                .map(|name| (name, threads.to_string())),
         );
         serde_json::from_slice(&output_of(&mut command)?)
             .with_context(|| format!("{peer} printed no timing"))

@@ -12,6 +12,7 @@ use clap::value_parser;
 use sgd_plot::{Sheet, save};
 
 use crate::experiments::{self, Context, Experiment};
+use crate::select::select;
 
 /// Write a CSV for every table and figure, a PNG for every figure, and a page that shows them
 #[derive(clap::Args)]
@@ -68,12 +69,7 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let all = experiments::all();
-    let chosen = crate::select(
-        &all,
-        &arguments.only,
-        |experiment| &experiment.id,
-        |experiment| experiment.by_default,
-    );
+    let chosen = select(&all, &arguments.only, |one| &one.id, |one| one.by_default);
     if arguments.list {
         return list(&all);
     }
@@ -83,51 +79,61 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let context =
         Context::new(arguments.seed.unwrap_or(0), arguments.seeds, arguments.data.as_deref())?;
     let folder = arguments.folder();
-    if !arguments.check {
-        std::fs::create_dir_all(&folder)
-            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-    }
+    let message = if arguments.check {
+        check(&chosen, &context, &folder)?
+    } else {
+        let seconds = write_files(&chosen, &context, &folder)?;
+        let page = folder.join("README.md");
+        let shown = sheets_to_show(&all, &chosen, &folder, &arguments.changes())?;
+        save(&page, page::render(&shown, &arguments.changes()).as_bytes())?;
+        format!("Done in {seconds:.0} s. The results are shown in {}", page.display())
+    };
+    Ok(writeln!(io::stdout(), "{message}")?)
+}
 
+/// Hands each experiment's sheet to `job`, and returns the seconds that all of it took.
+fn compute_each(
+    chosen: &[&Experiment],
+    context: &Context,
+    job: &mut dyn FnMut(&Experiment, &Sheet) -> Result<()>,
+) -> Result<f64> {
     let started = Instant::now();
-    let mut different = Vec::new();
-    for experiment in &chosen {
-        let (id, begun) = (&experiment.id, Instant::now());
-        let sheet = context.compute(experiment).with_context(|| id.clone())?;
-        let csv = folder.join(format!("{id}.csv"));
-        if !arguments.check {
-            save(&csv, &sheet.to_csv())?;
-            if let Some(figure) = experiment.present(&sheet).figure {
-                save(&folder.join(format!("{id}.png")), &figure.to_png()?)?;
-            }
-        } else if let Some(difference) = check::difference(&csv, &sheet.to_csv()) {
-            eprintln!("{difference}");
-            different.push(id.as_str());
-        }
-        eprintln!("{id:<24}{:>6.1} s", begun.elapsed().as_secs_f64());
+    for experiment in chosen {
+        let begun = Instant::now();
+        job(experiment, &experiment.compute(context).with_context(|| experiment.id.clone())?)?;
+        eprintln!("{:<24}{:>6.1} s", experiment.id, begun.elapsed().as_secs_f64());
     }
+    Ok(started.elapsed().as_secs_f64())
+}
+
+fn write_files(chosen: &[&Experiment], context: &Context, folder: &Path) -> Result<f64> {
+    std::fs::create_dir_all(folder)
+        .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    compute_each(chosen, context, &mut |experiment, sheet| {
+        save(&folder.join(format!("{}.csv", experiment.id)), &sheet.to_csv())?;
+        if let Some(figure) = experiment.present(sheet).figure {
+            save(&folder.join(format!("{}.png", experiment.id)), &figure.to_png()?)?;
+        }
+        Ok(())
+    })
+}
+
+fn check(chosen: &[&Experiment], context: &Context, folder: &Path) -> Result<String> {
+    let mut different = Vec::new();
+    let seconds = compute_each(chosen, context, &mut |Experiment { id, .. }, sheet| {
+        let csv = folder.join(format!("{id}.csv"));
+        if let Some(difference) = check::difference(&csv, &sheet.to_csv()) {
+            eprintln!("{difference}");
+            different.push(id.clone());
+        }
+        Ok(())
+    })?;
     ensure!(
         different.is_empty(),
         "the saved results differ for {}; if that is intended, run again without --check",
         different.join(", ")
     );
-
-    let seconds = started.elapsed().as_secs_f64();
-    if arguments.check {
-        return Ok(writeln!(
-            io::stdout(),
-            "All {} CSV files in {} match ({seconds:.0} s).",
-            chosen.len(),
-            folder.display()
-        )?);
-    }
-    let page = folder.join("README.md");
-    let shown = sheets_to_show(&all, &chosen, &folder, &arguments.changes())?;
-    save(&page, page::render(&shown, &arguments.changes()).as_bytes())?;
-    Ok(writeln!(
-        io::stdout(),
-        "Done in {seconds:.0} s. The results are shown in {}",
-        page.display()
-    )?)
+    Ok(format!("All {} CSV files in {} match ({seconds:.0} s).", chosen.len(), folder.display()))
 }
 
 /// This run's sheets, and those that earlier runs with the same flags left in `folder`.
@@ -146,10 +152,8 @@ fn sheets_to_show<'a>(
     for experiment in shown {
         let path = folder.join(format!("{}.csv", experiment.id));
         if let Ok(bytes) = std::fs::read(&path) {
-            sheets.push((
-                experiment,
-                Sheet::from_csv(&bytes).with_context(|| path.display().to_string())?,
-            ));
+            let sheet = Sheet::from_csv(&bytes).with_context(|| path.display().to_string())?;
+            sheets.push((experiment, sheet));
         }
     }
     Ok(sheets)

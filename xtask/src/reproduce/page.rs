@@ -47,7 +47,9 @@ pub fn render(sheets: &[(&Experiment, Sheet)], changes: &str) -> String {
     }
     page += DIFFERENCES;
     for (experiment, sheet) in sheets {
-        let (id, title, shown) = (&experiment.id, &experiment.title, experiment.present(sheet));
+        let id = &experiment.id;
+        let title = &experiment.title;
+        let shown = experiment.present(sheet);
         page += &format!("\n## {title}\n\n");
         if shown.figure.is_some() {
             page += &format!("![{title}]({id}.png)\n\n");

@@ -1,0 +1,75 @@
+//! What an experiment is: a sheet of numbers, and a way to show it.
+
+use anyhow::Result;
+use sgd_plot::{Chart, Figure, Sheet};
+
+use super::context::Context;
+
+type Compute = dyn Fn(&Context) -> Result<Sheet>;
+type Present = dyn Fn(&str, &Sheet) -> Shown;
+
+pub struct Experiment {
+    pub id: String,
+    pub title: String,
+    pub by_default: bool,
+    compute: Box<Compute>,
+    /// Sees only the title and the sheet, so that what is shown is what is saved.
+    present: Box<Present>,
+}
+
+impl Experiment {
+    pub(super) fn new(
+        id: impl Into<String>,
+        title: impl Into<String>,
+        compute: impl Fn(&Context) -> Result<Sheet> + 'static,
+        present: impl Fn(&str, &Sheet) -> Shown + 'static,
+    ) -> Self {
+        Self {
+            id: id.into(),
+            title: title.into(),
+            by_default: true,
+            compute: Box::new(compute),
+            present: Box::new(present),
+        }
+    }
+
+    pub(super) fn only_on_request(self) -> Self {
+        Self { by_default: false, ..self }
+    }
+
+    pub fn compute(&self, context: &Context) -> Result<Sheet> {
+        context.running.replace(self.id.clone());
+        (self.compute)(context)
+    }
+
+    pub fn present(&self, sheet: &Sheet) -> Shown {
+        (self.present)(&self.title, sheet)
+    }
+}
+
+/// An experiment's part of the results page.
+pub struct Shown {
+    pub figure: Option<Figure>,
+    /// Markdown.
+    pub caption: String,
+}
+
+impl Shown {
+    pub(super) fn figure(figure: Figure, caption: impl Into<String>) -> Self {
+        Self { figure: Some(figure), caption: caption.into() }
+    }
+
+    pub(super) fn charts(
+        title: &str,
+        charts: impl Into<Vec<Chart>>,
+        caption: impl Into<String>,
+    ) -> Self {
+        Self::figure(Figure::charts(title, charts.into()), caption)
+    }
+}
+
+/// A Markdown table from lines whose cells are separated by ` | `.
+pub(super) fn markdown_table(header: &str, rows: impl IntoIterator<Item = String>) -> String {
+    let rule = vec!["---"; header.split(" | ").count()].join(" | ");
+    [header.to_owned(), rule].into_iter().chain(rows).map(|line| format!("| {line} |\n")).collect()
+}
