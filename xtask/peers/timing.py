@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,8 +27,9 @@ class Timing(NamedTuple):
 
 def load(name: str) -> Array:
     """Read an array that the Rust side saved."""
-    array: Array = np.load(f"{name}.npy")
-    return array
+    element, shape = json.loads(Path(f"{name}.json").read_text())
+    dtype = {"f32": "float32", "f64": "float64", "u32": "uint32"}[element]
+    return np.fromfile(f"{name}.bin", dtype).reshape(shape)
 
 
 def best_time(work: Callable[[], object], runs: int = 5) -> float:

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use ndarray_npy::WriteNpyExt;
+use bytemuck::NoUninit;
+use ndarray::{ArrayRef, Dimension};
 use sgd_plot::save;
 
 use super::timing::Timing;
@@ -49,9 +50,16 @@ impl Python {
         self.folder.join(name)
     }
 
-    /// Saves an array where the scripts' `load(name)` finds it.
-    pub fn share(&self, name: &str, array: &impl WriteNpyExt) -> Result<()> {
-        Ok(ndarray_npy::write_npy(self.path(&format!("{name}.npy")), array)?)
+    /// Saves an array of numbers where the scripts' `load(name)` finds it.
+    pub fn share<T: NoUninit>(
+        &self,
+        name: &str,
+        array: &ArrayRef<T, impl Dimension>,
+    ) -> Result<()> {
+        let layout = serde_json::json!([std::any::type_name::<T>(), array.shape()]);
+        let values: Vec<T> = array.iter().copied().collect();
+        save(&self.path(&format!("{name}.json")), layout.to_string().as_bytes())?;
+        Ok(save(&self.path(&format!("{name}.bin")), bytemuck::cast_slice(&values))?)
     }
 
     /// Runs one peer in a process of its own, so that no two share a thread pool.
