@@ -21,6 +21,15 @@ pub(crate) struct Workspace {
     spare: Vec<Histogram>,
 }
 
+impl Workspace {
+    fn histogram(&mut self, source: Source, leaf: usize) -> Histogram {
+        let mut histogram =
+            self.spare.pop().unwrap_or_else(|| Histogram::new(source.columns.len()));
+        histogram.fill(source, self.fitted.rows(leaf));
+        histogram
+    }
+}
+
 pub(crate) struct Grower<'a> {
     settings: &'a Settings,
     data: &'a Binned,
@@ -50,19 +59,12 @@ impl<'a> Grower<'a> {
         search: Search<'a>,
         workspace: &'a mut Workspace,
     ) -> Self {
-        let mut grower = Self {
-            settings,
-            data,
-            source,
-            search,
-            workspace,
-            totals: Vec::new(),
-            splittable: Vec::new(),
-            splits: Vec::new(),
-        };
-        let root = grower.histogram(0);
+        let root = workspace.histogram(source, 0);
         let total = root.feature(0).iter().fold(Sums::default(), |total, &bin| total + bin);
-        grower.totals.push(total);
+        let totals = vec![total];
+        let splittable = Vec::new();
+        let mut grower =
+            Self { settings, data, source, search, workspace, totals, splittable, splits: vec![] };
         grower.offer(0, 0, search.best(&root, total), root);
         grower
     }
@@ -90,7 +92,7 @@ impl<'a> Grower<'a> {
         }
         // Only the smaller child's rows are read; its sibling is the parent less it.
         let [small, large] = if rows[0] < rows[1] { children } else { [children[1], children[0]] };
-        let of_small = self.histogram(small);
+        let of_small = self.workspace.histogram(self.source, small);
         let of_large = histogram.minus(&of_small);
         let search_small = || self.search.best(&of_small, self.totals[small]);
         let search_large = || self.search.best(&of_large, self.totals[large]);
@@ -113,11 +115,8 @@ impl<'a> Grower<'a> {
     }
 
     /// Returns the left child, which keeps the number of `leaf`, and the right.
-    fn apply(
-        &mut self,
-        leaf: usize,
-        Candidate { feature, test, gain, left }: Candidate,
-    ) -> [usize; 2] {
+    fn apply(&mut self, leaf: usize, split: Candidate) -> [usize; 2] {
+        let Candidate { feature, test, gain, left } = split;
         let unit = self.search.units.gradient;
         self.splits.push(Split { leaf: leaf as u16, feature, test, gain: gain * unit * unit });
         self.workspace.fitted.split(leaf, &self.data.by_columns[feature], test);
@@ -125,13 +124,6 @@ impl<'a> Grower<'a> {
         self.totals.push(self.totals[leaf] - left);
         self.totals[leaf] = left;
         [leaf, self.totals.len() - 1]
-    }
-
-    fn histogram(&mut self, leaf: usize) -> Histogram {
-        let spare = self.workspace.spare.pop();
-        let mut histogram = spare.unwrap_or_else(|| Histogram::new(self.search.features.len()));
-        histogram.fill(self.source, self.workspace.fitted.rows(leaf));
-        histogram
     }
 
     fn offer(&mut self, leaf: usize, depth: usize, best: Option<Candidate>, histogram: Histogram) {

@@ -63,13 +63,9 @@ impl Histogram {
 }
 
 #[inline(always)]
-fn combine<T: Copy>(
-    features: &mut [Bins],
-    other: &[[T; PITCH]],
-    operation: impl Fn(Sums, T) -> Sums,
-) {
+fn combine<T: Copy>(features: &mut [Bins], other: &[[T; PITCH]], by: impl Fn(Sums, T) -> Sums) {
     for (sums, &other) in features.as_flattened_mut().iter_mut().zip(other.as_flattened()) {
-        *sums = operation(*sums, other);
+        *sums = by(*sums, other);
     }
 }
 

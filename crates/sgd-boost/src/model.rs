@@ -49,10 +49,16 @@ impl Model {
         x: impl Into<Features<'x>>,
     ) -> Result<impl Iterator<Item = Array2<f64>>> {
         let x = x.into();
-        let rows = x.rows();
-        let mut blocks = self.blocks(x)?;
-        let rounds = self.trees.chunks(self.start.len());
-        Ok(rounds.map(move |trees| self.advance_all(&mut blocks, trees, rows)))
+        let shape = (x.rows(), self.outputs());
+        let used = self.used_features(&x)?;
+        let indices = (0..x.rows().div_ceil(BLOCK)).into_par_iter();
+        let mut blocks: Vec<Block> = indices.map(|index| self.block(&x, &used, index)).collect();
+        Ok(self.trees.chunks(self.start.len()).map(move |trees| {
+            let mut predicted = Array2::zeros(shape);
+            let pairs = by_block(&mut predicted).zip(&mut blocks);
+            pairs.for_each(|(out, block)| self.advance(block, trees, out));
+            predicted
+        }))
     }
 
     pub(crate) fn splits(&self) -> impl Iterator<Item = &Split> {
@@ -68,12 +74,6 @@ impl Model {
         let mut used = vec![false; x.columns()];
         self.splits().for_each(|split| used[split.feature] = true);
         Ok((0..x.columns()).filter(|&feature| used[feature]).collect())
-    }
-
-    fn blocks(&self, x: Features) -> Result<Vec<Block>> {
-        let used = self.used_features(&x)?;
-        let indices = (0..x.rows().div_ceil(BLOCK)).into_par_iter();
-        Ok(indices.map(|index| self.block(&x, &used, index)).collect())
     }
 
     fn block(&self, x: &Features, used: &[usize], index: usize) -> Block {
@@ -97,14 +97,6 @@ impl Model {
             row.iter_mut().zip(&block.scores).for_each(|(out, scores)| *out = scores[place]);
             self.loss.link(row);
         }
-    }
-
-    fn advance_all(&self, blocks: &mut [Block], trees: &[Tree], rows: usize) -> Array2<f64> {
-        let mut predicted = Array2::zeros((rows, self.outputs()));
-        by_block(&mut predicted)
-            .zip(blocks)
-            .for_each(|(out, block)| self.advance(block, trees, out));
-        predicted
     }
 
     /// Not generic, so that it is compiled once and not in every caller.

@@ -71,13 +71,10 @@ impl<'a> Scores<'a> {
         self.resolved = self.loss.resolved(split.train.iter().map(|&row| y[row] - scores[row]));
         let loss = self.resolved;
         let size = if loss.is_for_classes() { CLASS_CHUNK } else { CHUNK };
-        let chunks = (
-            self.gradients.par_chunks_mut(size * width),
-            scores.par_chunks(size * width),
-            y.par_chunks(size),
-        );
-        let parts = chunks.into_par_iter().enumerate().map(|(chunk, (gradients, scores, y))| {
-            gradients.copy_from_slice(scores);
+        let chunks = self.gradients.par_chunks_mut(size * width).enumerate();
+        let parts = chunks.map(|(chunk, gradients)| {
+            gradients.copy_from_slice(&scores[chunk * size * width..][..gradients.len()]);
+            let y = &y[chunk * size..][..gradients.len() / width];
             let [from, to] = [chunk, chunk + 1]
                 .map(|chunk| split.validation.partition_point(|&row| row < chunk * size));
             let held_out = split.validation[from..to].iter().map(|row| row - chunk * size);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
 use fearless_simd::dispatch;
 use sgd_core::simd;
 
@@ -57,12 +58,7 @@ impl Search<'_> {
         // A gain below this is rounding.
         let quality = unsplit * (1.0 + 1e-12) + 1e-18;
         let mut best = Best { search: self, total, quality, found: None };
-        let mut scratch = Scratch {
-            lefts: [Sums::default(); 256],
-            gradients: [0.0; 256],
-            hessians: [0.0; 256],
-            qualities: [0; 256],
-        };
+        let mut scratch = Scratch::zeroed();
         dispatch!(simd::level(), _ => for (place, &feature) in self.features.iter().enumerate() {
             let bins = histogram.feature(place);
             let binning = &self.binnings[feature];
@@ -78,6 +74,7 @@ impl Search<'_> {
 }
 
 /// Working space, with a place for each threshold of one feature.
+#[derive(Zeroable)]
 struct Scratch {
     lefts: [Sums; 256],
     gradients: [f64; 256],

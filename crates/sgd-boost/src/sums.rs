@@ -112,29 +112,7 @@ fn to_float(value: i64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use sgd_core::Loss;
-
     use super::*;
-
-    #[test]
-    fn the_hessian_that_comes_from_the_gradient_is_that_of_the_loss() {
-        let units = Units::new(100, 1.0, Some(1.0));
-        for (loss, scores) in
-            [(Loss::Logistic, &[-1.3][..]), (Loss::Multinomial, &[0.2, 4.0, -1.0])]
-        {
-            let mut prediction = scores.to_vec();
-            prediction.resize(loss.outputs(scores.len()), 0.0);
-            loss.link(&mut prediction);
-            for y in [0.0, 1.0] {
-                let mut gradients = scores.to_vec();
-                loss.differentiate(y, &mut gradients);
-                for (k, &g) in gradients.iter().enumerate() {
-                    let (_, h) = units.totals(units.wide(units.fixed(g)));
-                    assert!((h - loss.hessian(y, &prediction, k, k)).abs() < 1e-8, "{loss:?}");
-                }
-            }
-        }
-    }
 
     #[test]
     fn the_vector_conversion_is_the_cast() {

@@ -1,12 +1,10 @@
 //! The design matrix, whose rows are made from the features as they are needed.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Features, Result};
 
 use crate::extended::Extended;
-use crate::vector::{in_segments, vectorized};
+use crate::vector::{Rows, in_segments, vectorized};
 
 const MOST_TERMS: usize = 5000;
 
@@ -86,7 +84,7 @@ impl<'a> Design<'a> {
     }
 
     /// Over `rows`, each term's sum and sum of squares about `origin`.
-    fn sums_about(&self, origin: &[f64], rows: Range<usize>) -> [Vec<f64>; 2] {
+    fn sums_about(&self, origin: &[f64], rows: Rows) -> [Vec<f64>; 2] {
         let mut values = vec![0.0; origin.len()];
         let mut sums = values.clone();
         let mut squares = values.clone();

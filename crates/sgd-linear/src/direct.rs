@@ -5,14 +5,12 @@
 //! would stop at an error proportional to them. β is extended too: rounding it would leave an error
 //! proportional to the square of the condition number.
 
-use std::ops::Range;
-
 use ndarray::ArrayView1;
 
-use crate::design::Design;
+use crate::design::{Design, Term};
 use crate::extended::Extended;
 use crate::qr::{Factor, Triangle};
-use crate::vector::{LANES, in_segments, vectorized};
+use crate::vector::{LANES, Rows, in_segments, vectorized};
 
 const MOST_ROUNDS: usize = 30;
 const BLOCK_ROWS: usize = 8 * LANES;
@@ -57,13 +55,10 @@ pub(crate) fn solve(design: &Design, y: ArrayView1<f64>, centre: f64, l2: f64) -
 
 /// What ridge adds to the diagonal of XᵀX.
 fn penalties(design: &Design, l2: f64) -> Vec<f64> {
-    let rows = design.x.rows() as f64;
-    let mut penalties: Vec<f64> =
-        design.spreads.iter().map(|spread| l2 * rows * spread * spread).collect();
-    if design.intercept {
-        penalties[0] = 0.0;
-    }
-    penalties
+    let penalty = |(&term, spread): (&Term, &f64)| {
+        if term == Term::Intercept { 0.0 } else { l2 * design.x.rows() as f64 * spread * spread }
+    };
+    design.terms.iter().zip(&design.spreads).map(penalty).collect()
 }
 
 /// Ridge is least squares with one more row for each term.
@@ -118,7 +113,7 @@ type Column = ExtendedArray<BLOCK_ROWS>;
 
 /// Writes the terms of `rows` to the start of the `columns`. `values` is scratch room.
 #[inline(always)]
-fn load(design: &Design, rows: Range<usize>, values: &mut [f64], columns: &mut [Column]) {
+fn load(design: &Design, rows: Rows, values: &mut [f64], columns: &mut [Column]) {
     let first_power = usize::from(design.intercept) + design.x.columns();
     for (i, row) in (0..BLOCK_ROWS).zip(rows) {
         design.fill(row, values);
@@ -131,7 +126,7 @@ fn load(design: &Design, rows: Range<usize>, values: &mut [f64], columns: &mut [
 
 /// y − Xβ for a block's `rows`, and 0 after them.
 #[inline(always)]
-fn residuals(y: ArrayView1<f64>, rows: Range<usize>, x: &[Column], beta: &[Extended]) -> Column {
+fn residuals(y: ArrayView1<f64>, rows: Rows, x: &[Column], beta: &[Extended]) -> Column {
     let count = rows.len().min(BLOCK_ROWS);
     let mut residuals = Column::ZERO;
     residuals.high.iter_mut().zip(rows).for_each(|(residual, row)| *residual = y[row]);
@@ -160,10 +155,9 @@ fn add_dot(sum: &mut ExtendedArray<LANES>, a: &Column, b: &Column) {
 }
 
 impl Pass {
-    fn over_all(design: &Design, y: ArrayView1<f64>, beta: &[Extended], centre: f64) -> Self {
-        let parts = in_segments(y.len(), 4096, |rows| {
-            vectorized!(Self::over(design, y, beta, centre, rows))
-        });
+    fn over_all(x: &Design, y: ArrayView1<f64>, beta: &[Extended], centre: f64) -> Self {
+        let parts =
+            in_segments(y.len(), 4096, |rows| vectorized!(Self::over(x, y, beta, centre, rows)));
         let add = |mut whole: Self, part: Self| {
             for (sum, product) in whole.products.iter_mut().zip(part.products) {
                 *sum = sum.plus(product);
@@ -174,13 +168,7 @@ impl Pass {
     }
 
     #[inline(always)]
-    fn over(
-        design: &Design,
-        y: ArrayView1<f64>,
-        beta: &[Extended],
-        centre: f64,
-        rows: Range<usize>,
-    ) -> Self {
+    fn over(x: &Design, y: ArrayView1<f64>, beta: &[Extended], centre: f64, rows: Rows) -> Self {
         let mut values = vec![0.0; beta.len()];
         let mut columns = vec![Column::ZERO; beta.len()];
         let mut sums = vec![ExtendedArray::ZERO; beta.len()];
@@ -188,7 +176,7 @@ impl Pass {
         let mut ssr = 0.0;
         for first in rows.clone().step_by(BLOCK_ROWS) {
             let block = first..rows.end.min(first + BLOCK_ROWS);
-            load(design, block.clone(), &mut values, &mut columns);
+            load(x, block.clone(), &mut values, &mut columns);
             let residuals = residuals(y, block.clone(), &columns, beta);
             for (row, residual) in block.zip(&residuals.high) {
                 let explained = (y[row] - centre) - residual;

@@ -31,7 +31,7 @@ impl Fit for Settings {
                         format_args!("batch or stochastic descent for {} loss", loss.name());
                     Err(Error::setting("the solver", "QR", expected))
                 }
-                (_, loss, _) => self.solve_iteratively(design, y, loss, observer),
+                (_, loss, _) => self.iterate(design, y, loss, observer),
             }
         })
     }
@@ -45,11 +45,7 @@ impl Settings {
         x: impl Into<Features<'x>>,
         y: ArrayView1<f64>,
     ) -> Result<LeastSquares> {
-        self.standardized_features(x.into(), y)
-    }
-
-    fn standardized_features(&self, x: Features, y: ArrayView1<f64>) -> Result<LeastSquares> {
-        let design = self.design(x, &y.into())?;
+        let design = self.design(x.into(), &y.into())?;
         let terms = Standardized::new(&design, &dependent_terms(&design)).to_array();
         LeastSquares::new(terms, &y - self.centre(y))
     }
@@ -84,19 +80,13 @@ impl Settings {
         }
     }
 
-    fn solve_iteratively(
-        &self,
-        design: Design,
-        y: Targets,
-        loss: Loss,
-        observer: Observer,
-    ) -> Result<Model> {
+    fn iterate(&self, design: Design, y: Targets, loss: Loss, observer: Observer) -> Result<Model> {
         // A penalty gives every term that varies a coefficient of its own.
         let dependent =
             if self.l2 > 0.0 { constant_terms(&design) } else { dependent_terms(&design) };
         let rows = Standardized::new(&design, &dependent);
         let mut objective = Penalized { rows: &rows, y, offset: 0.0, loss, l2: self.l2 };
-        let run = iterative::minimize(self, &mut objective, observer)?;
+        let run = iterative::fit(self, &mut objective, observer)?;
         let by_score = run.theta.chunks(rows.width());
         let beta = by_score.flat_map(|theta| rows.in_data_units(theta, objective.offset)).collect();
         let shape = (objective.scores(), rows.width());

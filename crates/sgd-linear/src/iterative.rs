@@ -2,51 +2,41 @@
 
 use std::ops::ControlFlow;
 
-use ndarray::Array1;
 use sgd_core::{
     Descent, Error, FiniteSum, History, LineSearch, Loss, Observer, Progress, Result, Rule,
     Sampling, Schedule,
 };
 
-use crate::objective::Penalized;
+use crate::objective::{Penalized, Run};
 use crate::vector::dot;
 use crate::{Settings, Solver, newton, one_sample};
 
 /// Batch descent stops when the gradient is this share of the targets' spread.
 const TOLERANCE: f64 = 1e-10;
 
-pub(crate) struct Run {
-    pub theta: Vec<f64>,
-    pub history: History,
-    pub step_size: f64,
-}
-
 /// Sets the offset of `objective`, and any adaptive δ, and then minimises it.
-pub(crate) fn minimize(
+pub(crate) fn fit(
     settings: &Settings,
     objective: &mut Penalized,
     observer: Observer,
 ) -> Result<Run> {
     if uses_newton(settings, objective)? {
-        let (theta, history) =
-            newton::minimize(objective, settings.epochs.unwrap_or(100), observer);
-        return Ok(Run { theta, history, step_size: 1.0 });
+        return Ok(newton::minimize(objective, settings.epochs.unwrap_or(100), observer));
     }
     let spread = centre_targets(objective);
     let start = match objective.loss {
         Loss::AdaptiveHuber(_) => resolve_delta(settings, objective, spread)?,
-        _ => Array1::zeros(objective.dimension()),
+        _ => vec![0.0; objective.dimension()],
     };
     let descent = descent(settings, objective, spread);
     descent.schedule.validate()?;
     if descent.sampling == Sampling::Shuffled(1)
-        && let Some((theta, history)) =
-            one_sample::minimize(objective, &descent, &start.to_vec(), observer)
+        && let Some(run) = one_sample::minimize(objective, &descent, &start, observer)
     {
-        return Ok(Run { theta, history, step_size: descent.schedule.peak() });
+        return Ok(run);
     }
     // This also finds the very step at which a fused run diverged.
-    descend(objective, &descent, start, observer)
+    descend(objective, &descent, &start, observer)
 }
 
 fn uses_newton(settings: &Settings, objective: &Penalized) -> Result<bool> {
@@ -78,36 +68,27 @@ fn centre_targets(objective: &mut Penalized) -> f64 {
 }
 
 /// Takes δ from the residuals of a first, robust fit, and returns that fit's θ.
-fn resolve_delta(
-    settings: &Settings,
-    objective: &mut Penalized,
-    spread: f64,
-) -> Result<Array1<f64>> {
+fn resolve_delta(settings: &Settings, objective: &mut Penalized, spread: f64) -> Result<Vec<f64>> {
     let robust = Penalized { loss: Loss::Absolute, l2: settings.l2 / spread, ..*objective };
     let defaults = Settings { step_size: None, ..settings.clone() };
-    let zeros = Array1::zeros(robust.dimension());
+    let zeros = vec![0.0; robust.dimension()];
     let descent = descent(&defaults, &robust, spread);
-    let theta = descend(&robust, &descent, zeros, &mut |_| ControlFlow::Continue(()))?.theta;
+    let theta = descend(&robust, &descent, &zeros, &mut |_| ControlFlow::Continue(()))?.theta;
     let mut z = vec![0.0; theta.len()];
     objective.loss = objective.loss.resolved((0..robust.terms()).map(|row| {
         robust.rows.fill(row, &mut z);
         robust.target(row) - dot(&z, &theta)
     }));
-    Ok(theta.into())
+    Ok(theta)
 }
 
 /// Runs `descent`, and shows `observer` each epoch's mean loss.
-fn descend(
-    objective: &Penalized,
-    descent: &Descent,
-    start: Array1<f64>,
-    observer: Observer,
-) -> Result<Run> {
-    let per_epoch = descent.sampling.steps_per_epoch(objective.terms());
+fn descend(f: &Penalized, descent: &Descent, start: &[f64], observer: Observer) -> Result<Run> {
+    let per_epoch = descent.sampling.steps_per_epoch(f.terms());
     let epochs = (descent.steps / per_epoch) as usize;
-    let mut history = History::new(objective.terms());
+    let mut history = History::new(f.terms());
     let mut total = 0.0;
-    let outcome = descent.minimize_observed(objective, start, |step| {
+    let outcome = descent.minimize_observed(f, start.to_vec().into(), |step| {
         total += step.loss;
         if step.k % per_epoch > 0 {
             return ControlFlow::Continue(());

@@ -1,13 +1,11 @@
 //! Newton's method for logistic and multinomial regression, as in R's `glm`.
 
-use std::ops::Range;
-
 use nalgebra::{DMatrix, DVector};
 use ndarray::{aview_mut1, aview1};
 use sgd_core::{FiniteSum, History, Observer, Progress, StopReason};
 
-use crate::objective::Penalized;
-use crate::vector::{add_scaled, dot, in_segments, vectorized};
+use crate::objective::{Penalized, Run};
+use crate::vector::{Rows, add_scaled, dot, in_segments, vectorized};
 
 /// A step costs rows × coefficients², so with more than these, gradient descent is quicker.
 pub(crate) const MOST_COEFFICIENTS: usize = 1024;
@@ -17,11 +15,7 @@ const TOLERANCE: f64 = 1e-13;
 const DAMPING: f64 = 1e-11;
 
 /// θ ← θ − αH⁻¹g, halving α from 1 until the loss falls enough.
-pub(crate) fn minimize(
-    objective: &Penalized,
-    steps: usize,
-    observer: Observer,
-) -> (Vec<f64>, History) {
+pub(crate) fn minimize(objective: &Penalized, steps: usize, observer: Observer) -> Run {
     let mut theta = vec![0.0; objective.dimension()];
     let mut g = DVector::zeros(theta.len());
     let mut history = History::new(objective.terms());
@@ -31,15 +25,14 @@ pub(crate) fn minimize(
             Some(factor) => factor.solve(&g),
             None => g.clone(),
         };
-        let promised = dot(g.as_slice(), direction.as_slice());
+        let direction = direction.as_slice();
+        let promised = dot(g.as_slice(), direction);
         if promised <= TOLERANCE {
-            add_scaled(&mut theta, -1.0, direction.as_slice());
+            add_scaled(&mut theta, -1.0, direction);
             history.stop = StopReason::Converged;
             break;
         }
-        let Some((better, value)) =
-            backtrack(objective, &theta, direction.as_slice(), loss, promised)
-        else {
+        let Some((better, value)) = backtrack(objective, &theta, direction, loss, promised) else {
             history.stop = StopReason::Stalled;
             break;
         };
@@ -50,27 +43,27 @@ pub(crate) fn minimize(
             break;
         }
     }
-    (theta, history)
+    Run { theta, history, step_size: 1.0 }
 }
 
 /// The first of the halved steps that keeps enough of the `promised` fall, and its loss.
 fn backtrack(
-    objective: &Penalized,
+    f: &Penalized,
     theta: &[f64],
-    direction: &[f64],
+    step: &[f64],
     loss: f64,
     promised: f64,
 ) -> Option<(Vec<f64>, f64)> {
     (0..40).map(|halvings| 0.5_f64.powi(halvings)).find_map(|alpha| {
         let mut trial = theta.to_vec();
-        add_scaled(&mut trial, -alpha, direction);
-        let value = objective.value(aview1(&trial));
+        add_scaled(&mut trial, -alpha, step);
+        let value = f.value(aview1(&trial));
         (value <= loss - 1e-4 * alpha * promised).then_some((trial, value))
     })
 }
 
 /// The lower triangle of the sum over `rows` of (the loss's hessian in the scores) ⊗ zzᵀ.
-fn sum_hessians(objective: &Penalized, theta: &[f64], rows: Range<usize>) -> Vec<f64> {
+fn sum_hessians(objective: &Penalized, theta: &[f64], rows: Rows) -> Vec<f64> {
     let loss = objective.loss;
     let width = objective.rows.width();
     let scores = objective.scores();

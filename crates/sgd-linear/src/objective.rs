@@ -1,13 +1,12 @@
 //! The loss of a linear model on standardised terms, as a finite sum.
 
 use std::cell::RefCell;
-use std::ops::Range;
 
 use ndarray::{Array2, ArrayView1, ArrayViewMut1};
-use sgd_core::{FiniteSum, Loss, Targets};
+use sgd_core::{FiniteSum, History, Loss, Targets};
 
 use crate::design::Design;
-use crate::vector::{add_scaled, dot, in_segments, vectorized};
+use crate::vector::{Rows, add_scaled, dot, in_segments, vectorized};
 
 /// The design with each term centred and scaled, and dependent terms zeroed.
 pub(crate) struct Standardized<'a> {
@@ -92,6 +91,13 @@ pub(crate) struct Penalized<'a> {
     pub l2: f64,
 }
 
+/// Where a minimisation of [`Penalized`] ended.
+pub(crate) struct Run {
+    pub theta: Vec<f64>,
+    pub history: History,
+    pub step_size: f64,
+}
+
 thread_local! {
     /// A row's terms and scores, kept so that a step allocates nothing.
     static SCRATCH: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
@@ -108,7 +114,7 @@ impl Penalized<'_> {
     }
 
     /// Adds the gradients of some rows' losses, and returns the losses' sum.
-    fn add_rows(&self, rows: Range<usize>, theta: &[f64], gradient: &mut [f64]) -> f64 {
+    fn add_rows(&self, rows: Rows, theta: &[f64], gradient: &mut [f64]) -> f64 {
         let width = self.rows.width();
         let mut total = 0.0;
         SCRATCH.with_borrow_mut(|scratch| {

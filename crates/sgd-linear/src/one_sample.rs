@@ -5,7 +5,7 @@ use sgd_core::{
     Average, Descent, Divergence, FiniteSum, History, Observer, Progress, Sampling, StopReason,
 };
 
-use crate::objective::Penalized;
+use crate::objective::{Penalized, Run};
 use crate::vector::{add_scaled, dot, vectorized};
 
 /// Looking up a page stalls the CPU, but the lookups of a burst overlap.
@@ -18,7 +18,7 @@ pub(crate) fn minimize(
     descent: &Descent,
     start: &[f64],
     observer: Observer,
-) -> Option<(Vec<f64>, History)> {
+) -> Option<Run> {
     let rows = objective.terms();
     let epochs = (descent.steps / rows as u64) as usize;
     let first_loss = first_loss(objective, start);
@@ -44,7 +44,8 @@ pub(crate) fn minimize(
     let diverged = history.stop != StopReason::Interrupted
         && divergence.has_diverged(loss_bound(objective, start, first_loss, theta))
         && divergence.has_diverged(objective.value(aview1(theta)));
-    (!diverged && theta.iter().all(|theta| theta.is_finite())).then(|| (theta.to_vec(), history))
+    let run = Run { theta: theta.to_vec(), history, step_size: descent.schedule.peak() };
+    (!diverged && theta.iter().all(|theta| theta.is_finite())).then_some(run)
 }
 
 /// F(`start`). Most runs start at 0, where no feature need be read.
@@ -154,7 +155,7 @@ mod tests {
             let fused = minimize(&objective, &descent, &start, &mut |_| Continue(()));
             let plain = descent.minimize(&objective, start.into()).unwrap();
             assert_eq!([fused.is_none(), plain.stop == StopReason::Diverged], [diverges; 2]);
-            if let Some((theta, _)) = fused {
+            if let Some(Run { theta, .. }) = fused {
                 assert!((plain.point - aview1(&theta)).iter().all(|error| error.abs() < 1e-13));
             }
         }

@@ -41,34 +41,19 @@ impl Persist for Model {
         Parts::require(in_range && dependent.len() <= terms.len(), "the dependent terms")?;
         let history = History::restore(parts)?;
         let step_size = parts.field("step_size")?;
-        let mut model = Self {
-            features,
-            terms,
-            coefficients,
-            dependent,
-            loss,
-            inference: None,
-            step_size,
-            history,
-        };
+        let mut inference = None;
         if parts.tensors.contains_key("standard_errors") {
-            model.inference = Some(restore_inference(parts, &model)?);
+            let errors = parts.tensor::<Array1<f64>>("standard_errors")?.to_vec();
+            let sums: Array1<f64> = parts.tensor("sums_of_squares")?;
+            let sizes_fit = errors.len() == coefficients.len() && sums.len() == 3;
+            Parts::require(sizes_fit, "the standard errors")?;
+            let beta = coefficients.row(0).to_vec();
+            let sums = [sums[0], sums[1], sums[2]];
+            let rank = terms.len() - dependent.len();
+            let intercept = terms[0] == Term::Intercept;
+            inference =
+                Some(Inference::from_sums(&beta, errors, sums, history.rows, rank, intercept));
         }
-        Ok(model)
+        Ok(Self { features, terms, coefficients, dependent, loss, inference, step_size, history })
     }
-}
-
-fn restore_inference(parts: &Parts, model: &Model) -> Result<Inference> {
-    let errors: Array1<f64> = parts.tensor("standard_errors")?;
-    let sums: Array1<f64> = parts.tensor("sums_of_squares")?;
-    let sizes_fit = errors.len() == model.coefficients.len() && sums.len() == 3;
-    Parts::require(sizes_fit, "the standard errors")?;
-    Ok(Inference::from_sums(
-        &model.coefficients.row(0).to_vec(),
-        errors.to_vec(),
-        [sums[0], sums[1], sums[2]],
-        model.history.rows,
-        model.terms.len() - model.dependent.len(),
-        model.terms[0] == Term::Intercept,
-    ))
 }

@@ -62,9 +62,9 @@ impl Triangle {
         let mut values = vec![0.0; size];
         let mut columns = vec![[0.0; BLOCK_ROWS]; size];
         for first in (0..count).step_by(BLOCK_ROWS) {
-            for place in 0..BLOCK_ROWS {
-                if first + place < count {
-                    fill(first + place, &mut values)
+            for (place, row) in (first..first + BLOCK_ROWS).enumerate() {
+                if row < count {
+                    fill(row, &mut values)
                 } else {
                     values.fill(0.0)
                 }

@@ -70,13 +70,8 @@ impl Default for Settings {
 impl Settings {
     pub(crate) fn validate(&self) -> Result<()> {
         Error::require_non_negative("the L2 penalty", self.l2)?;
-        let degrees = format_args!("from 1 to {MOST_DEGREE}");
-        Error::require(
-            (1..=MOST_DEGREE).contains(&self.degree),
-            "the degree",
-            self.degree,
-            degrees,
-        )?;
+        let valid = (1..=MOST_DEGREE).contains(&self.degree);
+        Error::require(valid, "the degree", self.degree, format_args!("from 1 to {MOST_DEGREE}"))?;
         Error::require(self.epochs != Some(0), "the number of epochs", 0, "at least 1")
     }
 }

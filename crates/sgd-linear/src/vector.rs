@@ -1,8 +1,8 @@
 //! Loops that vectorise where they are inlined, with the same bits at any vector width.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
+
+pub(crate) type Rows = std::ops::Range<usize>;
 
 pub(crate) const LANES: usize = 8;
 
@@ -40,7 +40,7 @@ pub(crate) fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
 pub(crate) fn in_segments<T: Send>(
     rows: usize,
     least: usize,
-    work: impl Fn(Range<usize>) -> T + Sync,
+    work: impl Fn(Rows) -> T + Sync,
 ) -> Vec<T> {
     let count = (rows / least.max(1)).clamp(1, 16);
     let segment = |index| work(rows * index / count..rows * (index + 1) / count);
