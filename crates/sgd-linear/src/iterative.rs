@@ -29,7 +29,7 @@ pub(crate) fn fit(
         _ => vec![0.0; objective.dimension()],
     };
     let descent = descent(settings, objective, spread);
-    descent.schedule.validate()?;
+
     if descent.sampling == Sampling::Shuffled(1)
         && let Some(run) = one_sample::minimize(objective, &descent, &start, observer)
     {

@@ -72,6 +72,8 @@ impl Settings {
         Error::require_non_negative("the L2 penalty", self.l2)?;
         let valid = (1..=MOST_DEGREE).contains(&self.degree);
         Error::require(valid, "the degree", self.degree, format_args!("from 1 to {MOST_DEGREE}"))?;
+        Error::require_positive("the step size", self.step_size.unwrap_or(1.0))?;
+        Error::require(self.batch_size > 0, "the batch size", 0, "at least 1")?;
         Error::require(self.epochs != Some(0), "the number of epochs", 0, "at least 1")
     }
 }

@@ -79,7 +79,21 @@ fn one_row_steps_reject_what_larger_batches_reject() {
             .with_batch_size(batch_size);
         let fit = |step_size| settings.clone().with_step_size(step_size).fit(&x, &y);
         assert!(matches!(fit(1e6), Err(Error::Diverged { .. })));
-        assert!(matches!(fit(-1e-3), Err(Error::Setting { .. })));
+    }
+}
+
+#[test]
+fn every_solver_refuses_an_unusable_step_size_or_batch_size() {
+    let (x, y) = noisy_plane();
+    for solver in SOLVERS {
+        let blamed = |settings: Settings| match settings.fit(&x, &y) {
+            Err(Error::Setting { name, .. }) => name,
+            other => panic!("{solver:?}: {other:?}"),
+        };
+        for step_size in [0.0, -1e-3, f64::NAN, f64::INFINITY] {
+            assert_eq!(blamed(by(solver).with_step_size(step_size)), "the step size");
+        }
+        assert_eq!(blamed(by(solver).with_batch_size(0)), "the batch size");
     }
 }
 
