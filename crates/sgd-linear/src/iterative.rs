@@ -30,13 +30,34 @@ pub(crate) fn fit(
     };
     let descent = descent(settings, objective, spread);
 
-    if descent.sampling == Sampling::Shuffled(1)
-        && let Some(run) = one_sample::minimize(objective, &descent, &start, observer)
-    {
-        return Ok(run);
+    let fused = match descent.sampling {
+        Sampling::Shuffled(1) => one_sample::minimize(objective, &descent, &start, observer),
+        _ => None,
+    };
+    let run = match fused {
+        Some(run) => run,
+        // This also finds the very step at which a fused run diverged.
+        None => descend(objective, &descent, &start, observer)?,
+    };
+    // The steps that we choose are stable, and need no more passes over the rows to prove it.
+    if settings.step_size.is_some() && ends_too_high(objective, &descent, &start, &run.theta) {
+        let at =
+            run.history.curve.len() as u64 * descent.sampling.steps_per_epoch(objective.terms());
+        return Err(Error::Diverged { unit: "iteration", at, step_size: run.step_size });
     }
-    // This also finds the very step at which a fused run diverged.
-    descend(objective, &descent, &start, observer)
+    Ok(run)
+}
+
+/// The loss is convex and never negative, so its ratio to the first judges a run in any unit.
+fn ends_too_high(f: &Penalized, descent: &Descent, start: &[f64], end: &[f64]) -> bool {
+    let allowed = match (descent.sampling, f.loss.largest_hessian()) {
+        // A stable step never goes uphill, but for rounding or a zigzag across a corner.
+        (Sampling::Full, Some(_)) => 1.0 + 1e-9,
+        (Sampling::Full, None) => 1.01,
+        // A few noisy steps may do some harm.
+        _ => 10.0,
+    };
+    f.value(end.into()) > allowed * f.value(start.into())
 }
 
 fn uses_newton(settings: &Settings, objective: &Penalized) -> Result<bool> {

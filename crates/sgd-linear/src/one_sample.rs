@@ -1,6 +1,6 @@
 //! [`Descent`]'s shuffled one-row steps, fused so that no gradient is stored.
 
-use ndarray::aview1;
+use ndarray::aview_mut1;
 use sgd_core::{
     Average, Descent, Divergence, FiniteSum, History, Observer, Progress, Sampling, StopReason,
 };
@@ -12,7 +12,7 @@ use crate::vector::{add_scaled, dot, vectorized};
 const BURST: usize = 32;
 
 /// Runs `descent` from `start`, and shows `observer` each epoch's mean loss. Returns the average
-/// iterate, or `None` if the run diverges.
+/// iterate, or `None` if the run is hopeless.
 pub(crate) fn minimize(
     objective: &Penalized,
     descent: &Descent,
@@ -21,8 +21,11 @@ pub(crate) fn minimize(
 ) -> Option<Run> {
     let rows = objective.terms();
     let epochs = (descent.steps / rows as u64) as usize;
-    let first_loss = first_loss(objective, start);
-    let divergence = Divergence::from_start(first_loss);
+    let mut unused = start.to_vec();
+    let sample = (0..rows).step_by(rows.div_ceil(1000));
+    let first_losses =
+        sample.map(|row| objective.add_term(row, start.into(), aview_mut1(&mut unused)));
+    let divergence = Divergence::from_start(first_losses.sum());
     let mut iterates = Iterates { theta: start.to_vec(), sum: vec![0.0; start.len()], summed: 0 };
     let mut history = History::new(rows);
     for epoch in 0..epochs {
@@ -39,33 +42,9 @@ pub(crate) fn minimize(
     }
     let mut average = Average::new(start.len());
     average.add_sum(iterates.summed, &iterates.sum);
-    let theta = average.or(&iterates.theta);
-    // The bound spares a sound run a pass over the rows.
-    let diverged = history.stop != StopReason::Interrupted
-        && divergence.has_diverged(loss_bound(objective, start, first_loss, theta))
-        && divergence.has_diverged(objective.value(aview1(theta)));
-    let run = Run { theta: theta.to_vec(), history, step_size: descent.schedule.peak() };
-    (!diverged && theta.iter().all(|theta| theta.is_finite())).then_some(run)
-}
-
-/// F(`start`). Most runs start at 0, where no feature need be read.
-fn first_loss(objective: &Penalized, start: &[f64]) -> f64 {
-    if start.iter().any(|&theta| theta != 0.0) {
-        return objective.value(aview1(start));
-    }
-    let mut scores = vec![0.0; objective.scores()];
-    let losses = (0..objective.terms()).map(|row| {
-        scores.fill(0.0);
-        objective.loss.differentiate(objective.target(row), &mut scores)
-    });
-    losses.sum::<f64>() / objective.terms() as f64
-}
-
-/// At least F(`theta`), for losses that grow no faster than a square. The terms are standardised,
-/// so the root mean square of the scores' change is at most ‖θ − `start`‖₁.
-fn loss_bound(objective: &Penalized, start: &[f64], first_loss: f64, theta: &[f64]) -> f64 {
-    let distance: f64 = theta.iter().zip(start).map(|(theta, start)| (theta - start).abs()).sum();
-    2.0 * first_loss + 1.0 + (1.0 + objective.l2) * distance * distance
+    let theta = average.or(&iterates.theta).to_vec();
+    let is_finite = theta.iter().all(|theta| theta.is_finite());
+    is_finite.then(|| Run { theta, history, step_size: descent.schedule.peak() })
 }
 
 struct Iterates {
@@ -133,31 +112,25 @@ mod tests {
     use crate::objective::Standardized;
 
     #[test]
-    fn it_takes_the_steps_of_the_plain_loop_and_rejects_what_that_rejects() {
+    fn it_takes_the_steps_of_the_plain_loop() {
         let x =
             Array2::from_shape_vec((70, 11), Seed::new(1).normals().take(770).collect()).unwrap();
         let values = x.column(0).mapv(f64::sin);
         let labels = Array1::from_shape_fn(70, |row| row as u32 % 3);
         let design = Design::new((&x).into(), 1, true).unwrap();
         let rows = Standardized::new(&design, &[]);
-        // The third run ends far up, though it is never hopeless.
-        for (y, loss, l2, alpha, diverges) in [
-            ((&values).into(), Loss::Squared, 0.0, 0.02, false),
-            ((&labels).into(), Loss::Multinomial, 0.3, 0.02, false),
-            ((&values).into(), Loss::Absolute, 0.0, 1e5, true),
-            ((&values).into(), Loss::Squared, 0.0, 1.0, true),
-        ] {
+        for (y, loss, l2) in
+            [((&values).into(), Loss::Squared, 0.0), ((&labels).into(), Loss::Multinomial, 0.3)]
+        {
             let objective = Penalized { rows: &rows, y, offset: 0.0, loss, l2 };
-            let descent = Descent::new(Schedule::cosine(alpha), 210)
+            let descent = Descent::new(Schedule::cosine(0.02), 210)
                 .with_sampling(Sampling::Shuffled(1))
                 .with_average_from(100);
             let start = vec![0.0; objective.dimension()];
-            let fused = minimize(&objective, &descent, &start, &mut |_| Continue(()));
+            let fused = minimize(&objective, &descent, &start, &mut |_| Continue(())).unwrap();
             let plain = descent.minimize(&objective, start.into()).unwrap();
-            assert_eq!([fused.is_none(), plain.stop == StopReason::Diverged], [diverges; 2]);
-            if let Some(Run { theta, .. }) = fused {
-                assert!((plain.point - aview1(&theta)).iter().all(|error| error.abs() < 1e-13));
-            }
+            let errors = plain.point - Array1::from(fused.theta);
+            assert!(errors.iter().all(|error| error.abs() < 1e-13), "{loss:?}");
         }
     }
 }

@@ -98,6 +98,55 @@ fn every_solver_refuses_an_unusable_step_size_or_batch_size() {
 }
 
 #[test]
+fn a_fit_that_ends_uphill_has_diverged_in_any_unit() {
+    // With one standardised feature, each full step multiplies the error by 1 − α.
+    let x = normals(200, 1, 1);
+    let y = &x.column(0) * 2.0 + normals(200, 1, 2).column(0);
+    for unit in [1e-100, 1e-9, 1.0, 1e9, 1e100] {
+        let y = &y * unit;
+        for (solver, loss, stable, unstable, epochs) in [
+            (Solver::Batch, Loss::Squared, 1.5, 2.5, 20),
+            (Solver::Batch, Loss::Squared, 1.999, 2.001, 1),
+            (Solver::Batch, Loss::Huber(100.0 * unit), 1.5, 2.5, 20),
+            (Solver::Batch, Loss::Absolute, unit, 30.0 * unit, 2),
+            (Solver::Stochastic, Loss::Squared, 0.1, 1.5, 1),
+            (Solver::Stochastic, Loss::Absolute, unit, 1e4 * unit, 1),
+        ] {
+            let settings = by(solver).with_loss(loss).with_epochs(epochs);
+            let fit = |step_size| settings.clone().with_step_size(step_size).fit(&x, &y);
+            let case = format!("{solver:?}, {loss:?}, in units of {unit:e}");
+            assert!(fit(stable).is_ok(), "{case}");
+            assert!(matches!(fit(unstable), Err(Error::Diverged { .. })), "{case}");
+        }
+    }
+}
+
+#[test]
+fn classes_and_interrupted_fits_may_not_end_uphill_either() {
+    let (x, y) = noisy_plane();
+    let labels = Array1::from_shape_fn(200, |row| row as u32 % 2);
+    let fitted = by(Solver::Batch).with_step_size(30.0).fit(&x, &labels);
+    assert!(matches!(fitted, Err(Error::Diverged { .. })));
+    let settings = by(Solver::Batch).with_step_size(2.5);
+    let fitted = settings.fit_observed((&x).into(), (&y).into(), &mut |_| ControlFlow::Break(()));
+    assert!(matches!(fitted, Err(Error::Diverged { at: 1, .. })));
+}
+
+#[test]
+fn a_fit_that_starts_at_its_minimum_has_not_diverged() {
+    let x = normals(200, 2, 1);
+    let mostly_zero = Array1::from_shape_fn(200, |row| f64::from(row % 10 == 0));
+    for solver in DESCENTS {
+        for loss in [Loss::Squared, Loss::Absolute, Loss::HUBER] {
+            let settings = by(solver).with_loss(loss).with_step_size(0.1);
+            for y in [&mostly_zero, &Array1::from_elem(200, 0.1)] {
+                assert_eq!(settings.fit(&x, y).err(), None, "{solver:?}, {loss:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn the_rows_that_examples_hold_out_are_not_fitted() {
     let x = array![[1.0], [2.0], [3.0], [4.0]];
     let y = array![3.0, 100.0, 7.0, 9.0];
