@@ -13,6 +13,8 @@ use crate::{Settings, Solver, newton, one_sample};
 
 /// Batch descent stops when the gradient is this share of the targets' spread.
 const TOLERANCE: f64 = 1e-10;
+/// The number of epochs E at which 4√E is half of them.
+const SHORT_RUN: usize = 64;
 
 /// Sets the offset of `objective`, and any adaptive δ, and then minimises it.
 pub(crate) fn fit(
@@ -109,7 +111,7 @@ fn descend(f: &Penalized, descent: &Descent, start: &[f64], observer: Observer) 
     let epochs = (descent.steps / per_epoch) as usize;
     let mut history = History::new(f.terms());
     let mut total = 0.0;
-    let outcome = descent.minimize_observed(f, start.to_vec().into(), |step| {
+    let mut outcome = descent.minimize_observed(f, start.to_vec().into(), |step| {
         total += step.loss;
         if step.k % per_epoch > 0 {
             return ControlFlow::Continue(());
@@ -118,12 +120,13 @@ fn descend(f: &Penalized, descent: &Descent, start: &[f64], observer: Observer) 
         let progress = Progress::new(history.curve.len() + 1, epochs, mean, None);
         history.curve.push(progress);
         observer(&progress)
-    });
-    let outcome = outcome?.or_diverged()?;
+    })?;
+    if descent.line_search.is_none() {
+        outcome.step_size = descent.schedule.peak();
+    }
     history.stop = outcome.stop;
-    let step_size =
-        if descent.line_search.is_some() { outcome.step_size } else { descent.schedule.peak() };
-    Ok(Run { theta: outcome.point.to_vec(), history, step_size })
+    let outcome = outcome.or_diverged()?;
+    Ok(Run { theta: outcome.point.to_vec(), history, step_size: outcome.step_size })
 }
 
 /// Steps that are stable and quick. `spread` is the targets' scale.
@@ -147,12 +150,20 @@ fn stochastic_descent(settings: &Settings, objective: &Penalized, spread: f64) -
     let sampling = Sampling::Shuffled(settings.batch_size);
     let epochs = settings.epochs.unwrap_or((2_000_000 / objective.terms()).clamp(10, 5000));
     let steps = (epochs as u64).saturating_mul(sampling.steps_per_epoch(objective.terms()));
-    // Only for a quadratic is the average at a fixed step unbiased.
-    let is_quadratic = objective.loss == Loss::Squared;
-    let schedule = if is_quadratic { Schedule::fixed(alpha) } else { Schedule::cosine(alpha) };
+    // Shuffled rows are not independent, which biases the average in proportion to the step. Only
+    // the noise of a short run hides that, so a long one averages just its last, smallest steps.
+    let is_short = epochs <= SHORT_RUN;
+    let averaged = if is_short {
+        steps.div_ceil(2)
+    } else {
+        steps / epochs as u64 * 4 * epochs.isqrt() as u64
+    };
+    // A loss that is not quadratic adds a bias of its own.
+    let is_fixed = is_short && objective.loss == Loss::Squared;
+    let schedule = if is_fixed { Schedule::fixed(alpha) } else { Schedule::cosine(alpha) };
     Descent::new(schedule, steps)
         .with_sampling(sampling)
-        .with_average_from(steps / 2 + 1)
+        .with_average_from(steps - averaged + 1)
         .with_seed(settings.seed)
 }
 

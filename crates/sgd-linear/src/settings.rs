@@ -13,7 +13,8 @@ pub enum Solver {
     Qr,
     /// Gradient descent on all the rows.
     Batch,
-    /// Stochastic descent in shuffled epochs, averaged over its second half.
+    /// Stochastic descent in shuffled epochs, averaged over its second half, or over the last 4√E
+    /// of E epochs if that is less.
     Stochastic,
     /// Newton's method, for classes only, with at most 1,024 coefficients.
     Newton,

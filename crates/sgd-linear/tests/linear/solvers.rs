@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use ndarray::{Array1, Array2, Axis, array, concatenate, stack};
-use sgd_core::{Descent, Error, Examples, FiniteSum, Schedule, Seed, StopReason};
+use sgd_core::{Descent, Error, Examples, FiniteSum, Schedule, Seed, StopReason, Targets};
 use sgd_linear::{Fit, LeastSquares, Loss, Model, Predict, Settings, Solver, Term};
 
 const SOLVERS: [Solver; 3] = [Solver::Qr, Solver::Batch, Solver::Stochastic];
@@ -209,6 +209,24 @@ fn ridge_matches_its_closed_form() {
             &expected,
             tolerance,
         );
+    }
+}
+
+#[test]
+fn a_long_stochastic_run_reaches_the_minimum_of_few_rows() {
+    let x = normals(24, 2, 1);
+    let y = x.dot(&array![2.0, -1.0]) + &normals(24, 1, 2).column(0) * 2.0;
+    let labels = y.mapv(|y| u32::from(y > 0.0));
+    for targets in [Targets::from(&y), Targets::from(&labels)] {
+        for (l2, batch_size) in [(0.5, 1), (0.0, 1), (0.5, 4)] {
+            let exact = Settings::default().with_l2(l2);
+            let stochastic = by(Solver::Stochastic).with_l2(l2).with_batch_size(batch_size);
+            assert_near(
+                stochastic.with_epochs(20_000).fit(&x, targets).unwrap().coefficients(),
+                exact.fit(&x, targets).unwrap().coefficients(),
+                1e-3,
+            );
+        }
     }
 }
 
