@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
+use clap::error::ErrorKind;
 use clap::{Parser, ValueEnum, value_parser};
 use sgd_core::{Descent, FiniteSum, Sampling, Schedule};
 use sgd_plot::{Figure, save};
@@ -68,13 +69,17 @@ impl Arguments {
         Ok(match self.schedule {
             Steps::Fixed => {
                 let alpha = self.lr.unwrap_or(0.05);
+                ensure!(
+                    alpha > 0.0 && alpha.is_finite(),
+                    "--lr is {alpha:?}, but must be positive"
+                );
                 (Schedule::fixed(alpha), format!("step {alpha:?}"))
             }
             Steps::Decreasing => {
                 let first = self.lr.unwrap_or(0.5);
                 ensure!(
-                    first > 0.0 && first <= 1.0,
-                    "--lr is {first}, but decreasing steps must start above 0 and at 1 or less"
+                    (f64::MIN_POSITIVE..=1.0).contains(&first),
+                    "--lr is {first:?}, but decreasing steps must start above 0 and at 1 or less"
                 );
                 let gamma = 1.0 / first - 1.0;
                 (Schedule::decreasing(1.0, gamma), format!("steps 1/({} + k)", gamma as f32))
@@ -96,57 +101,59 @@ impl Arguments {
             ),
         }
     }
-}
 
-fn main() -> ExitCode {
-    match run(&Arguments::parse()) {
-        Err(error)
-            if error
-                .downcast_ref()
-                .is_none_or(|error: &io::Error| error.kind() != io::ErrorKind::BrokenPipe) =>
-        {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
+    fn problem(&self) -> Quadratic {
+        if self.dim == 1 { Quadratic::LINE } else { Quadratic::PLANE }
+    }
+
+    /// The descent, and the description of its steps.
+    fn descent(&self) -> Result<(Descent, String)> {
+        let (schedule, steps) = self.schedule()?;
+        let batch = self.batch_size as usize;
+        let sampling =
+            if self.shuffle { Sampling::Shuffled(batch) } else { Sampling::WithReplacement(batch) };
+        // Shuffling touches every term, however few steps follow.
+        let shuffled = if self.shuffle { self.problem().terms() } else { 0 };
+        let each_run = self.steps as f64 * batch as f64 + shuffled as f64;
+        let draws = each_run * self.runs.unwrap_or(1) as f64;
+        ensure!(
+            draws <= MOST_DRAWS,
+            "that is {draws:.1e} draws, and the limit is {MOST_DRAWS:e}; lower --runs, --steps or \
+             --batch-size"
+        );
+        let descent = Descent::new(schedule, self.steps).with_sampling(sampling);
+        Ok((descent.with_seed(self.seed), steps))
     }
 }
 
-fn run(arguments: &Arguments) -> Result<()> {
-    let problem = if arguments.dim == 1 { Quadratic::LINE } else { Quadratic::PLANE };
-    let (schedule, steps) = arguments.schedule()?;
-    let batch = arguments.batch_size as usize;
-    let sampling = if arguments.shuffle {
-        Sampling::Shuffled(batch)
-    } else {
-        Sampling::WithReplacement(batch)
-    };
-    let descent =
-        Descent::new(schedule, arguments.steps).with_sampling(sampling).with_seed(arguments.seed);
-    // Shuffling touches every term, however few steps follow.
-    let each_run = arguments.steps as f64 * batch as f64
-        + if arguments.shuffle { problem.terms() as f64 } else { 0.0 };
-    let draws = each_run * arguments.runs.unwrap_or(1) as f64;
-    ensure!(
-        draws <= MOST_DRAWS,
-        "that is {draws:.1e} draws, and the limit is {MOST_DRAWS:e}; lower --runs, --steps or \
-         --batch-size"
-    );
+fn main() -> ExitCode {
+    let Err(error) = run(&Arguments::parse()) else { return ExitCode::SUCCESS };
+    if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    anstream::eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
 
+/// Ends the program as clap does on wrong usage, with status 2.
+fn refuse<T>(error: anyhow::Error) -> T {
+    clap::Error::raw(ErrorKind::ValueValidation, format!("{error}\n")).exit()
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    let problem = arguments.problem();
+    let (descent, steps) = arguments.descent().unwrap_or_else(refuse);
+    let start = arguments.start().unwrap_or_else(refuse);
     let title = format!("A sum of {} quadratics in {}D, {steps}", problem.terms(), arguments.dim);
     let view = match arguments.runs {
-        None => View::one_run(problem, &descent, &arguments.start()?)?,
-        Some(runs) => View::many_runs(problem, &descent, &arguments.start()?, runs)?,
+        None => View::one_run(problem, &descent, &start)?,
+        Some(runs) => View::many_runs(problem, &descent, &start, runs)?,
     };
     if let Some(folder) = &arguments.out {
         save(&folder.join("toy.csv"), &view.sheet.to_csv())?;
         save(&folder.join("toy.png"), &Figure::charts(&title, view.charts).to_png()?)?;
-        eprintln!("Wrote toy.csv and toy.png to {}", folder.display());
+        anstream::eprintln!("Wrote toy.csv and toy.png to {}", folder.display());
     }
-    Ok(write!(
-        anstream::stdout(),
-        "{title}\n\n{}\n{}",
-        view.terminal.to_terminal(78, 20),
-        view.summary
-    )?)
+    let chart = view.terminal.to_terminal(78, 20);
+    Ok(write!(anstream::stdout(), "{title}\n\n{chart}\n{}", view.summary)?)
 }

@@ -1,6 +1,6 @@
 //! The `toy` command, through its real binary.
 
-use std::process::Output;
+use std::process::{Command, Output};
 
 fn toy(arguments: &str) -> Output {
     assert_cmd::cargo::cargo_bin_cmd!("toy").args(arguments.split_whitespace()).output().unwrap()
@@ -44,15 +44,32 @@ fn runs_shows_the_bound_or_the_hypothesis_that_fails() {
 fn bad_settings_are_explained() {
     let cases = [
         ("--lr 5", 1, "step size 5"),
-        ("--lr -1", 1, "positive"),
-        ("--start 1,2", 1, "--dim"),
-        ("--start nan", 1, "--start"),
+        ("--lr 0", 2, "positive"),
+        ("--lr -1e308", 2, "--lr is -1e308,"),
+        ("--lr inf", 2, "--lr"),
+        ("--lr 2 --schedule decreasing", 2, "1 or less"),
+        ("--start 1,2", 2, "--dim"),
+        ("--start nan", 2, "--start"),
         ("--dim 3", 2, "--dim"),
-        ("--runs 1000000 --steps 1000000", 1, "limit"),
+        ("--runs 1000000 --steps 1000000", 2, "limit"),
     ];
     for (arguments, status, phrase) in cases {
         let output = toy(arguments);
         assert_eq!(output.status.code(), Some(status), "{arguments}");
         assert!(String::from_utf8_lossy(&output.stderr).contains(phrase), "{output:?}");
     }
+}
+
+#[test]
+fn a_closed_pipe_changes_no_status_and_loses_no_file() {
+    let dir = tempfile::tempdir().unwrap();
+    for (step_size, status) in [("0.1", 0), ("5", 1), ("0", 2)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_toy"));
+        command.args(["--lr", step_size, "--out"]).arg(dir.path());
+        command.stdout(writer.try_clone().unwrap()).stderr(writer);
+        assert_eq!(command.status().unwrap().code(), Some(status), "--lr {step_size}");
+    }
+    assert!(dir.path().join("toy.png").exists());
 }

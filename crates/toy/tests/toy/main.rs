@@ -1,0 +1,5 @@
+//! One binary for all the tests, since each binary costs seconds to build.
+
+mod command;
+mod quadratic;
+mod theorems;
