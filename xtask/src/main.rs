@@ -29,7 +29,7 @@ fn main() -> ExitCode {
                 .downcast_ref()
                 .is_none_or(|error: &io::Error| error.kind() != io::ErrorKind::BrokenPipe) =>
         {
-            eprintln!("error: {error:#}");
+            anstream::eprintln!("error: {error:#}");
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

@@ -125,3 +125,17 @@ fn table_one_agrees_with_an_independent_implementation() {
         assert!((mean - their_mean).abs() < 3.0 * standard_error, "{mean} against {their_mean}");
     }
 }
+
+#[test]
+fn a_closed_pipe_changes_no_status() {
+    let out = tempdir().unwrap();
+    // The check fails until the files have been written.
+    for (check, status) in [(Some("--check"), 1), (None, 0), (Some("--check"), 0)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_xtask"));
+        command.args(["reproduce", "--only", "fig02", "--out"]).arg(out.path()).args(check);
+        command.stdout(writer.try_clone().unwrap()).stderr(writer);
+        assert_eq!(command.status().unwrap().code(), Some(status), "{check:?}");
+    }
+}

@@ -73,7 +73,7 @@ fn mnist() -> Result<Dataset> {
 fn dense_epoch(python: &Python, arguments: &Arguments) -> Result<Vec<Timing>> {
     if !arguments.fashion.exists() {
         let folder = arguments.fashion.display();
-        eprintln!("mlp-dense is skipped: {folder} is missing; give --fashion DIR");
+        anstream::eprintln!("mlp-dense is skipped: {folder} is missing; give --fashion DIR");
         return Ok(Vec::new());
     }
     epoch(python, Settings::mlp(), Dataset::open(&arguments.fashion)?)

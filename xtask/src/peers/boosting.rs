@@ -93,7 +93,7 @@ fn table(
     ignore: &[&str],
 ) -> Result<Vec<Timing>> {
     let Some(folder) = &arguments.tables else {
-        eprintln!("The case on {file} is skipped; give --tables DIR");
+        anstream::eprintln!("The case on {file} is skipped; give --tables DIR");
         return Ok(Vec::new());
     };
     let options = Options::default().with_header(file.ends_with(".csv"));

@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         let ours = timings.len();
         for peer in case.peers {
-            eprintln!("{}: timing {peer}", case.id);
+            anstream::eprintln!("{}: timing {peer}", case.id);
             timings.push(python.time(case.script, peer, case.threads)?);
         }
         write!(out, "{}", report(case, &timings, ours))?;

@@ -33,7 +33,10 @@ impl Python {
         let interpreter =
             folder.join(if cfg!(windows) { "venv/Scripts/python.exe" } else { "venv/bin/python" });
         if !interpreter.exists() {
-            eprintln!("Installing the peers in {}; this takes some minutes", folder.display());
+            anstream::eprintln!(
+                "Installing the peers in {}; this takes some minutes",
+                folder.display()
+            );
             output_of(Command::new("python3").args(["-m", "venv", "venv"]).current_dir(&folder))
                 .context("the peers need Python 3.11 or later, with venv")?;
         }

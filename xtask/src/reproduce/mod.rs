@@ -101,7 +101,7 @@ fn compute_each(
     for experiment in chosen {
         let begun = Instant::now();
         job(experiment, &experiment.compute(context).with_context(|| experiment.id.clone())?)?;
-        eprintln!("{:<24}{:>6.1} s", experiment.id, begun.elapsed().as_secs_f64());
+        anstream::eprintln!("{:<24}{:>6.1} s", experiment.id, begun.elapsed().as_secs_f64());
     }
     Ok(started.elapsed().as_secs_f64())
 }
@@ -123,7 +123,7 @@ fn check(chosen: &[&Experiment], context: &Context, folder: &Path) -> Result<Str
     let seconds = compute_each(chosen, context, &mut |Experiment { id, .. }, sheet| {
         let csv = folder.join(format!("{id}.csv"));
         if let Some(difference) = check::difference(&csv, &sheet.to_csv()) {
-            eprintln!("{difference}");
+            anstream::eprintln!("{difference}");
             different.push(id.clone());
         }
         Ok(())
