@@ -140,7 +140,8 @@ fn descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
 /// 1/L, for rows z with this ‖z‖². A loss's corner is treated as rounded over the spread.
 fn stable_step(objective: &Penalized, spread: f64, square_length: f64) -> f64 {
     let hessian = objective.loss.largest_hessian().unwrap_or(1.0 / spread);
-    1.0 / (hessian * square_length + objective.l2)
+    // A constant target has no spread, and L overflows.
+    (1.0 / (hessian * square_length + objective.l2)).max(f64::MIN_POSITIVE)
 }
 
 fn stochastic_descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
