@@ -138,15 +138,15 @@ fn descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
 }
 
 /// 1/L, for rows z with this ‖z‖². A loss's corner is treated as rounded over the spread.
-fn stable_step(objective: &Penalized, spread: f64, square_length: f64) -> f64 {
-    let hessian = objective.loss.largest_hessian().unwrap_or(1.0 / spread);
+fn stable_step(loss: Loss, l2: f64, spread: f64, square_length: f64) -> f64 {
+    let hessian = loss.largest_hessian().unwrap_or(1.0 / spread);
     // A constant target has no spread, and L overflows.
-    (1.0 / (hessian * square_length + objective.l2)).max(f64::MIN_POSITIVE)
+    (1.0 / (hessian * square_length + l2)).max(f64::MIN_POSITIVE)
 }
 
 fn stochastic_descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
     // At 1/max‖z‖² no step overshoots its own row, and the average removes the noise.
-    let stable = || stable_step(objective, spread, objective.rows.longest_row());
+    let stable = || stable_step(objective.loss, settings.l2, spread, objective.rows.longest_row());
     let alpha = settings.step_size.unwrap_or_else(stable);
     let sampling = Sampling::Shuffled(settings.batch_size);
     let epochs = settings.epochs.unwrap_or((2_000_000 / objective.terms()).clamp(10, 5000));
@@ -171,7 +171,8 @@ fn stochastic_descent(settings: &Settings, objective: &Penalized, spread: f64) -
 fn batch_descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
     // The trace of the standardised ZᵀZ/n bounds its largest eigenvalue.
     let trace = objective.rows.width() as f64;
-    let alpha = settings.step_size.unwrap_or(stable_step(objective, spread, trace));
+    let alpha =
+        settings.step_size.unwrap_or(stable_step(objective.loss, settings.l2, spread, trace));
     let work = objective.terms() as u64 * objective.dimension() as u64;
     let passes =
         settings.epochs.unwrap_or((5_000_000_000 / work).clamp(200, 10_000) as usize) as u64;
