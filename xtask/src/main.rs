@@ -23,15 +23,10 @@ fn main() -> ExitCode {
         Command::Reproduce(arguments) => reproduce::run(&arguments),
         Command::Peers(arguments) => peers::run(&arguments),
     };
-    match result {
-        Err(error)
-            if error
-                .downcast_ref()
-                .is_none_or(|error: &io::Error| error.kind() != io::ErrorKind::BrokenPipe) =>
-        {
-            anstream::eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
     }
+    anstream::eprintln!("error: {error:#}");
+    ExitCode::FAILURE
 }

@@ -121,13 +121,9 @@ fn charts(sheet: &Sheet) -> [Chart; 2] {
 
 fn last_gaps(sheet: &Sheet) -> String {
     let rows = sheet.groups("method").into_iter().map(|(name, part)| {
-        format!(
-            "{name} | {} | {:.4} | {:.4} | {:.1e}",
-            part.last("passes"),
-            part.last("intercept"),
-            part.last("slope"),
-            part.last("gap")
-        )
+        let [passes, intercept, slope, gap] =
+            ["passes", "intercept", "slope", "gap"].map(|column| part.last(column));
+        format!("{name} | {passes} | {intercept:.4} | {slope:.4} | {gap:.1e}")
     });
     markdown_table("Method | Passes | Intercept | Slope | Gap", rows)
 }
