@@ -16,38 +16,25 @@
 //! # Ok::<(), sgd_core::Error>(())
 //! ```
 
-mod activation;
-mod batch;
-mod cost;
-mod distortion;
-mod epoch;
-mod lanes;
-mod layer;
-mod layer_list;
-mod network;
-mod one_sample;
-mod persist;
-mod piece;
-pub mod plain;
-mod plan;
-mod products;
-mod rows;
-mod settings;
-mod shard;
-mod shared_gradient;
-mod sparse;
-mod state;
-mod trainer;
-mod unweighted;
-mod weights;
+// Each module imports only from those above it.
+mod kernels;
 
-pub use activation::Activation;
-pub use cost::Output;
-pub use distortion::Distortion;
-pub use layer::{Layer, Shape, Window};
-pub use network::{Architecture, Network};
-pub use settings::Settings;
+mod layers;
+
+mod network;
+
+pub mod plain;
+mod training;
+
+pub use layers::Layer;
+pub use layers::activation::Activation;
+pub use layers::shape::Shape;
+pub use layers::window::Window;
+pub use network::Network;
+pub use network::architecture::{Architecture, Output};
+pub use network::weights::{Initialization, Weights};
 pub use sgd_core::{Fit, Loss, Predict};
-pub use state::State;
-pub use trainer::Trainer;
-pub use weights::{Initialization, Weights};
+pub use training::distortion::Distortion;
+pub use training::settings::Settings;
+pub use training::state::State;
+pub use training::trainer::Trainer;

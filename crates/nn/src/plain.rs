@@ -5,7 +5,7 @@
 use ndarray::{Array1, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis};
 use sgd_core::{Error, Features, FiniteSum, Real, Result, Targets};
 
-use crate::Network;
+use crate::network::Network;
 
 /// The mean over the examples of ℓᵢ(θ) = ‖f(xⁱ, θ) − yⁱ‖², for a network of sigmoids.
 ///
@@ -23,7 +23,8 @@ impl<'a> SquaredError<'a> {
         x: impl Into<Features<'a>>,
         y: impl Into<Targets<'a>>,
     ) -> Result<Self> {
-        let (x, y) = (x.into(), y.into());
+        let x = x.into();
+        let y = y.into();
         y.require_fit_for(&x)?;
         let widths = [&[x.columns()], hidden, &[y.outputs()]].concat();
         Error::require(!widths.contains(&0), "a layer's width", 0, "at least 1")?;

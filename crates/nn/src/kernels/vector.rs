@@ -1,0 +1,119 @@
+//! The sixteen-lane vector that the kernels are written in.
+//!
+//! Its width and the order of every sum are fixed, and every multiply-add rounds once, so each
+//! instruction set gives the same bits.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, f32x16, u32x16};
+
+pub(crate) const LANES: usize = 16;
+
+pub(crate) type Vector<S> = f32x16<S>;
+
+/// Calls a `#[simd]` function with this CPU's instruction set as its first argument. A large one
+/// with several callers should be `#[inline(never)]`, or each of them compiles it again.
+macro_rules! vectorized {
+    ($($function:ident)::+($($argument:expr),* $(,)?)) => {
+        fearless_simd::dispatch!(
+            sgd_core::simd::level(),
+            simd => $($function)::+(simd, $($argument),*)
+        )
+    };
+}
+pub(crate) use vectorized;
+
+/// A vector in memory: one cache line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Block(pub [f32; LANES]);
+
+impl Block {
+    #[inline(always)]
+    pub(crate) fn load<S: Simd>(&self, simd: S) -> Vector<S> {
+        Vector::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn store<S: Simd>(&mut self, vector: Vector<S>) {
+        vector.store_array(&mut self.0);
+    }
+
+    /// The sum of the lanes.
+    #[inline(always)]
+    pub(crate) fn total<S: Simd>(&self, simd: S) -> f32 {
+        let (low, high) = self.load(simd).split();
+        (low + high).reduce_sum()
+    }
+}
+
+pub(crate) fn zeros(blocks: usize) -> Vec<Block> {
+    vec![Block::default(); blocks]
+}
+
+#[inline(always)]
+pub(crate) fn floats(blocks: &[Block]) -> &[f32] {
+    bytemuck::cast_slice(blocks)
+}
+
+#[inline(always)]
+pub(crate) fn floats_mut(blocks: &mut [Block]) -> &mut [f32] {
+    bytemuck::cast_slice_mut(blocks)
+}
+
+/// Writes the transpose of a `rows` × `columns` matrix; each matrix comes with its pitch, the
+/// distance between its rows. Rows are read, and written with zeros, up to a multiple of 8.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>(
+    simd: S,
+    (rows, columns): (usize, usize),
+    (from, from_pitch): (&[f32], usize),
+    (to, to_pitch): (&mut [f32], usize),
+) {
+    for top in (0..rows).step_by(8) {
+        for left in (0..columns).step_by(8) {
+            let mut tile = [f32x8::splat(simd, 0.0); 8];
+            for (i, line) in tile.iter_mut().enumerate() {
+                if top + i < rows {
+                    let start = (top + i) * from_pitch + left;
+                    *line = f32x8::from_slice(simd, &from[start..start + 8]);
+                }
+            }
+            for _ in 0..3 {
+                let before = tile;
+                for i in 0..4 {
+                    (tile[2 * i], tile[2 * i + 1]) = before[i].interleave(before[i + 4]);
+                }
+            }
+            for (j, line) in tile.iter().enumerate() {
+                if left + j < columns {
+                    let start = (left + j) * to_pitch + top;
+                    line.store_slice(&mut to[start..start + 8]);
+                }
+            }
+        }
+    }
+}
+
+/// eˣ for x clamped to ±30, past which products of sigmoids become subnormal and slow.
+/// NaN stays NaN.
+#[inline(always)]
+pub(crate) fn exp<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
+    // Adding this rounds to an integer, which lands in the low bits of the sum.
+    const ROUNDER: f32 = 12_582_912.0;
+    const LN_2_HIGH: f32 = std::f32::consts::LN_2;
+    const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
+    let x = x.simd_gt(30.0).select(Vector::splat(simd, 30.0), x);
+    let x = x.simd_lt(-30.0).select(Vector::splat(simd, -30.0), x);
+
+    // eˣ = 2ⁿ·eʳ with |r| ≤ ln 2 / 2, where Taylor's series to r⁷ is exact in f32.
+    let shifted = x * std::f32::consts::LOG2_E + ROUNDER;
+    let n = shifted - ROUNDER;
+    let r = n.mul_add_precise(-LN_2_LOW, n.mul_add_precise(-LN_2_HIGH, x));
+    let mut series = Vector::splat(simd, 1.0 / 5040.0);
+    for factorial in [720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0] {
+        series = series.mul_add_precise(r, 1.0 / factorial);
+    }
+    let exponent: u32x16<S> = (shifted.bitcast::<u32x16<S>>() + 127) << 23;
+    series * exponent.bitcast::<Vector<S>>()
+}

@@ -1,0 +1,111 @@
+//! The fitted model.
+
+pub(crate) mod architecture;
+pub(crate) mod micro_batch;
+pub(crate) mod persist;
+pub(crate) mod weights;
+
+use ndarray::Array2;
+use rayon::prelude::*;
+use sgd_core::{Error, Features, History, Predict, Result};
+
+use crate::kernels::sparse::is_sparse;
+use crate::kernels::vector::{Block, LANES, floats};
+use crate::layers::layout::Layout;
+use crate::layers::shape::Shape;
+use architecture::{Architecture, Output};
+use micro_batch::MicroBatch;
+use weights::Weights;
+
+/// A network and its weights.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Network {
+    pub(crate) architecture: Architecture,
+    pub(crate) layouts: Vec<Layout>,
+    pub(crate) parameters: Vec<Block>,
+    pub(crate) history: History,
+}
+
+impl Network {
+    /// Puts a network together again. Parts that do not fit are an error.
+    pub fn from_parts(
+        architecture: Architecture,
+        weights: &[Weights],
+        history: History,
+    ) -> Result<Self> {
+        let last = architecture.layers.last();
+        let ends_dense = last.is_some_and(|layer| layer.with_kind(|kind| kind.is_dense()));
+        Error::require(ends_dense, "the last layer", "not dense", "dense")?;
+        let layouts = architecture.layouts()?;
+        if let Output::Values(scales) = &architecture.output {
+            let outputs = layouts[layouts.len() - 1].units;
+            Error::require_size("scales of outputs", outputs, scales.len())?;
+        }
+        Ok(Self { parameters: weights::pack(&layouts, weights)?, architecture, layouts, history })
+    }
+
+    /// Its shape.
+    pub fn architecture(&self) -> &Architecture {
+        &self.architecture
+    }
+
+    /// The shapes of each layer's input and output, in the order of [`Architecture::layers`].
+    pub fn layer_shapes(&self) -> Vec<(Shape, Shape)> {
+        self.layouts.iter().map(|layout| (layout.input, layout.output)).collect()
+    }
+
+    /// A copy of the parameters of each layer that has some.
+    pub fn weights(&self) -> Vec<Weights> {
+        weights::unpack(&self.layouts, floats(&self.parameters))
+    }
+
+    /// The number of weights and biases.
+    pub fn parameter_count(&self) -> usize {
+        self.layouts.iter().map(|layout| layout.rows() * layout.units).sum()
+    }
+
+    /// The number of connections, with one for each unit's bias and any to the padding.
+    pub fn link_count(&self) -> usize {
+        weights::weighted(&self.layouts).map(|layout| layout.outputs() * (layout.taps + 1)).sum()
+    }
+
+    /// The last layer's values for `rows`, each passed through `finish`. This is not generic, so
+    /// that no other crate compiles the forward pass again.
+    pub(crate) fn outputs(
+        &self,
+        x: Features,
+        rows: &[usize],
+        finish: &(dyn Fn(&mut [f64]) + Sync),
+    ) -> Array2<f64> {
+        let width = self.layouts[self.layouts.len() - 1].units;
+        let sparse = is_sparse(&x);
+        let mut outputs = vec![0.0; rows.len() * width];
+        let tasks = outputs.par_chunks_mut(LANES * width).zip(rows.par_chunks(LANES));
+        tasks.with_min_len(8).for_each_init(
+            || MicroBatch::new(&self.architecture.layers, &self.layouts, sparse),
+            |micro_batch, (outputs, rows)| {
+                micro_batch.read(&x, rows);
+                micro_batch.forward(&self.layouts, &self.parameters, None);
+                for (lane, row) in outputs.chunks_mut(width).enumerate() {
+                    micro_batch.copy_output(lane, row);
+                    finish(row);
+                }
+            },
+        );
+        Array2::from_shape_vec((rows.len(), width), outputs).expect("sized above")
+    }
+}
+
+impl Predict for Network {
+    fn predict<'x>(&self, x: impl Into<Features<'x>>) -> Result<Array2<f64>> {
+        let x = x.into();
+        Error::require_size("features", self.layouts[0].inputs, x.columns())?;
+        x.require_finite()?;
+        let rows = Vec::from_iter(0..x.rows());
+        Ok(self.outputs(x, &rows, &|row| self.architecture.output.link(row)))
+    }
+
+    fn history(&self) -> &History {
+        &self.history
+    }
+}
