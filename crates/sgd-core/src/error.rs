@@ -18,6 +18,11 @@ pub enum Error {
     /// A feature is NaN or infinite.
     #[error("the feature in row {}, column {} is {value}; fill it in or leave the row out", row + 1, column + 1)]
     NonFiniteFeature { row: usize, column: usize, value: f64 },
+    /// A feature is so unlike those of training that single precision could not carry it.
+    #[error(
+        "{name:?} is {value:e}, over 1e12 standard deviations from the training rows; correct it, or mark it as missing"
+    )]
+    WildFeature { name: String, value: f64 },
     /// A target is NaN or infinite, or so large that sums of squares would be.
     #[error("the target in row {} is {value:?}, but must be a number within ±1e140; rescale it or leave the row out", row + 1)]
     NonFiniteTarget { row: usize, value: f64 },
@@ -44,7 +49,11 @@ pub enum Error {
 impl Error {
     /// A [`Error::Setting`].
     pub fn setting(name: &'static str, value: impl Display, expected: impl Display) -> Self {
-        Self::Setting { name, value: value.to_string(), expected: expected.to_string() }
+        let value = value.to_string();
+        // `Display` gives 1e308 all its 309 digits.
+        let long_number = value.parse::<f64>().ok().filter(|_| value.len() > 24);
+        let value = long_number.map_or(value, |number| format!("{number:e}"));
+        Self::Setting { name, value, expected: expected.to_string() }
     }
 
     /// Fails with [`Error::Setting`] unless `valid`.

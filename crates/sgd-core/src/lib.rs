@@ -24,6 +24,8 @@
 //! # Ok::<(), sgd_core::Error>(())
 //! ```
 
+#[doc(hidden)]
+pub mod atomic;
 mod average;
 pub mod bounds;
 mod data;

@@ -79,6 +79,11 @@ impl Rule {
         }
     }
 
+    /// λ, by which the weights shrink.
+    pub fn weight_decay(&self) -> f64 {
+        self.weight_decay
+    }
+
     /// Whether this is x ← x − αg and nothing more, as the theorems assume.
     pub fn is_plain(&self) -> bool {
         self.kind == Kind::Sgd && self.weight_decay == 0.0

@@ -1,7 +1,5 @@
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-
-use atomic_write_file::AtomicWriteFile;
 
 /// Why a figure or sheet could not be made, read or saved.
 #[derive(Debug, thiserror::Error)]
@@ -20,11 +18,5 @@ pub enum Error {
 
 /// Writes a file, and any folders it needs, so that a crash leaves either the old file or the new.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(bytes)?;
-        file.commit()
-    };
-    write().map_err(|error| Error::Write(path.to_owned(), error))
+    sgd_core::atomic::write(path, bytes).map_err(|error| Error::Write(path.to_owned(), error))
 }
