@@ -14,10 +14,12 @@ mod error;
 mod folder;
 mod idx;
 mod images;
+#[cfg(feature = "pictures")]
 mod picture;
 
 pub use dataset::Dataset;
 pub use error::{Cause, Error};
 pub use idx::Idx;
 pub use images::Images;
+#[cfg(feature = "pictures")]
 pub use picture::Picture;

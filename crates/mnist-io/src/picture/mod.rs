@@ -1,12 +1,13 @@
 //! A user's picture of a digit, as MNIST would hold it.
 
+mod file;
 mod ink;
 mod plane;
 mod strokes;
 
 use std::path::Path;
 
-use image::{DynamicImage, ImageDecoder, ImageReader, Limits};
+use image::DynamicImage;
 use ndarray::{Array2, s};
 
 use crate::{Cause, Error};
@@ -25,27 +26,9 @@ pub struct Picture(Plane);
 impl Picture {
     /// Reads a file of up to 20,000 pixels a side, and applies its EXIF orientation.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let decode = || {
-            let (mut reader, mut limits) =
-                (ImageReader::open(&path)?.with_guessed_format()?, Limits::default());
-            (limits.max_image_width, limits.max_image_height) = (Some(20_000), Some(20_000));
-            reader.limits(limits.clone());
-            let mut decoder = reader.into_decoder()?;
-            limits.reserve(decoder.total_bytes())?;
-            let orientation = decoder.orientation()?;
-            let mut image = DynamicImage::from_decoder(decoder)?;
-            image.apply_orientation(orientation);
-            Ok(image)
-        };
-        decode().map(Self::flatten).map_err(|error: image::ImageError| {
-            let cause = match error {
-                image::ImageError::Limits(_) => {
-                    "it passes the limit of 20,000 pixels a side or 512 MiB; shrink it".into()
-                }
-                other => other.to_string(),
-            };
-            Cause::NotPicture(cause).at(path.as_ref())
-        })
+        file::decode(path.as_ref())
+            .map(Self::flatten)
+            .map_err(|cause| Cause::NotPicture(cause).at(path.as_ref()))
     }
 
     /// What is drawn on a transparent ground gets a ground that it stands out from.
