@@ -46,13 +46,17 @@ pub(crate) struct Design<'a> {
     pub spreads: Vec<f64>,
 }
 
+pub(crate) fn require_term_count(count: usize) -> Result<()> {
+    let expected = format_args!("from 1 to {MOST_TERMS}; change the columns or the degree");
+    Error::require((1..=MOST_TERMS).contains(&count), "the number of terms", count, expected)
+}
+
 impl<'a> Design<'a> {
     pub(crate) fn new(x: Features<'a>, degree: u32, intercept: bool) -> Result<Self> {
         // The powers of a 0/1 column would only repeat it.
         let raised = if degree > 1 { not_indicators(&x) } else { Vec::new() };
         let count = usize::from(intercept) + x.columns() + raised.len() * (degree as usize - 1);
-        let expected = format_args!("from 1 to {MOST_TERMS}; change the columns or the degree");
-        Error::require((1..=MOST_TERMS).contains(&count), "the number of terms", count, expected)?;
+        require_term_count(count)?;
         let linear = (0..x.columns()).map(|column| Term::Power { column, power: 1 });
         let higher = (2..=degree)
             .flat_map(|power| raised.iter().map(move |&column| Term::Power { column, power }));

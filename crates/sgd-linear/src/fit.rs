@@ -38,6 +38,12 @@ impl Fit for Settings {
 }
 
 impl Settings {
+    /// Fails as fitting would on so many columns, which then need not be made.
+    #[doc(hidden)]
+    pub fn require_few_terms(&self, columns: usize) -> Result<()> {
+        crate::design::require_term_count(usize::from(self.intercept) + columns)
+    }
+
     /// The least-squares problem that descent sees, without any penalty: the standardised
     /// independent terms. Its [`LeastSquares::constants`] give the guaranteed step.
     pub fn standardized<'x>(

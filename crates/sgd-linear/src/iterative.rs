@@ -153,14 +153,14 @@ fn stochastic_descent(settings: &Settings, objective: &Penalized, spread: f64) -
     let steps = (epochs as u64).saturating_mul(sampling.steps_per_epoch(objective.terms()));
     // Shuffled rows are not independent, which biases the average in proportion to the step. Only
     // the noise of a short run hides that, so a long one averages just its last, smallest steps.
-    let is_short = epochs <= SHORT_RUN;
-    let averaged = if is_short {
-        steps.div_ceil(2)
-    } else {
-        steps / epochs as u64 * 4 * epochs.isqrt() as u64
-    };
+    // Without a penalty, a default or a given step stays fixed, as Theorem 3.6 has it.
+    let seeks_minimum =
+        settings.l2 > 0.0 || (settings.epochs.is_some() && settings.step_size.is_none());
+    let anneals = epochs > SHORT_RUN && seeks_minimum;
+    let averaged =
+        if anneals { steps / epochs as u64 * 4 * epochs.isqrt() as u64 } else { steps.div_ceil(2) };
     // A loss that is not quadratic adds a bias of its own.
-    let is_fixed = is_short && objective.loss == Loss::Squared;
+    let is_fixed = !anneals && objective.loss == Loss::Squared;
     let schedule = if is_fixed { Schedule::fixed(alpha) } else { Schedule::cosine(alpha) };
     Descent::new(schedule, steps)
         .with_sampling(sampling)
