@@ -1,5 +1,5 @@
-/// A table that could not be read. The message gives the remedy as a flag of the `sgd` command;
-/// [`Options`](crate::Options) and [`Roles`](crate::Roles) have fields of the same names.
+/// A table that could not be read. A remedy in backticks, such as `` `header = false` ``, is a field
+/// of [`Options`](crate::Options) or [`Roles`](crate::Roles).
 #[derive(Debug, thiserror::Error)]
 #[error("{file}{}{}: {cause}", line.map_or(String::new(), |line| format!(", line {line}")), column.as_ref().map_or(String::new(), |column| format!(", column {column}")))]
 #[non_exhaustive]

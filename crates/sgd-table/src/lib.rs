@@ -1,4 +1,4 @@
-//! Delimited text to typed columns, and the schema that a model remembers.
+//! Text, workbooks and Parquet to typed columns, and the schema that a model remembers.
 //!
 //! ```
 //! use sgd_table::{Options, Reader, Roles, Table};
@@ -11,28 +11,33 @@
 //! # Ok::<(), sgd_table::Error>(())
 //! ```
 
-mod column;
-mod dialect;
-mod digits;
+mod block;
 mod error;
-mod gather;
-mod grid;
+mod faults;
 pub mod limits;
-mod number;
+mod lines;
 mod options;
+mod origins;
 mod reader;
+mod readers;
 mod rows;
 mod schema;
-mod spelling;
-mod summary;
 mod table;
-mod text;
+mod totals;
+mod typing;
+mod values;
 
 pub use error::Error;
-pub use number::Decimal;
+pub use lines::Lines;
 pub use options::{Options, Roles, Task};
+pub use origins::Origins;
 pub use reader::Reader;
+#[doc(hidden)]
+pub use readers::is_catching_panics;
+pub use readers::memory::Column;
 pub use rows::{Batch, Rows};
 pub use schema::{Field, Schema};
-pub use summary::Summary;
 pub use table::Table;
+pub use typing::summary::Summary;
+pub use values::date::DateOrder;
+pub use values::number::Decimal;

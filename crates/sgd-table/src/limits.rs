@@ -12,3 +12,8 @@ pub const CATEGORIES: usize = 10_000;
 pub const ROW_BYTES: usize = 16 << 20;
 /// Bytes of text, after unpacking, in a table held in memory.
 pub const BYTES: u64 = 32 << 30;
+/// The size of a number. Larger ones would overflow in sums of squares.
+pub const LARGEST_NUMBER: f64 = 1e140;
+/// Bytes of what may be held whole before its rows are read: a workbook, packed or unpacked; a sheet
+/// as text; a column of a Parquet row group; a Parquet file on standard input.
+pub const HELD_BYTES: u64 = 1 << 30;

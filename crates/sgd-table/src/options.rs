@@ -1,6 +1,6 @@
 use derive_setters::Setters;
 
-use crate::Decimal;
+use crate::{DateOrder, Decimal, Lines};
 
 /// How a file is written. What is not given is worked out from its first megabyte.
 #[derive(Clone, Debug, Default, Setters)]
@@ -18,6 +18,14 @@ pub struct Options {
     pub encoding: Option<String>,
     /// More texts that mean missing, beside an empty cell, `?`, `NA`, `N/A`, `#N/A`, `NaN` and `NULL`.
     pub missing: Vec<String>,
+    /// Those of the usual texts that are values after all, as `NA` is for North America.
+    pub not_missing: Vec<String>,
+    /// Lines of a text file, or rows of a sheet, to pass over.
+    pub skip_lines: Option<Lines>,
+    /// A workbook's sheet, by its name or its position from 1; by default the first with a table.
+    pub sheet: Option<String>,
+    /// How to read a date such as 01/02/03. By default its column's other dates must show it.
+    pub date_order: Option<DateOrder>,
 }
 
 /// What the columns are for. A column is given by its name, in any letter case, or its position from 1.
@@ -27,10 +35,14 @@ pub struct Options {
 pub struct Roles {
     /// The column to predict.
     pub target: Option<String>,
+    /// The only columns to use, if any are given.
+    pub features: Vec<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
     /// Columns to take as categories, whatever they look like.
     pub categorical: Vec<String>,
+    /// Columns to take as numbers, though they have leading zeros, dashes for 0 or an identifier's name.
+    pub numeric: Vec<String>,
     /// Keeps constant columns of numbers, which stand in for the intercept of a model without one.
     pub keep_constants: bool,
     /// By default a target of text or of two values means classification.

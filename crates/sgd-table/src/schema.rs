@@ -1,12 +1,15 @@
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Decimal;
+use crate::values::calendar::{Calendar, Part};
 
 /// What a model remembers of its training table, so that it reads other tables alike.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Schema {
-    /// The columns that were used.
+    /// The columns that were used, with a field for each part of a date.
     pub features: Vec<Field>,
     /// The column to predict.
     pub target: Option<Field>,
@@ -16,16 +19,106 @@ pub struct Schema {
     pub decimal: Decimal,
     /// The texts that [`Options::missing`](crate::Options::missing) added.
     pub missing: Vec<String>,
+    /// The texts that [`Options::not_missing`](crate::Options::not_missing) took away.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_missing: Vec<String>,
+    /// Whether it mattered which mark is decimal, so that 2.741 must be read as it was.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) decimal_is_settled: bool,
 }
 
-/// A column that a model uses.
+/// A feature or a target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Field {
-    /// Its name.
+    /// Its name: its column's, followed by the part if that holds dates, as in `when.weekday`.
     pub name: String,
-    /// Its place in the training file, from 0.
+    /// Its column's place in the training file, from 0.
     pub position: usize,
     /// Its categories or classes as they were spelt; `None` for numbers. A cell becomes its index here.
     pub levels: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) date: Option<DatePart>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) currency: Option<String>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) dash_is_zero: bool,
+    /// Which of the columns with its name it is, from 0, if there were several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) occurrence: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DatePart {
+    pub column: String,
+    pub part: Part,
+    pub is_fine: bool,
+    #[serde(flatten)]
+    pub calendar: Calendar,
+}
+
+impl Schema {
+    /// The earliest format of model file that holds all of it.
+    #[doc(hidden)]
+    pub fn format(&self) -> u64 {
+        let is_plain =
+            |field: &Field| *field == Field::new(&field.name, field.position, field.levels.clone());
+        if self.fields().all(is_plain) && self.not_missing.is_empty() && !self.decimal_is_settled {
+            1
+        } else {
+            2
+        }
+    }
+
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.features.iter().chain(&self.target)
+    }
+
+    /// Where a field is among `width` columns without names, which may lack the target.
+    pub(crate) fn place_without_names(&self, field: &Field, width: usize) -> Option<usize> {
+        let target = self.target.as_ref().map(|target| target.position);
+        let place = match (self.headerless_width?.checked_sub(width)?, target) {
+            (0, _) => field.position,
+            (1, Some(target)) if field.position != target => {
+                field.position - usize::from(field.position > target)
+            }
+            _ => return None,
+        };
+        (place < width).then_some(place)
+    }
+}
+
+impl Field {
+    pub(crate) fn new(name: &str, position: usize, levels: Option<Vec<String>>) -> Self {
+        Self {
+            name: name.into(),
+            position,
+            levels,
+            date: None,
+            currency: None,
+            dash_is_zero: false,
+            occurrence: None,
+        }
+    }
+
+    /// Whether its column's cells are numbers.
+    pub(crate) fn is_number(&self) -> bool {
+        self.levels.is_none() && self.date.is_none()
+    }
+
+    /// The name of the column that it comes from.
+    pub fn column(&self) -> &str {
+        self.date.as_ref().map_or(&self.name, |date| &date.column)
+    }
+
+    /// Whether it is a part of a date. Any levels are then in their natural order.
+    pub fn is_date_part(&self) -> bool {
+        self.date.is_some()
+    }
+
+    /// Whether it is a part of a date that is worth splitting on, but not a coefficient: the day of
+    /// the month, the minute, or a cycle that the training rows do not show often enough.
+    pub fn is_fine(&self) -> bool {
+        self.date.as_ref().is_some_and(|date| date.is_fine)
+    }
 }

@@ -1,12 +1,19 @@
 //! A whole file, as features and a target.
 
+use std::collections::HashMap;
+
 use ndarray::{Array1, Array2};
 
-use crate::column::{Column, Content};
-use crate::error::{listed, quoted};
-use crate::gather::gather;
-use crate::summary::{Summary, summarize};
-use crate::{Error, Field, Reader, Roles, Schema, Task, limits};
+use crate::error::quoted;
+use crate::typing::content::{Content, Typed};
+use crate::typing::dates::{self, Dates};
+use crate::typing::gather::{Gathered, NO_MEMORY};
+use crate::typing::grid::{Feature, resolved};
+use crate::typing::notes;
+use crate::typing::role::Role;
+use crate::typing::summary::{CONSTANT, FREE_TEXT, Named, Summary, TARGET};
+use crate::typing::tally::Tally;
+use crate::{Error, Field, Origins, Reader, Roles, Schema, limits, readers, totals};
 
 /// A table whose columns' kinds were learnt from it.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,187 +25,247 @@ pub struct Table {
     pub x: Array2<f64>,
     /// The targets or their class numbers; empty if no target was named.
     pub y: Array1<f64>,
+    /// Where the rows stood in the file.
+    pub origins: Origins,
     /// Every column of the file.
     pub columns: Vec<Summary>,
     /// What was read, used and left out, in a few sentences.
     pub notes: Vec<String>,
+    /// What may have been misread, each with the setting that decides it.
+    pub warnings: Vec<String>,
 }
 
 impl Table {
     /// Reads all the rows. Those without a target are left out.
     pub fn read(mut reader: Reader, roles: &Roles) -> Result<Self, Error> {
-        let target = roles.target.as_ref().map(|name| reader.find("--target", name)).transpose()?;
-        let find_all = |flag, names: &[String]| {
-            names.iter().map(|name| reader.find(flag, name)).collect::<Result<Vec<_>, _>>()
-        };
-        let (ignored, as_spelt) =
-            (find_all("--ignore", &roles.ignore)?, find_all("--categorical", &roles.categorical)?);
-        let mut forced = as_spelt.clone();
-        forced.extend(target.filter(|_| roles.task == Some(Task::Classification)));
-        let column = |index| {
-            (!ignored.contains(&index) || Some(index) == target)
-                .then(|| Column::new(forced.contains(&index)))
-        };
-        let mut columns: Vec<Option<Column>> = (0..reader.names.len()).map(column).collect();
+        let columns = Role::of_columns(&reader, roles)?;
         // Inside the pool, the threads stay awake from one block of rows to the next.
-        let (grid, untargeted) = rayon::scope(|_| gather(&mut reader, &mut columns, target))?;
-
-        let mut table = Self {
-            schema: empty_schema(&reader),
-            x: Array2::zeros((0, 0)),
-            y: Array1::zeros(0),
-            columns: Vec::new(),
-            notes: Vec::new(),
-        };
-        let (mut features, mut merges) = (Vec::new(), Vec::new());
-        for (position, (name, column)) in reader.names.iter().zip(columns).enumerate() {
-            let Some(mut column) = column else {
-                table.columns.push(Summary::ignored(name));
-                continue;
-            };
-            let is_target = Some(position) == target;
-            if let Some((line, cell)) =
-                column.stray(is_target && roles.task == Some(Task::Regression))
-            {
-                let otherwise = if is_target {
-                    "for classes, give --task classification"
-                } else {
-                    "or else name the column in --categorical or --ignore"
-                };
-                return Err(reader
-                    .error(format!("{}; {otherwise}", reader.notation.complaint(cell)))
-                    .on_line(line)
-                    .in_column(position, name));
-            }
-            let merge = if as_spelt.contains(&position) { None } else { column.merge_spellings() };
-            let merge = merge.map(|(rare, usual)| {
-                let [name, rare, usual] = [name, rare, usual].map(quoted);
-                format!(
-                    "In {name}, spellings such as {rare} count as {usual}; --categorical {name} \
-                     keeps them apart."
-                )
-            });
-            let present = column.present();
-            let (content, mut code) = column.finish();
-            let content = match content {
-                Content::Numbers(_, spellings)
-                    if is_target && roles.task.is_none() && spellings.len() == 2 =>
-                {
-                    code.categorize(spellings)
-                }
-                other => other,
-            };
-            let values = || grid.column(position, &code);
-            let mut summary =
-                summarize(name, &content, (present, grid.rows), forced.contains(&position), values);
-            summary.left_out.take_if(|why| {
-                roles.keep_constants && summary.kind == "number" && *why == "constant"
-            });
-            merges.extend(merge.filter(|_| is_target || summary.left_out.is_none()));
-            let levels = match content {
-                Content::Categories(levels) => Some(levels),
-                Content::FreeText if is_target => {
-                    return Err(reader
-                        .error(format!(
-                            "the target is free text, or has more than {} classes; choose another \
-                             --target",
-                            limits::CATEGORIES
-                        ))
-                        .in_column(position, name));
-                }
-                _ => None,
-            };
-            let field = Field { name: name.clone(), position, levels };
-            if is_target {
-                (table.y, table.schema.target, summary.left_out) =
-                    (values().into(), Some(field), Some("the target"));
-            } else if summary.left_out.is_none() {
-                if reader.named(name).len() > 1 {
-                    return Err(reader
-                        .error("another column has this name too; rename one")
-                        .in_column(position, name));
-                }
-                features.push((position, code));
-                table.schema.features.push(field);
-            }
-            table.columns.push(summary);
+        let gathered = rayon::scope(|_| Gathered::read(&mut reader, &columns))?;
+        let mut builder = Builder::new(&reader, &gathered, roles);
+        for (position, tally) in gathered.tallies.iter().enumerate() {
+            builder.add_column(position, tally.as_ref())?;
         }
-        table.x = grid.into_matrix(&features);
-        table.notes = table.describe(&reader, untargeted);
-        table.notes.extend(merges);
+        let Builder { mut table, features, .. } = builder;
+        tell_namesakes_apart(&mut table.schema, &reader)?;
+        table.x = gathered.grid.into_matrix(&features).map_err(|_| reader.error(NO_MEMORY))?;
+        table.origins = gathered.origins;
+        table.notes.splice(..0, notes::overview(&table, &reader, gathered.records));
+        table.add_doubts(&reader)?;
         Ok(table)
     }
 
-    fn describe(&self, reader: &Reader, untargeted: usize) -> Vec<String> {
-        let mut notes = vec![format!(
-            "Read {} rows and {} columns from {}, {}.",
-            self.x.nrows() + untargeted,
-            self.columns.len(),
-            reader.file,
-            reader.describe()
-        )];
-        let used = |kind| {
-            self.columns
-                .iter()
-                .filter(move |column| column.left_out.is_none() && column.kind == kind)
+    fn add_doubts(&mut self, reader: &Reader) -> Result<(), Error> {
+        let numeric = self.schema.fields().filter(|field| field.is_number());
+        self.warnings.extend(reader.warnings(numeric.map(|field| field.position)));
+        let Some(mut totals) = totals::find(reader, &self.schema, &self.x, &self.y, &self.origins)
+        else {
+            return Ok(());
         };
-        let missing: usize =
-            used("number").chain(used("category")).map(|column| column.missing).sum();
-        let categories = used("category").map(|column| &column.name);
-        let named = if used("category").count() > 0 {
-            format!(" ({})", listed(categories))
-        } else {
-            String::new()
-        };
-        notes.push(format!(
-            "Features: {} of numbers and {} of categories{named}, with {missing} missing cells.",
-            used("number").count(),
-            used("category").count()
-        ));
-        let unused = self.columns.iter().filter_map(|column| {
-            Some(format!(
-                "{} ({})",
-                quoted(&column.name),
-                column.left_out.filter(|why| *why != "the target")?
-            ))
-        });
-        let mut unused: Vec<String> = unused.collect();
-        if unused.len() > 20 {
-            unused.splice(20.., [format!("{} more columns", unused.len() - 20)]);
+        // Whoever names the lines to pass over has looked at the file.
+        if reader.options.skip_lines.is_some() || reader.skipping([]).is_none() || self.y.is_empty()
+        {
+            self.warnings.push(format!("in {totals}"));
+            return Ok(());
         }
-        unused.extend((untargeted > 0).then(|| format!("{untargeted} row(s) with no target")));
-        notes.extend((!unused.is_empty()).then(|| format!("Left out: {}.", unused.join(", "))));
-        notes.extend(self.schema.target.as_ref().map(|target| match &target.levels {
-            Some(levels) => format!(
-                "Task: classification of {} into {} classes: {}.",
-                quoted(&target.name),
-                levels.len(),
-                listed(levels)
-            ),
-            None if self.has_few_whole_targets() => format!(
-                "Task: regression on {}. It holds a few whole numbers; if they are classes, give \
-                 --task classification.",
-                quoted(&target.name)
-            ),
-            None => format!("Task: regression on {}.", quoted(&target.name)),
-        }));
-        notes
-    }
-
-    fn has_few_whole_targets(&self) -> bool {
-        let mut seen = std::collections::BTreeSet::new();
-        self.y.iter().all(|&y| y.fract() == 0.0 && (!seen.insert(y as i64) || seen.len() <= 20))
-            && 2 * seen.len() <= self.y.len()
+        totals.cause += ", or keep every row with `skip_lines = none`";
+        Err(totals)
     }
 }
 
-fn empty_schema(reader: &Reader) -> Schema {
-    let headerless_width = (!reader.has_header).then_some(reader.names.len());
-    Schema {
-        features: Vec::new(),
-        target: None,
-        headerless_width,
-        decimal: reader.notation.decimal,
-        missing: reader.notation.missing.clone(),
+/// Types a table's columns in turn.
+struct Builder<'a> {
+    reader: &'a Reader<'a>,
+    gathered: &'a Gathered,
+    keeps_constants: bool,
+    table: Table,
+    features: Vec<Feature>,
+}
+
+impl<'a> Builder<'a> {
+    fn new(reader: &'a Reader<'a>, gathered: &'a Gathered, roles: &Roles) -> Self {
+        let notation = reader.notation();
+        let schema = Schema {
+            features: Vec::new(),
+            target: None,
+            headerless_width: (!reader.table.has_header).then_some(reader.names().len()),
+            decimal: notation.decimal,
+            missing: notation.missing.clone(),
+            not_missing: notation.not_missing.clone(),
+            decimal_is_settled: false,
+        };
+        let table = Table {
+            schema,
+            x: Array2::default((0, 0)),
+            y: Array1::default(0),
+            origins: Origins::default(),
+            columns: Vec::new(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        };
+        Self {
+            reader,
+            gathered,
+            keeps_constants: roles.keep_constants,
+            table,
+            features: Vec::new(),
+        }
     }
+
+    fn add_column(&mut self, position: usize, tally: Option<&Tally>) -> Result<(), Error> {
+        let name = &self.reader.names()[position];
+        let Some(tally) = tally else {
+            self.table.columns.push(Summary::unused(name, "ignored", "as asked"));
+            return Ok(());
+        };
+        let mut typed = tally.typed(name, self.gathered.grid.rows);
+        let notes = std::mem::take(&mut typed.notes);
+        let summary = match typed.content {
+            Content::Dates => self.add_dates(position, tally),
+            _ if tally.role.is_target => self.add_target(position, tally, typed)?,
+            _ => self.add_feature(position, tally, typed),
+        };
+        // Of a column that is left out, only leading zeros are worth a word.
+        if summary.left_out.is_none_or(|why| why == TARGET) || tally.texts == 0 {
+            self.table.notes.extend(notes);
+        }
+        self.table.columns.push(summary);
+        Ok(())
+    }
+
+    fn add_target(
+        &mut self,
+        position: usize,
+        tally: &Tally,
+        typed: Typed,
+    ) -> Result<Summary, Error> {
+        if let Content::FreeText = typed.content {
+            let cause = format!(
+                "the target is free text, or has more than {} classes; choose another `target`",
+                limits::CATEGORIES
+            );
+            return Err(self.reader.error_in(position, cause));
+        }
+        if let (Content::Categories(_), Some(label)) =
+            (&typed.content, &self.gathered.missing_label)
+        {
+            let label = quoted(label);
+            self.table.notes.push(format!(
+                "A target of {label} counts as missing; `not_missing = {label}` makes it a class."
+            ));
+        }
+        self.table.y =
+            self.gathered.targets.iter().map(|&cell| resolved(cell, &typed.values)).collect();
+        let summary = self.summary(position, tally, &typed, || self.table.y.to_vec());
+        self.table.schema.target = Some(self.field(position, tally, typed.content));
+        Ok(Summary { left_out: Some(TARGET), ..summary })
+    }
+
+    fn add_feature(&mut self, position: usize, tally: &Tally, typed: Typed) -> Summary {
+        let stored = || self.gathered.grid.column(position).into_iter();
+        let values = || stored().map(|cell| resolved(cell, &typed.values)).collect();
+        let mut summary = self.summary(position, tally, &typed, values);
+        if self.keeps_constants && summary.kind == "number" && summary.left_out == Some(CONSTANT) {
+            summary.left_out = None;
+        }
+        if summary.left_out.is_none() {
+            let field = self.field(position, tally, typed.content);
+            self.table.schema.features.push(field);
+            self.features.push(Feature::Stored { position, values: typed.values });
+        }
+        summary
+    }
+
+    fn add_dates(&mut self, position: usize, tally: &Tally) -> Summary {
+        let name = &self.reader.names()[position];
+        let stored = self.gathered.grid.column(position);
+        let dates = match Dates::new(tally, &stored, self.reader.options.date_order) {
+            Ok(dates) => dates,
+            Err(why) => {
+                self.table.warnings.push(format!("{} is left out, since {why}", quoted(name)));
+                return Summary::unused(name, "date", "dates");
+            }
+        };
+        let (fields, values): (Vec<Field>, Vec<_>) =
+            dates.features(name, position).into_iter().unzip();
+        let summary = Summary {
+            missing: stored.len() - dates.present(),
+            values: dates.describe(),
+            left_out: fields.is_empty().then_some(CONSTANT),
+            ..Summary::unused(name, "date", CONSTANT)
+        };
+        if summary.left_out.is_none() {
+            let parts = crate::error::listed(fields.iter().map(|field| &field.name));
+            self.table.notes.push(format!(
+                "{} runs from {}, and gives {parts}.",
+                quoted(name),
+                summary.values
+            ));
+            self.table.warnings.extend(dates::strays(name, tally, &dates));
+        }
+        self.table.schema.features.extend(fields);
+        self.features.extend(values.into_iter().map(Feature::Computed));
+        summary
+    }
+
+    fn summary(
+        &self,
+        position: usize,
+        tally: &Tally,
+        typed: &Typed,
+        values: impl Fn() -> Vec<f64>,
+    ) -> Summary {
+        let name = &self.reader.names()[position];
+        let is_blank = name.is_empty()
+            || (self.reader.table.has_header && *name == readers::unnamed(position));
+        let column = Named { name, is_blank };
+        let rows = self.gathered.grid.rows;
+        match &typed.content {
+            Content::Numbers => Summary::of_numbers(column, tally, rows, values),
+            Content::Categories(levels) => Summary::of_categories(column, tally, rows, levels),
+            Content::Dates | Content::FreeText => Summary::unused(name, "text", FREE_TEXT),
+        }
+    }
+
+    /// The field of a column that is used, with all that its model must remember of it.
+    fn field(&mut self, position: usize, tally: &Tally, content: Content) -> Field {
+        let name = &self.reader.names()[position];
+        if let Content::Categories(levels) = content {
+            return Field::new(name, position, Some(levels));
+        }
+        let was_in_doubt = self.reader.options.decimal.is_some()
+            && self.reader.table.doubts.warning(position).is_some();
+        self.table.schema.decimal_is_settled |= tally.dress.grouped.is_some() || was_in_doubt;
+        Field {
+            currency: tally.dress.currency.clone(),
+            dash_is_zero: tally.dashes > 0,
+            ..Field::new(name, position, None)
+        }
+    }
+}
+
+/// Columns are found again by name, so only one of a name may be used.
+fn tell_namesakes_apart(schema: &mut Schema, reader: &Reader) -> Result<(), Error> {
+    let mut namesakes: HashMap<&str, Vec<usize>> = HashMap::new();
+    reader
+        .names()
+        .iter()
+        .enumerate()
+        .for_each(|(column, name)| namesakes.entry(name).or_default().push(column));
+    let mut used = HashMap::new();
+    for field in schema.features.iter_mut().chain(&mut schema.target) {
+        let other = *used.entry(field.column().to_owned()).or_insert(field.position);
+        if other != field.position {
+            let spare = quoted(&(field.position.min(other) + 1).to_string());
+            let cause = format!(
+                "another column has this name too; rename one, or leave one out, as in `ignore = {spare}`"
+            );
+            return Err(reader.error_in(field.position.max(other), cause));
+        }
+        let columns = &namesakes[field.column()];
+        field.occurrence = columns
+            .iter()
+            .position(|&column| column == field.position)
+            .filter(|_| columns.len() > 1);
+    }
+    Ok(())
 }

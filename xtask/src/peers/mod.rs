@@ -16,7 +16,7 @@ use anyhow::Result;
 pub use case::Arguments;
 use case::Case;
 use python::Python;
-use timing::{Timing, best_time};
+use timing::Timing;
 
 use crate::select::select;
 

@@ -71,7 +71,7 @@ impl Python {
         let mut command = Command::new(&self.interpreter);
         command.args(["-m", module, peer]).args(arguments).current_dir(&self.folder);
         command.envs(
-            ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]
+            ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"]
                 .map(|name| (name, threads.to_string())),
         );
         serde_json::from_slice(&output_of(&mut command)?)

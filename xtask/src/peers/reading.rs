@@ -5,7 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use sgd_table::{Options, Reader, Roles, Table};
 
-use super::{Case, Python, Timing, best_time};
+use super::case::Case;
+use super::python::Python;
+use super::timing::{Timing, best_time};
 
 const ROWS: usize = 1_000_000;
 const NUMBERS: usize = 18;
@@ -17,8 +19,8 @@ pub fn case() -> Case {
         threads: 2,
         ours: |python, _| read(python),
         script: ("reading", &[]),
-        peers: &["pandas"],
-        target: Some(1.0),
+        peers: &["polars", "pyarrow", "pandas"],
+        target: Some(1.2),
     }
 }
 

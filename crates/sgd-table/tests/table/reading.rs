@@ -4,23 +4,11 @@ use std::io::Write;
 
 use ndarray::array;
 use proptest::prelude::*;
-use sgd_table::{Decimal, Error, Options, Reader, Roles, Rows, Table, Task};
+use sgd_table::{Decimal, Options, Reader, Roles, Rows, Table, Task};
+
+use crate::support::{assert_error, read, read_with};
 
 const CLEAN: &str = "size,place,price\n1.5,north,10\n2.25,south,20.5\n-3,north,31\n4,south,12\n";
-
-fn read_with(bytes: impl AsRef<[u8]>, options: &Options, roles: &Roles) -> Result<Table, Error> {
-    Table::read(Reader::new("t.csv", bytes.as_ref(), options)?, roles)
-}
-
-fn read(bytes: impl AsRef<[u8]>) -> Result<Table, Error> {
-    read_with(bytes, &Options::default(), &Roles::default().with_target("PRICE"))
-}
-
-#[track_caller]
-fn assert_error(result: Result<Table, Error>, phrases: &[&str]) {
-    let message = result.unwrap_err().to_string();
-    assert!(phrases.iter().all(|phrase| message.contains(phrase)), "{message}");
-}
 
 #[test]
 fn every_way_of_saving_gives_the_same_table() {
@@ -77,9 +65,7 @@ fn every_way_of_saving_gives_the_same_table() {
 fn two_readings_are_an_error_that_names_the_flag() {
     let (text, roles) =
         ("a;price\n1,234;1\n5,678;2\n9,000;3\n", Roles::default().with_target("price"));
-    assert_error(read(text), &["line 2", "--decimal"]);
-    assert_error(read("a;price\n1.234;1,5\n5.678;2\n9.000;3\n"), &["--decimal"]);
-    assert_error(read("a;price\n1.234,5;1\n5.678,5;2\n9.000,5;3\n"), &["--decimal"]);
+    assert_error(read(text), &["line 2", "`decimal = comma`"]);
     for (decimal, first) in [(Decimal::Point, 1234.0), (Decimal::Comma, 1.234)] {
         assert_eq!(
             read_with(text, &Options::default().with_decimal(decimal), &roles).unwrap().x[[0, 0]],
@@ -87,7 +73,7 @@ fn two_readings_are_an_error_that_names_the_flag() {
         );
     }
     let (headless, roles) = (CLEAN.split_once('\n').unwrap().1, Roles::default().with_target("3"));
-    assert_error(read_with(headless, &Options::default(), &roles), &["--no-header"]);
+    assert_error(read_with(headless, &Options::default(), &roles), &["`header = false`"]);
     assert_eq!(
         read_with(headless, &Options::default().with_header(false), &roles).unwrap().x,
         read(CLEAN).unwrap().x
@@ -98,7 +84,7 @@ fn two_readings_are_an_error_that_names_the_flag() {
 fn mistakes_are_placed() {
     assert_error(
         read(CLEAN.replace("2.25", "2.2S").replace('\n', "\r\n\r\n")),
-        &["t.csv, line 5, column 1", "2.2S", "--missing"],
+        &["t.csv, line 5, column 1", "2.2S", "`missing = "],
     );
     let long: String = (0..2000)
         .map(|row| if row == 1500 { "1O,3\n".into() } else { format!("{row}.5,{row}\n") })
@@ -109,11 +95,11 @@ fn mistakes_are_placed() {
     assert_error(read(CLEAN.replace("31", "31,7")), &["line 4", "found 4"]);
     assert_error(read(CLEAN.replace("31", "\"31")), &["line 4", "quote"]);
     assert_error(read(CLEAN.replace("place", "size")), &["name"]);
-    assert_error(read(CLEAN.replace("price", "cost")), &["--target", "\"cost\""]);
+    assert_error(read(CLEAN.replace("price", "cost")), &["`target = ", "\"cost\""]);
     assert_error(read("size,price\n"), &["no rows"]);
     assert_error(read("\n\n"), &["empty"]);
     let latin = b"a,b,price\n1,x,1\n2,M\xe9dia,2\n3,x,3\n";
-    assert_error(read(latin), &["line 3", "--encoding"]);
+    assert_error(read(latin), &["line 3", "`encoding = "]);
     let table =
         read_with(latin, &Options::default().with_encoding("latin1"), &Roles::default()).unwrap();
     assert_eq!(table.schema.features[1].levels.as_ref().unwrap()[0], "Média");
@@ -138,7 +124,7 @@ fn missing_cells_are_never_zero_and_rows_without_a_target_are_counted() {
 #[test]
 fn what_cannot_help_is_left_out_aloud() {
     let rows: String = (0..30)
-        .map(|i| format!("{i},{},name {i},14.62,2020-01-0{},{i},{}\n", 100 - i, i % 3 + 1, i % 7))
+        .map(|i| format!("{i},{},name {i},14.62,0{}/04/2020,{i},{}\n", 100 - i, i % 3 + 1, i % 7))
         .collect();
     let table = read(format!(",user_id,name,k,day,x,price\n{rows}")).unwrap();
     let reasons: Vec<_> =
@@ -157,7 +143,7 @@ fn what_cannot_help_is_left_out_aloud() {
     );
     assert!(
         table.notes.concat().contains("\"k\" (constant)")
-            && table.notes.concat().contains("--task classification")
+            && table.notes.concat().contains("`task = classification`")
     );
 }
 
@@ -248,7 +234,7 @@ fn spellings_of_one_category_are_merged_aloud_unless_they_are_codes() {
     let typed = text(["Sa\u{303}o\u{a0}Luís", "RIO", "Rio."]);
     let merged = read(&typed).unwrap();
     assert_eq!((&merged.x, &merged.schema), (&clean.x, &clean.schema));
-    assert!(merged.notes.last().unwrap().contains("--categorical \"town\""));
+    assert!(merged.notes.last().unwrap().contains("`categorical = \"town\"`"));
 
     let levels = |table: Table| table.schema.features[0].levels.as_ref().unwrap().len();
     let roles = Roles::default().with_target("price").with_categorical(["town".to_owned()]);
@@ -260,7 +246,6 @@ fn spellings_of_one_category_are_merged_aloud_unless_they_are_codes() {
 fn numbers_may_be_formatted_as_a_spreadsheet_shows_them() {
     let table = read("a;price\n(1,5);1\n2,5-;2\n1\u{a0}106,5;3\n12,5 %;4\n").unwrap();
     assert_eq!(table.x.column(0).to_vec(), [-1.5, -2.5, 1106.5, 0.125]);
-    assert_error(read("a,price\n$1.50,1\n$2.50,2\n$4,3\n"), &["line 2", "currency"]);
 }
 
 #[test]

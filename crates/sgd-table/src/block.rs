@@ -1,0 +1,98 @@
+//! What every reader gives: some rows of cells, whose columns have no type yet.
+
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
+
+use crate::limits::LARGEST_NUMBER;
+
+/// A cell as its file holds it.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell<'a> {
+    /// Untrimmed. Empty for a number that was never text.
+    pub text: &'a str,
+    /// NaN unless the reader found a plain number.
+    pub number: f64,
+}
+
+impl<'a> Cell<'a> {
+    /// Its text without the spaces round it, or its number spelt out.
+    #[inline]
+    pub(crate) fn spelling(self) -> Cow<'a, str> {
+        if self.text.is_empty() && !self.number.is_nan() {
+            return self.number.to_string().into();
+        }
+        let bytes = self.text.as_bytes();
+        let is_bare = |end: Option<&u8>| end.is_some_and(u8::is_ascii_graphic);
+        if is_bare(bytes.first()) && is_bare(bytes.last()) { self.text } else { self.text.trim() }
+            .into()
+    }
+}
+
+/// A record that does not have a cell for each column.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Ragged {
+    pub line: u64,
+    pub cause: String,
+}
+
+/// Some records, small enough to stay in a core's cache.
+#[derive(Debug, Default)]
+pub(crate) struct Block {
+    pub width: usize,
+    pub text: String,
+    /// Each cell's start and end in `text`, row by row.
+    pub spans: Vec<[u32; 2]>,
+    /// Each cell's [`Cell::number`], row by row.
+    pub numbers: Vec<f64>,
+    /// The line on which each row begins.
+    pub lines: Vec<u64>,
+    /// The records that are not among the rows.
+    pub ragged: Vec<Ragged>,
+    /// The line and column of each cell whose bytes were not text.
+    pub garbled: Vec<(u64, usize)>,
+}
+
+impl Block {
+    pub(crate) fn new(width: usize) -> Self {
+        Self { width, ..Self::default() }
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn cell(&self, row: usize, column: usize) -> Cell<'_> {
+        let index = row * self.width + column;
+        let [start, end] = self.spans[index];
+        Cell { text: &self.text[start as usize..end as usize], number: self.numbers[index] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn number(&self, row: usize, column: usize) -> f64 {
+        self.numbers[row * self.width + column]
+    }
+
+    /// Whether a reader that builds it cell by cell should hand it over.
+    pub(crate) fn is_full(&self) -> bool {
+        self.spans.len() >= 1 << 15 || self.text.len() >= 1 << 20
+    }
+
+    /// Adds a cell of text. An empty one is missing.
+    pub(crate) fn push_text(&mut self, text: impl Display) {
+        let start = self.text.len() as u32;
+        write!(self.text, "{text}").expect("a string takes any text");
+        self.spans.push([start, self.text.len() as u32]);
+        self.numbers.push(f64::NAN);
+    }
+
+    /// Adds a cell that its file holds as a number. NaN is missing.
+    pub(crate) fn push_number(&mut self, number: f64) {
+        if number.abs() > LARGEST_NUMBER {
+            // It then gets the error that it would in a text file.
+            return self.push_text(format_args!("{number:e}"));
+        }
+        self.spans.push([0, 0]);
+        self.numbers.push(number);
+    }
+}

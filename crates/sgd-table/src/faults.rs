@@ -1,0 +1,62 @@
+//! Rows that do not fit their table. They may be mistakes, or no data at all: units, notes, a
+//! second header. All are found before one is reported, so that the remedy can name them all.
+
+use std::collections::BTreeSet;
+
+use crate::block::Block;
+use crate::{Error, Reader};
+
+/// With more, it is not the rows that are wrong but the way they are read.
+pub(crate) const MOST_FAULTS: usize = 100;
+
+#[derive(Default)]
+pub(crate) struct Faults {
+    first: Option<Error>,
+    lines: BTreeSet<u64>,
+}
+
+impl Faults {
+    /// Adds an error that has a line.
+    pub(crate) fn add(&mut self, error: Error) {
+        self.add_lines(error.line);
+        if self.first.as_ref().is_none_or(|first| error.line < first.line) {
+            self.first = Some(error);
+        }
+    }
+
+    pub(crate) fn add_lines(&mut self, lines: impl IntoIterator<Item = u64>) {
+        self.lines.extend(lines);
+    }
+
+    pub(crate) fn add_ragged(&mut self, reader: &Reader, block: &Block) {
+        for ragged in block.ragged.iter().take(MOST_FAULTS + 1) {
+            let remedy =
+                "correct the row, quote any cell that holds the delimiter, or give `delimiter`";
+            self.add(reader.error(format!("{}; {remedy}", ragged.cause)).on_line(ragged.line));
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    pub(crate) fn are_many(&self) -> bool {
+        self.lines.len() > MOST_FAULTS
+    }
+
+    /// Fails with the earliest, if there is one.
+    pub(crate) fn require_none(&mut self, reader: &Reader) -> Result<(), Error> {
+        let Some(mut error) = self.first.take() else { return Ok(()) };
+        if let Some(remedy) =
+            reader.skipping(self.lines.iter().copied()).filter(|_| !self.are_many())
+        {
+            error.cause += &match self.lines.len() {
+                1 => format!(". If the line is no data, pass over it with {remedy}"),
+                lines => {
+                    format!(". If the {lines} such lines are no data, pass over them with {remedy}")
+                }
+            };
+        }
+        Err(error)
+    }
+}

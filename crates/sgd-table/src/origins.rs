@@ -1,0 +1,41 @@
+/// Where in their file some rows stood, given that others were left out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origins {
+    /// Only the rows that do not directly follow the row before.
+    breaks: Vec<Origin>,
+    rows: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Origin {
+    row: usize,
+    record: usize,
+    line: u64,
+}
+
+impl Origins {
+    /// A row's place among all the file's records, from 0.
+    pub fn record(&self, row: usize) -> usize {
+        let before = self.break_before(row);
+        before.record + (row - before.row)
+    }
+
+    pub(crate) fn line(&self, row: usize) -> u64 {
+        let before = self.break_before(row);
+        before.line + (row - before.row) as u64
+    }
+
+    fn break_before(&self, row: usize) -> Origin {
+        let count = self.breaks.partition_point(|origin| origin.row <= row);
+        self.breaks[..count].last().copied().unwrap_or_default()
+    }
+
+    pub(crate) fn push(&mut self, record: usize, line: u64) {
+        let last = self.breaks.last().copied().unwrap_or_default();
+        let since = self.rows - last.row;
+        if record != last.record + since || line != last.line + since as u64 {
+            self.breaks.push(Origin { row: self.rows, record, line });
+        }
+        self.rows += 1;
+    }
+}

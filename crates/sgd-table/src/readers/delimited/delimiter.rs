@@ -1,0 +1,77 @@
+//! Works out from a file's start what separates its cells.
+
+use super::records::{Row, commonest_width, sample};
+use crate::values::number::is_number_somewhere;
+
+/// How well a delimiter cuts some text.
+struct Trial {
+    delimiter: u8,
+    /// The rows that have the commonest width; 0 if that cut is not plausible.
+    agreeing: usize,
+    numbers: usize,
+    rows: Vec<Row>,
+}
+
+impl Trial {
+    fn new(text: &[u8], delimiter: u8) -> Self {
+        let rows = sample(text, delimiter);
+        let (agreeing, width) = commonest_width(&rows);
+        let cells = rows.iter().flat_map(|row| &row.cells);
+        let numbers = cells.filter(|cell| is_number_somewhere(cell)).count();
+        let is_padding = |row: &Row| row.cells.len() == width && row.cells[0].ends_with([',', ';']);
+        let is_plausible = width > 1 && (delimiter != b' ' || !rows.iter().skip(1).any(is_padding));
+        Self { delimiter, agreeing: if is_plausible { agreeing } else { 0 }, numbers, rows }
+    }
+
+    fn rows_with(&self, test: impl Fn(&str) -> bool) -> usize {
+        self.rows.iter().filter(|row| row.cells.iter().any(|cell| test(cell))).count()
+    }
+
+    /// Whether `spaces` find the cells better.
+    fn loses_to(&self, spaces: &Self) -> bool {
+        let cuts_as_evenly = spaces.agreeing > 0 && spaces.agreeing >= self.agreeing;
+        2 * self.agreeing < spaces.agreeing
+            || match self.delimiter {
+                b',' => cuts_as_evenly && spaces.numbers > self.numbers,
+                b'\t' => cuts_as_evenly && 2 * self.rows_with(is_several_numbers) > self.agreeing,
+                _ => false,
+            }
+    }
+}
+
+fn is_several_numbers(cell: &str) -> bool {
+    cell.contains(' ')
+        && !is_number_somewhere(cell)
+        && cell.split_whitespace().all(is_number_somewhere)
+}
+
+/// The delimiter that gives the most rows one width.
+pub(super) fn find(text: &[u8]) -> u8 {
+    let [mut comma, bar, semicolon, tab, spaces] = b",|;\t ".map(|mark| Trial::new(text, mark));
+    // Decimal commas cut rows evenly too, but leave the real delimiter inside cells.
+    if comma.rows_with(|cell| cell.contains([';', '\t'])) >= comma.agreeing.max(2) {
+        let rival = tab.agreeing.max(semicolon.agreeing).max(comma.agreeing / 2);
+        comma.agreeing = comma.agreeing.min(rival);
+    }
+    // Of equals the last wins, and the rarer a mark is in text, the likelier it is the delimiter.
+    let marks = [comma, bar, semicolon, tab];
+    let best = marks.iter().max_by_key(|trial| trial.agreeing).expect("there are marks");
+    if best.loses_to(&spaces) {
+        b' '
+    } else if best.agreeing > 0 {
+        best.delimiter
+    } else {
+        b','
+    }
+}
+
+/// What stands between cells, in the plural.
+pub(super) fn name(delimiter: u8) -> String {
+    match delimiter {
+        b',' => "commas".into(),
+        b';' => "semicolons".into(),
+        b'\t' => "tabs".into(),
+        b' ' => "spaces".into(),
+        other => format!("{:?}", char::from(other)),
+    }
+}

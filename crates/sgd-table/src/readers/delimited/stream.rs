@@ -1,0 +1,171 @@
+//! A megabyte of lines at a time, shared out among the threads.
+
+use std::io::{self, Read};
+
+use rayon::prelude::*;
+
+use super::bytes::{Text, row_too_long};
+use super::cut::{Cut, Dialect, Swallowed};
+use super::records::widen_spaces;
+use crate::Error;
+use crate::block::Block;
+use crate::limits::ROW_BYTES;
+use crate::readers::source::Source;
+
+const READ_BYTES: usize = 1 << 20;
+/// The text of one task.
+const PIECE_BYTES: usize = 1 << 16;
+pub(super) const UNCLOSED: &str = "a quote in this row is never closed; close it or remove it";
+
+/// The text that has been read and not yet cut.
+pub(super) struct Buffer<'a> {
+    text: Text<'a>,
+    bytes: Vec<u8>,
+    /// The number of the first line in `bytes`.
+    line: u64,
+    has_ended: bool,
+}
+
+impl<'a> Buffer<'a> {
+    /// With the file's first megabyte, or its first line if that is longer.
+    pub(super) fn new(text: Text<'a>) -> io::Result<Self> {
+        let mut buffer = Self { text, bytes: Vec::new(), line: 1, has_ended: false };
+        while buffer.whole_lines().trim_ascii().is_empty() && !buffer.has_ended {
+            buffer.fill()?;
+            if buffer.bytes.contains(&0) {
+                return Err(io::Error::other(
+                    "it holds zero bytes, so it is not UTF-8 text; save it as CSV, or for UTF-16 \
+                     give `encoding = utf-16le`",
+                ));
+            }
+        }
+        Ok(buffer)
+    }
+
+    fn fill(&mut self) -> io::Result<()> {
+        if self.bytes.len() > ROW_BYTES {
+            return Err(row_too_long());
+        }
+        self.bytes.reserve(READ_BYTES + 1);
+        let read = self.text.by_ref().take(READ_BYTES as u64).read_to_end(&mut self.bytes)?;
+        if read < READ_BYTES {
+            self.has_ended = true;
+            self.bytes.push(b'\n');
+        }
+        Ok(())
+    }
+
+    /// A final carriage return may be half of a line's end, so it waits.
+    pub(super) fn whole_lines(&self) -> &[u8] {
+        let bytes = self.bytes.strip_suffix(b"\r").unwrap_or(&self.bytes);
+        &bytes[..memchr::memrchr2(b'\n', b'\r', bytes).map_or(0, |end| end + 1)]
+    }
+
+    pub(super) fn consume(&mut self, bytes: usize, lines: u64) {
+        self.bytes.drain(..bytes);
+        self.line += lines;
+    }
+}
+
+pub(super) struct Stream<'a> {
+    name: String,
+    buffer: Buffer<'a>,
+    dialect: Dialect,
+    warnings: Vec<String>,
+}
+
+impl<'a> Stream<'a> {
+    pub(super) fn new(name: &str, buffer: Buffer<'a>, dialect: Dialect) -> Self {
+        Self { name: name.into(), buffer, dialect, warnings: Vec::new() }
+    }
+
+    /// Each piece is cut as if it began a record, which holds until one ends inside a quote.
+    fn cut(&self) -> Vec<Cut> {
+        let text = self.buffer.whole_lines();
+        let pieces = pieces(text);
+        let dialect = self.dialect;
+        let mut cuts: Vec<Cut> = pieces.par_iter().map(|piece| dialect.cut(piece)).collect();
+        if let Some(open) = cuts.iter().zip(&pieces).position(|(cut, piece)| cut.used < piece.len())
+        {
+            cuts.truncate(open + 1);
+            let used: usize = cuts.iter().map(|cut| cut.used).sum();
+            cuts.push(self.dialect.cut(&text[used..]));
+        }
+        cuts
+    }
+
+    /// Gives a cut's lines their numbers in the file.
+    fn place(&mut self, cut: Cut, first_line: u64) -> Result<Block, Error> {
+        let Cut { mut block, swallowed, .. } = cut;
+        for Swallowed { line, last_line, is_certain } in swallowed {
+            let line = first_line + line;
+            let cause = format!(
+                "a quote on line {line} is closed only on line {}, which makes one row of all the \
+                 lines between; if they are rows of their own, remove or double both quotes",
+                first_line + last_line
+            );
+            if is_certain {
+                return Err(Error::new(&self.name, cause).on_line(line));
+            }
+            if self.warnings.is_empty() {
+                self.warnings.push(format!("in {}, {cause}", self.name));
+            }
+        }
+        block.lines.iter_mut().for_each(|line| *line += first_line);
+        block.ragged.iter_mut().for_each(|ragged| ragged.line += first_line);
+        block.garbled.iter_mut().for_each(|(line, _)| *line += first_line);
+        Ok(block)
+    }
+
+    fn error(&self, cause: impl ToString) -> Error {
+        Error::new(&self.name, cause).on_line(self.buffer.line)
+    }
+}
+
+impl Source for Stream<'_> {
+    fn next_blocks(&mut self) -> Result<Vec<Block>, Error> {
+        let mut blank_bytes = 0;
+        while blank_bytes <= ROW_BYTES {
+            if !self.buffer.has_ended {
+                self.buffer.fill().map_err(|error| self.error(error))?;
+            }
+            widen_spaces(&mut self.buffer.bytes, self.dialect.delimiter);
+            let mut blocks = Vec::new();
+            let mut used = 0;
+            let mut lines = 0;
+            for cut in self.cut() {
+                let first_line = self.buffer.line + lines;
+                used += cut.used;
+                lines += cut.lines;
+                blocks.push(self.place(cut, first_line)?);
+            }
+            self.buffer.consume(used, lines);
+            if self.buffer.has_ended && !self.buffer.bytes.is_empty() {
+                return Err(self.error(UNCLOSED));
+            }
+            blocks.retain(|block| block.rows() + block.ragged.len() > 0);
+            if !blocks.is_empty() || self.buffer.has_ended {
+                return Ok(blocks);
+            }
+            blank_bytes += used;
+        }
+        Err(self.error(row_too_long()))
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.warnings.clone()
+    }
+}
+
+/// Whole lines, in pieces of about [`PIECE_BYTES`].
+fn pieces(mut text: &[u8]) -> Vec<&[u8]> {
+    let mut pieces = Vec::new();
+    while !text.is_empty() {
+        let from = PIECE_BYTES.min(text.len() - 1);
+        let end = from + memchr::memchr2(b'\n', b'\r', &text[from..]).expect("the lines are whole");
+        let (piece, rest) = text.split_at(end + 1 + usize::from(text[end..].starts_with(b"\r\n")));
+        pieces.push(piece);
+        text = rest;
+    }
+    pieces
+}

@@ -1,0 +1,213 @@
+//! Reading a file by a schema, a batch at a time.
+
+mod levels;
+mod locate;
+mod slot;
+
+use std::collections::VecDeque;
+
+use ndarray::{Array1, Array2};
+
+use crate::block::Block;
+use crate::error::listed;
+use crate::faults::Faults;
+use crate::{Error, Origins, Reader, Schema, limits, totals};
+use slot::Slot;
+
+/// After a row that does not fit, so many more are searched for others.
+const ROWS_SEARCHED: usize = 200_000;
+
+/// Some rows, as in [`Table`](crate::Table).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Batch {
+    /// The features. A category not seen in training is missing.
+    pub x: Array2<f64>,
+    /// The targets, if they were asked for. A label not seen in training is one past the last class.
+    pub y: Array1<f64>,
+    /// Where the rows stood in the file.
+    pub origins: Origins,
+    /// For each column that [`Rows::keeping`] named, its cells as they were typed.
+    pub kept: Vec<Vec<String>>,
+}
+
+/// A file's rows with a schema's columns, which are matched by name.
+///
+/// A text that no level spells exactly may match one that differs only in letter case, a final
+/// full stop, spacing, Unicode form, or how a number is written.
+pub struct Rows<'a> {
+    reader: Reader<'a>,
+    schema: Schema,
+    slots: Vec<Slot>,
+    /// The columns of the target and of the cells to keep.
+    target: Option<usize>,
+    kept: Vec<usize>,
+    /// What is read and not yet given, from `row` of the first block.
+    blocks: VecDeque<Block>,
+    row: usize,
+    records: usize,
+    untargeted: usize,
+    bytes: u64,
+    faults: Faults,
+    warnings: Vec<String>,
+}
+
+impl<'a> Rows<'a> {
+    /// Fails if a feature is absent, or the target when it is `with_target`. Absent dates are
+    /// missing.
+    pub fn new(mut reader: Reader<'a>, schema: &Schema, with_target: bool) -> Result<Self, Error> {
+        reader.table.notation.adopt(schema);
+        let located = locate::columns(&reader, schema, with_target)?;
+        let absent_dates = (!located.absent_dates.is_empty()).then(|| {
+            format!(
+                "{} lacks {}, whose dates count as missing",
+                reader.file,
+                listed(&located.absent_dates)
+            )
+        });
+        Ok(Self {
+            slots: Slot::all(schema, &located.columns),
+            target: located.columns.get(schema.features.len()).copied().flatten(),
+            reader,
+            schema: schema.clone(),
+            kept: Vec::new(),
+            blocks: VecDeque::new(),
+            row: 0,
+            records: 0,
+            untargeted: 0,
+            bytes: 0,
+            faults: Faults::default(),
+            warnings: Vec::from_iter(absent_dates),
+        })
+    }
+
+    /// Also gives these columns, by name or position from 1, in [`Batch::kept`].
+    pub fn keeping(self, columns: &[String]) -> Result<Self, Error> {
+        Ok(Self { kept: self.reader.find_all("keep", columns)?, ..self })
+    }
+
+    /// The kept columns' names, as the file spells them.
+    pub fn kept_names(&self) -> Vec<String> {
+        self.kept.iter().map(|&column| self.reader.names()[column].clone()).collect()
+    }
+
+    /// Up to `most` more rows; none at the end. With a target, rows without one are left out.
+    pub fn next_batch(&mut self, most: usize) -> Result<Batch, Error> {
+        let width = self.schema.features.len();
+        let is_first = self.records == 0;
+        let mut values = vec![f64::NAN; width + 1];
+        let mut x = Vec::new();
+        let mut y = Vec::new();
+        let mut origins = Origins::default();
+        let mut kept = vec![Vec::new(); self.kept.len()];
+        let mut rows = 0;
+        while rows < most && self.faults.is_empty() {
+            let Some(row) = self.next_row(&mut values)? else { break };
+            let block = &self.blocks[0];
+            x.extend(&values[..width]);
+            y.extend(self.target.map(|_| values[width]));
+            origins.push(self.records - 1, block.lines[row]);
+            for (cells, &column) in kept.iter_mut().zip(&self.kept) {
+                cells.push(block.cell(row, column).spelling().into_owned());
+            }
+            rows += 1;
+            if most > limits::ROWS {
+                self.reader.require_within_limits(rows, self.bytes)?;
+            }
+        }
+        self.require_no_faults(&mut values)?;
+        let x = Array2::from_shape_vec((rows, width), x).expect("a cell for each row and feature");
+        let batch = Batch { x, y: y.into(), origins, kept };
+        if is_first && rows < most && self.target.is_some() {
+            let totals =
+                totals::find(&self.reader, &self.schema, &batch.x, &batch.y, &batch.origins);
+            self.warnings.extend(totals.map(|totals| format!("in {totals}")));
+        }
+        Ok(batch)
+    }
+
+    /// Converts the next row that is wanted, and gives its index in the first block.
+    fn next_row(&mut self, values: &mut [f64]) -> Result<Option<usize>, Error> {
+        while self.has_record()? {
+            let block = &self.blocks[0];
+            let row = self.row;
+            self.row += 1;
+            self.records += 1;
+            let notation = self.reader.notation();
+            if self.target.is_some_and(|target| notation.is_missing_cell(block, row, target)) {
+                self.untargeted += 1;
+                continue;
+            }
+            for slot in &mut self.slots {
+                if let Err(cause) = slot.convert(block, row, notation, values) {
+                    self.faults
+                        .add(self.reader.error_in(slot.column, cause).on_line(block.lines[row]));
+                }
+            }
+            return Ok(Some(row));
+        }
+        Ok(None)
+    }
+
+    /// Whether the first block has a record at `self.row`, after any more are read.
+    fn has_record(&mut self) -> Result<bool, Error> {
+        while self.blocks.front().is_none_or(|block| self.row == block.rows()) {
+            self.blocks.pop_front();
+            self.row = 0;
+            if self.blocks.is_empty() && (self.faults.are_many() || !self.read_blocks()?) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether there were any more.
+    fn read_blocks(&mut self) -> Result<bool, Error> {
+        let blocks = self.reader.next_blocks()?;
+        let is_used = |column| {
+            self.slots.iter().any(|slot| slot.column == column) || self.kept.contains(&column)
+        };
+        for block in &blocks {
+            self.reader.require_text(block, is_used)?;
+            self.faults.add_ragged(&self.reader, block);
+            self.bytes += block.text.len() as u64;
+        }
+        if self.records == 0 {
+            self.slots
+                .iter_mut()
+                .for_each(|slot| slot.settle_order(&blocks, self.reader.options.date_order));
+        }
+        self.blocks = blocks.into();
+        Ok(!self.blocks.is_empty())
+    }
+
+    fn require_no_faults(&mut self, values: &mut [f64]) -> Result<(), Error> {
+        for _ in 0..ROWS_SEARCHED {
+            if self.faults.is_empty()
+                || self.faults.are_many()
+                || !matches!(self.next_row(values), Ok(Some(_)))
+            {
+                break;
+            }
+        }
+        self.faults.require_none(&self.reader)
+    }
+
+    /// What was unexpected in the rows so far, in sentences.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::from_iter(self.slots.iter().flat_map(|slot| slot.notes(&self.schema)));
+        notes.extend(
+            (self.untargeted > 0)
+                .then(|| format!("{} row(s) with no target were left out", self.untargeted)),
+        );
+        notes.into_iter().map(|note| format!("In {}, {note}.", self.reader.file)).collect()
+    }
+
+    /// What may have been misread so far.
+    pub fn warnings(&self) -> Vec<String> {
+        let numeric = self.slots.iter().filter(|slot| slot.holds_numbers()).map(|slot| slot.column);
+        let strays = self.slots.iter().filter_map(|slot| slot.warning(&self.schema));
+        let strays = strays.map(|warning| format!("in {}, {warning}", self.reader.file));
+        self.warnings.iter().cloned().chain(self.reader.warnings(numeric)).chain(strays).collect()
+    }
+}

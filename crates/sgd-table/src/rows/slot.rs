@@ -1,0 +1,180 @@
+//! How one column's cells become a model's values.
+
+use super::levels::{Levels, Sightings};
+use crate::block::Block;
+use crate::error::quoted;
+use crate::typing::dates::shown_order;
+use crate::typing::gather::other_currency;
+use crate::values::calendar::{Calendar, Part};
+use crate::values::date::Stamp;
+use crate::values::notation::{Notation, Value};
+use crate::{DateOrder, Field, Schema};
+
+pub(super) struct Slot {
+    pub column: usize,
+    /// The index of its first feature, or one past the last for the target.
+    place: usize,
+    conversion: Conversion,
+}
+
+enum Conversion {
+    Numbers { currency: Option<String>, dash_is_zero: bool },
+    Categories(Levels),
+    Dates(Dates),
+}
+
+struct Dates {
+    calendar: Calendar,
+    /// With the names of all its values and those of training, if it has levels.
+    parts: Vec<(Part, Option<(Vec<String>, Levels)>)>,
+    strays: Sightings,
+}
+
+impl Slot {
+    /// A slot for each of the `columns` in which a schema's fields were found.
+    pub(super) fn all(schema: &Schema, columns: &[Option<usize>]) -> Vec<Self> {
+        let mut slots: Vec<Self> = Vec::new();
+        for (place, (field, column)) in schema.fields().zip(columns).enumerate() {
+            let Some(column) = *column else { continue };
+            let is_target = place == schema.features.len();
+            let levels =
+                field.levels.as_ref().map(|levels| Levels::new(levels, schema.decimal, is_target));
+            let conversion = Conversion::of(field, levels);
+            match (slots.last_mut(), conversion) {
+                (
+                    Some(Self { column: last, place: first, conversion: Conversion::Dates(dates) }),
+                    Conversion::Dates(more),
+                ) if *last == column && *first + dates.parts.len() == place => {
+                    dates.parts.extend(more.parts);
+                }
+                (_, conversion) => slots.push(Self { column, place, conversion }),
+            }
+        }
+        slots
+    }
+
+    /// Dates are read in the order that is `given`; or else as in training; or else, if training
+    /// needed no order, in that which the file's first `blocks` show.
+    pub(super) fn settle_order(&mut self, blocks: &[Block], given: Option<DateOrder>) {
+        let Conversion::Dates(dates) = &mut self.conversion else { return };
+        dates.calendar.order = given.or(dates.calendar.order).or_else(|| {
+            let cells = blocks
+                .iter()
+                .flat_map(|block| (0..block.rows()).map(|row| block.cell(row, self.column)));
+            let stamps = Vec::from_iter(cells.filter_map(|cell| Stamp::parse(&cell.spelling())));
+            shown_order(stamps.iter()).ok().flatten()
+        });
+    }
+
+    /// Sets its places among a row's `values`. It fails with what is wrong with the cell.
+    #[inline]
+    pub(super) fn convert(
+        &mut self,
+        block: &Block,
+        row: usize,
+        notation: &Notation,
+        values: &mut [f64],
+    ) -> Result<(), String> {
+        let number = block.number(row, self.column);
+        if self.holds_numbers() && notation.is_plain(number) {
+            values[self.place] = number;
+            return Ok(());
+        }
+        let cell = block.cell(row, self.column);
+        let text = cell.spelling();
+        values[self.place] = match (&mut self.conversion, notation.value(cell, &text)) {
+            (Conversion::Dates(dates), value) => {
+                let text = Some(&*text).filter(|_| !matches!(value, Value::Missing));
+                return dates.convert(text, &mut values[self.place..]);
+            }
+            (_, Value::Missing) => f64::NAN,
+            (Conversion::Categories(levels), _) => levels.code(&text, notation.decimal),
+            (Conversion::Numbers { .. }, Value::Number(number)) if number.currency.is_empty() => {
+                number.value
+            }
+            (Conversion::Numbers { currency, .. }, Value::Number(number)) => {
+                match currency.get_or_insert_with(|| number.currency.into()) {
+                    own if own == number.currency => number.value,
+                    own => return Err(other_currency(&text, own)),
+                }
+            }
+            (Conversion::Numbers { dash_is_zero, .. }, Value::Dash { is_zero })
+                if is_zero || *dash_is_zero =>
+            {
+                0.0
+            }
+            (Conversion::Numbers { .. }, _) => return Err(notation.complaint(&text)),
+        };
+        Ok(())
+    }
+
+    pub(super) fn holds_numbers(&self) -> bool {
+        matches!(self.conversion, Conversion::Numbers { .. })
+    }
+
+    pub(super) fn notes(&self, schema: &Schema) -> Vec<String> {
+        let levels = match &self.conversion {
+            Conversion::Numbers { .. } => Vec::new(),
+            Conversion::Categories(levels) => vec![Some(levels)],
+            Conversion::Dates(dates) => {
+                dates.parts.iter().map(|(_, levels)| Some(&levels.as_ref()?.1)).collect()
+            }
+        };
+        let fields = schema.fields().skip(self.place);
+        fields
+            .zip(levels)
+            .filter_map(|(field, levels)| Some(levels?.notes(&field.name)))
+            .flatten()
+            .collect()
+    }
+
+    pub(super) fn warning(&self, schema: &Schema) -> Option<String> {
+        let Conversion::Dates(dates) = &self.conversion else { return None };
+        dates.strays.told(
+            schema.fields().nth(self.place)?.column(),
+            "are no dates like those of training, and count as missing",
+        )
+    }
+}
+
+impl Conversion {
+    fn of(field: &Field, levels: Option<Levels>) -> Self {
+        match (&field.date, levels) {
+            (Some(date), levels) => Self::Dates(Dates {
+                calendar: date.calendar.clone(),
+                parts: vec![(date.part, date.part.levels().zip(levels))],
+                strays: Sightings::default(),
+            }),
+            (None, Some(levels)) => Self::Categories(levels),
+            (None, None) => {
+                Self::Numbers { currency: field.currency.clone(), dash_is_zero: field.dash_is_zero }
+            }
+        }
+    }
+}
+
+impl Dates {
+    fn convert(&mut self, text: Option<&str>, values: &mut [f64]) -> Result<(), String> {
+        values[..self.parts.len()].fill(f64::NAN);
+        let Some(text) = text else { return Ok(()) };
+        let wants_date = self.parts[0].0 != Part::ElapsedHours;
+        let Some(stamp) = Stamp::parse(text).filter(|stamp| stamp.has_date == wants_date) else {
+            self.strays.add(text);
+            return Ok(());
+        };
+        let moment = self.calendar.moment(&stamp).ok_or_else(|| {
+            let doubt = match self.calendar.order {
+                Some(order) => format!("is no date with the {}, as the others are read", order.in_words()),
+                None => "could have the day or the month first".into(),
+            };
+            format!("{} {doubt}; say how this file writes dates with `date_order = dmy` or `date_order = mdy`", quoted(text))
+        })?;
+        for ((part, levels), value) in self.parts.iter_mut().zip(values) {
+            *value = part.of(moment, &self.calendar);
+            if let Some((names, seen)) = levels {
+                *value = seen.code(&names[*value as usize], crate::Decimal::Point);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! What was read, used and left out, in sentences.
+
+use std::collections::BTreeSet;
+
+use super::summary::TARGET;
+use crate::error::{listed, quoted};
+use crate::{Reader, Summary, Table};
+
+/// For a table whose file has so many `records`.
+pub(crate) fn overview(table: &Table, reader: &Reader, records: usize) -> Vec<String> {
+    let read = format!(
+        "Read {records} rows and {} columns from {}, {}.",
+        table.columns.len(),
+        reader.file,
+        reader.table.description.join(", ")
+    );
+    let left_out = left_out(&table.columns, records - table.x.nrows());
+    [Some(read), Some(features(&table.columns)), left_out, task(table)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn features(columns: &[Summary]) -> String {
+    let used = || columns.iter().filter(|column| column.left_out.is_none());
+    let names = |kind| {
+        Vec::from_iter(used().filter(|column| column.kind == kind).map(|column| &column.name))
+    };
+    let counted = |kind, plural| match &names(kind)[..] {
+        [] => format!("0 of {plural}"),
+        names => format!("{} of {plural} ({})", names.len(), listed(names.iter().copied())),
+    };
+    let dates = if names("date").is_empty() {
+        String::new()
+    } else {
+        format!(", {}", counted("date", "dates"))
+    };
+    format!(
+        "Features: {} of numbers{dates} and {}, with {} missing cells.",
+        names("number").len(),
+        counted("category", "categories"),
+        used().map(|column| column.missing).sum::<usize>()
+    )
+}
+
+fn left_out(columns: &[Summary], untargeted: usize) -> Option<String> {
+    let reasoned = |column: &Summary| {
+        let why = column.left_out.filter(|&why| why != TARGET)?;
+        Some(format!("{} ({why})", quoted(&column.name)))
+    };
+    let mut unused = Vec::from_iter(columns.iter().filter_map(reasoned));
+    if unused.len() > 20 {
+        unused.splice(20.., [format!("{} more columns", unused.len() - 20)]);
+    }
+    unused.extend((untargeted > 0).then(|| format!("{untargeted} row(s) with no target")));
+    (!unused.is_empty()).then(|| format!("Left out: {}.", unused.join(", ")))
+}
+
+fn task(table: &Table) -> Option<String> {
+    let target = table.schema.target.as_ref()?;
+    let name = quoted(&target.name);
+    Some(match &target.levels {
+        Some(levels) => format!(
+            "Task: classification of {name} into {} classes: {}.",
+            levels.len(),
+            listed(levels)
+        ),
+        None if has_few_whole_targets(table) => format!(
+            "Task: regression on {name}. It holds a few whole numbers; if they are classes, give \
+             `task = classification`."
+        ),
+        None => format!("Task: regression on {name}."),
+    })
+}
+
+fn has_few_whole_targets(table: &Table) -> bool {
+    let mut seen = BTreeSet::new();
+    table.y.iter().all(|&y| y.fract() == 0.0 && (!seen.insert(y as i64) || seen.len() <= 20))
+        && 2 * seen.len() <= table.y.len()
+}

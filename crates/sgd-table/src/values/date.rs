@@ -1,0 +1,250 @@
+//! Dates and times as they are written, before it is known whether the day or the month is first.
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+/// The order of the numbers in a date such as 01/02/03.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DateOrder {
+    /// Day, month, year.
+    Dmy,
+    /// Month, day, year.
+    Mdy,
+    /// Year, month, day.
+    Ymd,
+}
+
+impl DateOrder {
+    pub(crate) const ALL: [Self; 3] = [Self::Dmy, Self::Mdy, Self::Ymd];
+
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::Dmy => "day first",
+            Self::Mdy => "month first",
+            Self::Ymd => "year first",
+        }
+    }
+}
+
+/// A date, a time of day, or both.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stamp {
+    /// Its day in each [`DateOrder`], if it is one in that order.
+    days: [Option<NaiveDate>; 3],
+    /// Since midnight.
+    pub seconds: f64,
+    /// Minutes ahead of UTC.
+    pub offset: Option<i16>,
+    pub has_date: bool,
+}
+
+impl Stamp {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        if !(4..=64).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let Some(colon) = text.find(':') else {
+            return Some(Self {
+                days: days(text, "")?,
+                seconds: 0.0,
+                offset: None,
+                has_date: true,
+            });
+        };
+        let before = text[..colon].trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let mut rest = &text[before.len()..];
+        let seconds = clock(&mut rest)?;
+        let offset = zone(&mut rest);
+        let has_date = !(before.is_empty() && rest.is_empty());
+        let before = before.strip_suffix('T').unwrap_or(before);
+        let days = if has_date { days(before, rest)? } else { [NaiveDate::from_epoch_days(0); 3] };
+        Some(Self { days, seconds, offset, has_date })
+    }
+
+    pub(crate) fn day(&self, order: DateOrder) -> Option<NaiveDate> {
+        self.days[order as usize]
+    }
+
+    /// Its day, if no order gives another.
+    pub(crate) fn certain_day(&self) -> Option<NaiveDate> {
+        let mut days = self.days.into_iter().flatten();
+        days.next().filter(|&first| days.all(|day| day == first))
+    }
+
+    /// Whether it is the same in every order, as ISO dates are.
+    pub(crate) fn needs_no_order(&self) -> bool {
+        self.days.iter().all(|&day| day == self.days[0])
+    }
+}
+
+/// Takes some digits, if there are `lengths` of them, from the start of `text`.
+fn digits(text: &mut &str, lengths: std::ops::RangeInclusive<usize>) -> Option<u32> {
+    let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    let value = digits.parse().ok().filter(|_| lengths.contains(&digits.len()))?;
+    *text = rest;
+    Some(value)
+}
+
+/// Takes one of the `words`, in any letter case and after any spaces, from the start of `text`.
+fn takes(text: &mut &str, words: &[&str]) -> bool {
+    let rest = text.trim_start();
+    let starts =
+        |word: &&&str| rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    words.iter().find(starts).map(|word| *text = &rest[word.len()..]).is_some()
+}
+
+/// Takes 9:05, 09:05:30.25 or 9:05 pm, and gives the seconds since midnight.
+fn clock(text: &mut &str) -> Option<f64> {
+    let mut hour = digits(text, 1..=2)?;
+    *text = text.strip_prefix(':')?;
+    let minute = digits(text, 2..=2).filter(|&minute| minute < 60)?;
+    let mut second = 0.0;
+    if takes(text, &[":"]) {
+        second = digits(text, 2..=2).filter(|&second| second <= 60)?.into();
+        if let Some(fraction) = text.strip_prefix(['.', ',']) {
+            *text = fraction;
+            let value = digits(text, 1..=9)?;
+            second +=
+                f64::from(value) / f64::from(10_u32.pow((fraction.len() - text.len()) as u32));
+        }
+    }
+    for (words, noon) in [(["am", "a.m."], 0), (["pm", "p.m."], 12)] {
+        if hour <= 12 && takes(text, &words) {
+            hour = hour % 12 + noon;
+        }
+    }
+    let seconds = f64::from(60 * (60 * hour + minute)) + second;
+    (seconds <= 86_400.0).then_some(seconds)
+}
+
+/// Takes Z, +01:00 or GMT-0300, and gives the minutes ahead of UTC. A name such as CST stands for
+/// several zones, so it is passed over.
+fn zone(text: &mut &str) -> Option<i16> {
+    let mut offset = takes(text, &["Z", "UTC", "GMT"]).then_some(0);
+    let mut rest = *text;
+    let sign = if takes(&mut rest, &["+"]) { 1 } else { -i16::from(takes(&mut rest, &["-"])) };
+    if let Some(minutes) = (sign != 0).then(|| hours_and_minutes(&mut rest)).flatten() {
+        offset = Some(sign * minutes);
+        *text = rest;
+    }
+    let name = text.trim_start().split(' ').next().unwrap_or_default();
+    let is_name = (3..=4).contains(&name.len())
+        && name.ends_with(['T', 'C'])
+        && name.bytes().all(|byte| byte.is_ascii_uppercase());
+    if is_name && month(name).is_none() {
+        takes(text, &[name]);
+    }
+    offset
+}
+
+fn hours_and_minutes(text: &mut &str) -> Option<i16> {
+    let (hours, minutes) = match digits(text, 4..=4) {
+        Some(both) => (both / 100, both % 100),
+        None => (digits(text, 1..=2)?, if takes(text, &[":"]) { digits(text, 2..=2)? } else { 0 }),
+    };
+    (hours <= 14 && minutes < 60).then_some((60 * hours + minutes) as i16)
+}
+
+/// A number in a date, with how many digits it has.
+type Figure = (u32, usize);
+
+/// The day in each order of a date that is written `before` and `after` its time.
+fn days(before: &str, after: &str) -> Option<[Option<NaiveDate>; 3]> {
+    let is_separator = |letter: char| letter.is_whitespace() || "-/.,年月日".contains(letter);
+    let mut figures = Vec::with_capacity(3);
+    let mut named_month = None;
+    for word in before.split(is_separator).chain(after.split(is_separator)) {
+        let mut ending = word;
+        match digits(&mut ending, 1..=4) {
+            Some(value) if ["", "st", "nd", "rd", "th", "er", "º"].contains(&ending) => {
+                figures.push((value, word.len() - ending.len()));
+            }
+            Some(_) => return None,
+            None if word.is_empty() => {}
+            None => match month(word) {
+                Some(month) => named_month = Some(month),
+                None if is_filler(word) => {}
+                None => return None,
+            },
+        }
+    }
+    let days = match named_month {
+        Some(month) => days_of_month(month, &figures)?,
+        None => days_of_figures(&figures, before)?,
+    };
+    days.iter().any(Option::is_some).then_some(days)
+}
+
+fn days_of_month(month: u32, figures: &[Figure]) -> Option<[Option<NaiveDate>; 3]> {
+    let month = (month, 2);
+    Some(match *figures {
+        [year @ (_, 4)] => [date(year, month, (1, 1)); 3],
+        [year @ (_, 4), day] | [day, year @ (_, 4)] => [date(year, month, day); 3],
+        [day, year] => [date(year, month, day), date(year, month, day), date(day, month, year)],
+        _ => return None,
+    })
+}
+
+fn days_of_figures(figures: &[Figure], text: &str) -> Option<[Option<NaiveDate>; 3]> {
+    let has_points = text.contains('.');
+    let is_spaced = !text.contains(['-', '/', '.', '年']);
+    Some(match *figures {
+        _ if is_spaced => return None,
+        [year @ (_, 4), month @ (_, 2)] | [month, year @ (_, 4)] if !has_points => {
+            [date(year, month, (1, 1)); 3]
+        }
+        [year @ (_, 4), month, day] => [date(year, month, day); 3],
+        // As a version such as 1.2.10 is.
+        [(_, 1), _, (_, 2)] | [_, (_, 1), (_, 2)] if has_points => return None,
+        [first, second, third] => {
+            [date(third, second, first), date(third, first, second), date(first, second, third)]
+        }
+        _ => return None,
+    })
+}
+
+fn date(year: Figure, month: Figure, day: Figure) -> Option<NaiveDate> {
+    let year = match year {
+        (1000.., 4) => year.0,
+        // As POSIX reads a year of two digits.
+        (69.., 2) => 1900 + year.0,
+        (_, 2) => 2000 + year.0,
+        _ => return None,
+    };
+    NaiveDate::from_ymd_opt(year as i32, month.0, day.0).filter(|_| month.1 <= 2 && day.1 <= 2)
+}
+
+/// In English, Portuguese, Spanish, French, German, Italian and Dutch.
+const MONTHS: [&str; 12] = [
+    "january janeiro enero janvier januar gennaio januari",
+    "february fevereiro febrero février februar febbraio februari",
+    "march março marzo mars märz mrz maart mrt",
+    "april abril avril aprile",
+    "may maio mayo mai maggio mei",
+    "june junho junio juin juni giugno",
+    "july julho julio juillet juli luglio",
+    "august agosto août augustus",
+    "september setembro septiembre septembre settembre",
+    "october outubro octubre octobre oktober ottobre",
+    "november novembro noviembre novembre",
+    "december dezembro diciembre décembre dezember dicembre",
+];
+
+/// Whether `word` is one of the `names`, or at least three letters of its start.
+fn abbreviates(word: &str, names: &str) -> bool {
+    word.chars().count() >= 3 && names.split(' ').any(|name| name.starts_with(word))
+}
+
+fn month(word: &str) -> Option<u32> {
+    let word = word.to_lowercase();
+    let mut months = (1..).zip(MONTHS).filter(|(_, names)| abbreviates(&word, names));
+    months.next().filter(|_| months.next().is_none()).map(|(month, _)| month)
+}
+
+fn is_filler(word: &str) -> bool {
+    let word = word.to_lowercase();
+    ["de", "of", "at"].contains(&word.as_str())
+        || abbreviates(&word, "monday tuesday wednesday thursday friday saturday sunday")
+}

@@ -1,0 +1,9 @@
+//! From a cell's text to its value. Training and prediction both take this route.
+
+pub(crate) mod calendar;
+pub(crate) mod date;
+mod digits;
+pub(crate) mod doubt;
+pub(crate) mod notation;
+pub(crate) mod number;
+pub(crate) mod spelling;

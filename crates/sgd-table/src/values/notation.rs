@@ -1,0 +1,179 @@
+//! How a file writes numbers and missing values.
+
+use super::number::{self, Decimal, Number};
+use crate::block::{Block, Cell};
+use crate::error::quoted;
+use crate::limits::LARGEST_NUMBER;
+use crate::{Options, Schema};
+
+/// What a cell holds, before its column has a type.
+#[derive(Clone, Copy)]
+pub(crate) enum Value<'a> {
+    Missing,
+    Number(Number<'a>),
+    /// A lone dash. Accounts pad it or give it a currency, and then it is 0.
+    Dash {
+        is_zero: bool,
+    },
+    Text,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Notation {
+    pub decimal: Decimal,
+    /// Whether the decimal mark is beyond doubt, so that the other may separate thousands.
+    pub is_settled: bool,
+    pub missing: Vec<String>,
+    pub not_missing: Vec<String>,
+    /// Those of `missing` that are numbers, which then match however they are written.
+    missing_numbers: Vec<f64>,
+}
+
+impl Notation {
+    /// For a format that keeps its numbers apart from its texts.
+    pub(crate) fn typed(options: &Options) -> Self {
+        Self::new(options.decimal.unwrap_or(Decimal::Point), options.decimal.is_some(), options)
+    }
+
+    /// The mark that is given; or else that the `cells` show; or else that the model remembers.
+    pub(crate) fn of_text<'a>(
+        cells: impl Iterator<Item = &'a str>,
+        delimiter: u8,
+        options: &Options,
+        schema: Option<&Schema>,
+    ) -> Self {
+        let remembered = schema.filter(|schema| schema.decimal_is_settled || delimiter != b',');
+        let (decimal, is_settled) = (options.decimal.map(|given| (given, true)))
+            .or_else(|| vote(cells, delimiter))
+            .or(remembered.map(|schema| (schema.decimal, schema.decimal_is_settled)))
+            .unwrap_or((Decimal::Point, false));
+        let mut notation = Self::new(decimal, is_settled, options);
+        schema.into_iter().for_each(|schema| notation.adopt(schema));
+        notation
+    }
+
+    fn new(decimal: Decimal, is_settled: bool, options: &Options) -> Self {
+        let mut notation = Self {
+            decimal,
+            is_settled,
+            missing: Vec::new(),
+            not_missing: Vec::new(),
+            missing_numbers: Vec::new(),
+        };
+        notation.add(&options.missing, &options.not_missing);
+        notation
+    }
+
+    /// Takes as missing what a model's training file did.
+    pub(crate) fn adopt(&mut self, schema: &Schema) {
+        self.add(&schema.missing, &schema.not_missing);
+    }
+
+    fn add(&mut self, missing: &[String], not_missing: &[String]) {
+        self.missing.extend(missing.iter().map(|text| text.trim().to_owned()));
+        self.not_missing.extend(not_missing.iter().map(|text| text.trim().to_owned()));
+        let number = |text: &String| Some(self.number(text)?.value);
+        let numbers = self.missing.iter().filter_map(|text| number(text).or(text.parse().ok()));
+        self.missing_numbers = numbers.collect();
+    }
+
+    /// The value of a cell whose [`Cell::spelling`] is `text`.
+    pub(crate) fn value<'a>(&self, cell: Cell, text: &'a str) -> Value<'a> {
+        if self.is_missing(text) {
+            return Value::Missing;
+        }
+        let number =
+            if cell.number.is_nan() { self.number(text) } else { Some(Number::bare(cell.number)) };
+        match (number, number::without_currency(text)) {
+            (Some(number), _) if self.is_missing_number(number.value) => Value::Missing,
+            (Some(number), _) => Value::Number(number),
+            (None, (currency, "-")) => {
+                Value::Dash { is_zero: !currency.is_empty() || cell.text.ends_with(' ') }
+            }
+            (None, _) => Value::Text,
+        }
+    }
+
+    /// The quick way to [`Notation::value`], for a number that its reader has found.
+    #[inline(always)]
+    pub(crate) fn is_plain(&self, number: f64) -> bool {
+        !number.is_nan() && !self.is_missing_number(number)
+    }
+
+    #[inline(always)]
+    fn is_missing_number(&self, number: f64) -> bool {
+        !self.missing_numbers.is_empty() && self.missing_numbers.contains(&number)
+    }
+
+    #[inline]
+    pub(crate) fn is_missing_cell(&self, block: &Block, row: usize, column: usize) -> bool {
+        let is_missing = |cell: Cell| matches!(self.value(cell, &cell.spelling()), Value::Missing);
+        !self.is_plain(block.number(row, column)) && is_missing(block.cell(row, column))
+    }
+
+    pub(crate) fn is_missing(&self, text: &str) -> bool {
+        let is_listed = |list: &[String]| list.iter().any(|listed| listed == text);
+        text.is_empty()
+            || is_listed(&self.missing)
+            || (is_usual_mark(text) && !is_listed(&self.not_missing))
+    }
+
+    fn number<'a>(&self, text: &'a str) -> Option<Number<'a>> {
+        let number = number::read(text, self.decimal)?;
+        (number.value.abs() <= LARGEST_NUMBER && (self.is_settled || !number.is_grouped))
+            .then_some(number)
+    }
+
+    /// Why `text` is no number, and what to do.
+    pub(crate) fn complaint(&self, text: &str) -> String {
+        let cell = quoted(text);
+        let mark = if self.decimal == Decimal::Point { "point" } else { "comma" };
+        match number::read(text, self.decimal) {
+            Some(number) if number.value.abs() > LARGEST_NUMBER => format!(
+                "{cell} passes the limit of ±{LARGEST_NUMBER:e} for a number; rescale the column, \
+                 or give `missing = {cell}` if it means missing"
+            ),
+            _ if !number::is_number_somewhere(text) => format!(
+                "{cell} is not a number, though the column holds numbers; correct it, or give \
+                 `missing = {cell}` if it means missing"
+            ),
+            _ if self.is_settled => {
+                format!(
+                    "{cell} is not a number with a decimal {mark}; correct it, or change `decimal`"
+                )
+            }
+            _ => format!(
+                "{cell} is not a plain number with a decimal {mark}; say which mark is decimal with \
+                 `decimal = point` or `decimal = comma`; the other may then separate thousands"
+            ),
+        }
+    }
+}
+
+/// What programs write for a missing value.
+pub(crate) fn is_usual_mark(text: &str) -> bool {
+    matches!(text, "?" | "NA" | "N/A" | "n/a" | "#N/A" | "NaN" | "nan" | "NAN" | "NULL" | "null")
+}
+
+/// The mark that more of the `cells` can only be read with, and whether that settles it.
+fn vote<'a>(cells: impl Iterator<Item = &'a str>, delimiter: u8) -> Option<(Decimal, bool)> {
+    let mut points = 0;
+    let mut commas = 0;
+    // Between commas, a quoted "1,2" may be a list; only one with points too is surely a number.
+    let mut commas_are_sure = delimiter != b',';
+    for cell in cells.filter(|cell| cell.contains(['.', ','])) {
+        match (number::read(cell, Decimal::Point), number::read(cell, Decimal::Comma)) {
+            (Some(_), None) => points += 1,
+            (None, Some(number)) => {
+                commas += 1;
+                commas_are_sure |= number.is_grouped;
+            }
+            _ => {}
+        }
+    }
+    match points.cmp(&commas) {
+        std::cmp::Ordering::Equal => None,
+        std::cmp::Ordering::Greater => Some((Decimal::Point, commas == 0)),
+        std::cmp::Ordering::Less => Some((Decimal::Comma, points == 0 && commas_are_sure)),
+    }
+}

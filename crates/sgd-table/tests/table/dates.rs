@@ -1,0 +1,124 @@
+use sgd_table::{DateOrder, Options, Table};
+
+use crate::support::*;
+
+fn dated(cells: &[&str]) -> String {
+    priced("when", ';', cells)
+}
+
+/// Each part's name, with its values or their levels.
+fn parts(table: &Table) -> Vec<String> {
+    let part = |(field, values): (&sgd_table::Field, ndarray::ArrayView1<f64>)| {
+        let shown = |&value: &f64| {
+            field
+                .levels
+                .as_ref()
+                .map_or(format!("{value:.3}"), |levels| levels[value as usize].clone())
+        };
+        format!("{} {}", field.name, Vec::from_iter(values.iter().map(shown)).join(" "))
+    };
+    table.schema.features.iter().zip(table.x.columns()).map(part).collect()
+}
+
+#[test]
+fn every_spelling_gives_the_calendars_parts() {
+    let spellings = [
+        ["2020-02-28 00:00", "2020-03-01 18:00"],
+        ["2020-02-28", "2020-03-01T18:00:00.000"],
+        ["2020-02-28T00:00:00+05:30", "2020-03-01T18:00:00+0530"],
+        ["2020/2/28 0:00", "2020/3/1 18:00"],
+        ["28/02/2020 00:00", "01/03/2020 18:00"],
+        ["28.02.20 00:00", "01.03.20 18:00"],
+        ["2/28/2020 12:00:00 AM", "3/1/2020 6:00:00 PM"],
+        ["28-Feb-2020", "1-MAR-2020 18:00"],
+        ["February 28th, 2020", "March 1, 2020 at 6:00 pm"],
+        ["Fri, 28 Feb 2020 00:00:00 GMT", "Sun, 01 Mar 2020 18:00:00 -0000"],
+        ["Fri Feb 28 00:00:00 EST 2020", "Sun Mar  1 18:00:00 EST 2020"],
+        ["28 de fevereiro de 2020", "1. März 2020 18:00"],
+        ["2020年2月28日", "2020年3月1日 18:00"],
+    ];
+    // 2020 was a leap year, and began on a Wednesday.
+    let expected = [
+        "when.elapsed_days 0.000 2.750",
+        "when.month Feb Mar",
+        "when.day 28.000 1.000",
+        "when.weekday Fri Sun",
+        "when.hour 00 18",
+    ];
+    for cells in spellings {
+        let table = read(dated(&cells)).unwrap();
+        assert_eq!(parts(&table), expected, "{cells:?}");
+        // The model remembers the order, which the second cell alone does not show.
+        assert_eq!(
+            apply(&table.schema, &dated(&cells[1..])).unwrap().x.row(0),
+            table.x.row(1),
+            "{cells:?}"
+        );
+        assert_eq!(apply(&table.schema, &dated(&spellings[0])).unwrap().x, table.x, "{cells:?}");
+    }
+}
+
+#[test]
+fn the_order_is_the_whole_columns() {
+    let early = Vec::from_iter(
+        (0..3000).map(|row| format!("{}/{}/{}", 1 + row % 12, 1 + row / 12 % 12, 2000 + row / 144)),
+    );
+    let early = Vec::from_iter(early.iter().map(String::as_str));
+    for (last, second_row) in [("13/1/2030", 1.0), ("1/13/2030", 31.0)] {
+        assert_eq!(read(dated(&[&early[..], &[last]].concat())).unwrap().x[[1, 0]], second_row);
+    }
+    for cells in [&early[..], &["13/1/2030", "1/13/2030"]] {
+        let table = read(dated(cells)).unwrap();
+        assert_eq!((table.x.ncols(), table.columns[0].left_out), (0, Some("dates")));
+        assert_says(&table.warnings.concat(), &["\"when\"", "`date_order = dmy`"]);
+    }
+    let options = Options::default().with_date_order(DateOrder::Mdy);
+    assert_eq!(read_with(dated(&early), &options, &roles()).unwrap().x[[1, 0]], 31.0);
+}
+
+#[test]
+fn a_file_to_predict_never_has_its_order_guessed() {
+    let day_first = read(dated(&["13/01/2020", "20/02/2020"])).unwrap().schema;
+    assert_error(
+        apply(&day_first, &dated(&["01/14/2020"])),
+        &["line 2", "day first", "`date_order = mdy`"],
+    );
+    let iso = read(dated(&["2020-01-01", "2020-02-20"])).unwrap().schema;
+    assert_error(apply(&iso, &dated(&["02/01/2020"])), &["line 2", "`date_order = dmy`"]);
+    assert_eq!(
+        apply(&iso, &dated(&["02/01/2020", "14/01/2020"])).unwrap().x.column(0).to_vec(),
+        [1.0, 13.0]
+    );
+}
+
+#[test]
+fn time_elapses_between_instants_and_hours_are_the_clocks() {
+    // Summer time begins between them.
+    let table = read(dated(&["2021-03-28T01:00+01:00", "2021-03-28T04:00+02:00"])).unwrap();
+    assert_eq!(parts(&table), ["when.elapsed_days 0.000 0.083", "when.hour 01 04"]);
+    assert_eq!(
+        apply(&table.schema, &dated(&["2021-03-28T00:00Z"])).unwrap().x.row(0),
+        table.x.row(0)
+    );
+}
+
+#[test]
+fn absent_or_unreadable_dates_are_missing_with_a_warning() {
+    let rows = (1..=20).map(|day| {
+        if day == 9 { "soon;3".into() } else { format!("2020-01-{day:02};{}", day % 7) }
+    });
+    let table = read(priced("when;size", ';', rows)).unwrap();
+    assert_says(&table.warnings.concat(), &["\"soon\" on line 10", "missing"]);
+    for (text, phrase) in [("size\n4\n", "lacks \"when\""), ("size;when\n4;never\n", "\"never\"")] {
+        let (batch, said) = apply_with(&table.schema, text, &Options::default()).unwrap();
+        assert_eq!(batch.x.row(0).mapv(f64::is_nan).to_vec(), [true, true, true, false]);
+        assert_says(&said, &[phrase, "missing"]);
+    }
+}
+
+#[test]
+fn times_of_day_are_features_and_versions_are_no_dates() {
+    let table = read(dated(&["9:30", "5:00 pm"])).unwrap();
+    assert_eq!(parts(&table)[..2], ["when.elapsed_hours 9.500 17.000", "when.hour 09 17"]);
+    assert_eq!(read(dated(&["1.2.10", "1.3.11", "1.2.10"])).unwrap().columns[0].kind, "category");
+}

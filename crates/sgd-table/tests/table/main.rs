@@ -1,0 +1,10 @@
+//! Tables as people bring them, each made by its test.
+
+mod columns;
+mod dates;
+mod dialects;
+mod layouts;
+mod numbers;
+mod predicting;
+mod reading;
+mod support;
