@@ -1,18 +1,19 @@
 //! A network's run, saved between two epochs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use sgd_core::{Parts, Persist, Predict};
+use nn::Trainer;
+use sgd_core::{Examples, Observer, Parts, Persist, Predict, Real};
 use sha2::{Digest, Sha256};
 
-use crate::{Data, Error, Method, Model, Result, file};
+use crate::{Data, Error, Estimator, Layout, Method, Model, Reading, Result, file};
 
 /// The model so far, and all that its run needs to continue bit for bit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Checkpoint {
-    pub(crate) model: Model,
-    pub(crate) state: nn::State,
-    pub(crate) data: String,
+    model: Model,
+    state: nn::State,
+    data: Fingerprint,
 }
 
 impl Checkpoint {
@@ -32,17 +33,35 @@ impl Checkpoint {
         self.model.history().curve.len()
     }
 
+    /// Reads the data to continue on. Where this release would type a table otherwise than the one
+    /// that began the run, its columns are read as they were then.
+    pub fn open_data(&self, path: impl AsRef<Path>, reading: &Reading) -> Result<Data> {
+        let data = Data::open(&path, reading)?;
+        let (Layout::Table(then), Layout::Table(now)) = (&self.model.layout, data.layout()) else {
+            return Ok(data);
+        };
+        let target =
+            |schema: &sgd_table::Schema| schema.target.as_ref().map(|target| target.position);
+        let is_read = |position: usize| {
+            data.columns().get(position).is_some_and(|column| column.kind != "ignored")
+        };
+        let has_same_roles = target(then) == target(now)
+            && then.features.iter().all(|field| is_read(field.position));
+        if then == now || !has_same_roles || !path.as_ref().is_file() {
+            return Ok(data);
+        }
+        Data::open_like(path, &self.model.layout, &reading.options)
+    }
+
     /// Fails unless this is the same run, though perhaps a longer one.
-    pub(crate) fn require_same_run(&self, settings: &nn::Settings, data: &str) -> Result<()> {
-        if self.data != data {
+    fn require_same_run(&self, settings: &nn::Settings, data: &Fingerprint) -> Result<()> {
+        if !self.data.matches(data) {
             return Err(Error::Unsupported(
-                "the checkpoint is of other data; give the same file, read with the same flags"
-                    .into(),
+                "the checkpoint is of other data; give the same file, read in the same way".into(),
             ));
         }
-        let [mut saved, mut given] =
-            [self.settings(), settings].map(|settings| serde_json::json!(settings));
-        (saved["epochs"], given["epochs"]) = Default::default();
+        let [saved, given] = [self.settings(), settings]
+            .map(|settings| serde_json::json!(settings.clone().with_epochs(0)));
         match saved.as_object().into_iter().flatten().find(|(name, value)| given[name] != **value) {
             Some((name, value)) => Err(Error::Unsupported(format!(
                 "the checkpoint's {name} is {value}, not {}; leave the settings out to take them \
@@ -59,30 +78,97 @@ impl Persist for Checkpoint {
         // The two share one history, and the model's says why it stopped.
         self.state.store(parts);
         self.model.store(parts);
-        parts.set_field("data_sha256", &self.data);
+        parts.set_field("data_sha256", &self.data.single);
+        if let Some(double) = &self.data.double {
+            parts.set_field("data_sha256_f64", double);
+        }
     }
 
     fn restore(parts: &Parts) -> sgd_core::Result<Self> {
-        let (model, data): (Model, Option<String>) =
-            (Model::restore(parts)?, parts.field("data_sha256")?);
-        let Some(data) = data.filter(|_| matches!(model.method, Method::Net(_))) else {
-            return Err(sgd_core::Error::setting(
-                "this file",
-                "a finished model",
-                "a checkpoint, as --checkpoint writes",
-            ));
+        let model = Model::restore(parts)?;
+        let single: Option<String> = parts.field("data_sha256")?;
+        let Some(single) = single.filter(|_| matches!(model.method, Method::Net(_))) else {
+            let expected = "a checkpoint, as `checkpoint` writes";
+            return Err(sgd_core::Error::setting("this file", "a finished model", expected));
         };
+        let data = Fingerprint { single, double: parts.field("data_sha256_f64")? };
         Ok(Self { model, state: Persist::restore(parts)?, data })
     }
 }
 
-/// Tells one data set from another.
-pub(crate) fn fingerprint(data: &Data) -> String {
-    let (x, y, mut digest) = (data.features(), data.targets(), Sha256::new());
-    let mut features = vec![0.0_f32; x.columns()];
+/// Where a run is saved after each epoch, and what it continues.
+#[derive(Default)]
+pub(crate) struct Checkpointing {
+    pub path: Option<PathBuf>,
+    pub resumed: Option<Checkpoint>,
+}
+
+impl Checkpointing {
+    pub(crate) fn is_wanted(&self) -> bool {
+        self.path.is_some() || self.resumed.is_some()
+    }
+
+    /// Fits a network to the `examples` of `data`. `model` makes a whole model of it.
+    pub(crate) fn fit(
+        self,
+        settings: &nn::Settings,
+        data: &Data,
+        examples: &Examples,
+        model: impl Fn(Estimator) -> Model,
+        observer: Observer,
+    ) -> Result<Estimator> {
+        let fingerprint = Fingerprint::of(data);
+        let mut trainer = Trainer::from_examples(settings, examples)?;
+        if let Some(resumed) = self.resumed {
+            resumed.require_same_run(settings, &fingerprint)?;
+            trainer = trainer.resume(resumed.state)?;
+        }
+        while let Some(progress) = trainer.next_epoch()? {
+            if let Some(path) = &self.path {
+                let model = model(Estimator::Net(trainer.network()));
+                let checkpoint =
+                    Checkpoint { model, state: trainer.state(), data: fingerprint.clone() };
+                file::save(&checkpoint, data.layout().format(), path)?;
+            }
+            if observer(&progress).is_break() {
+                break;
+            }
+        }
+        Ok(Estimator::Net(trainer.network()))
+    }
+}
+
+/// Tells one data set from another, by digests of its features in single and double precision.
+#[derive(Clone, Debug, PartialEq)]
+struct Fingerprint {
+    single: String,
+    /// Pixels have no more than single precision, and early checkpoints have no such digest.
+    double: Option<String>,
+}
+
+impl Fingerprint {
+    fn of(data: &Data) -> Self {
+        let is_table = matches!(data.layout(), Layout::Table(_));
+        Self { single: digest::<f32>(data), double: is_table.then(|| digest::<f64>(data)) }
+    }
+
+    fn matches(&self, now: &Self) -> bool {
+        self.single == now.single && (self.double.is_none() || self.double == now.double)
+    }
+}
+
+fn digest<T: Real + bytemuck::Pod>(data: &Data) -> String {
+    let x = data.features();
+    let y = data.targets();
+    let mut digest = Sha256::new();
+    let mut features = vec![T::of(0.0); x.columns()];
     for row in 0..x.rows() {
         x.copy_row(row, &mut features);
-        features.iter_mut().filter(|cell| cell.is_nan()).for_each(|cell| *cell = f32::INFINITY);
+        // A NaN has many spellings in bits.
+        features
+            .iter_mut()
+            .filter(|cell| cell.is_nan())
+            .for_each(|cell| *cell = T::of(f64::INFINITY));
         digest.update(bytemuck::cast_slice(&features));
         digest.update(y.value(row).to_le_bytes());
     }

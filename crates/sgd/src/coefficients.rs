@@ -53,9 +53,9 @@ impl Model {
 
     pub(crate) fn term_name(&self, term: Term) -> String {
         let Term::Power { column, power } = term else { return "intercept".into() };
-        let name = self.coder.as_ref().map_or_else(
+        let name = self.encoder.as_ref().map_or_else(
             || self.layout.feature_name(column),
-            |coder| coder.0[column].name(&self.layout),
+            |encoder| encoder.0[column].name(&self.layout),
         );
         if power == 1 { name } else { format!("{name}^{power}") }
     }

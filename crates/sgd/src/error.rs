@@ -3,7 +3,8 @@ use std::path::{Path, PathBuf};
 /// The result of reading, training, scoring or saving.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why reading, training, scoring or saving failed.
+/// Why reading, training, scoring or saving failed. A remedy in backticks is a setting, which
+/// [`reworded`](crate::reworded) can put in other words.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -16,12 +17,16 @@ pub enum Error {
     /// Fitting or predicting failed.
     #[error(transparent)]
     Fit(#[from] sgd_core::Error),
-    /// A file could not be drawn or written.
+    /// A report could not be drawn or written.
+    #[cfg(feature = "reports")]
     #[error(transparent)]
     Output(#[from] sgd_plot::Error),
     /// This file is no whole model, or does not suit the job.
     #[error("{}: {}", .0.display(), .1)]
     File(PathBuf, String),
+    /// Settings do not go together, or do not suit the data.
+    #[error("{0}")]
+    Usage(String),
     /// The model cannot do what was asked.
     #[error("{0}")]
     Unsupported(String),

@@ -2,9 +2,12 @@
 
 use ndarray::{Array2, ArrayView2, ShapeBuilder};
 use serde::{Deserialize, Serialize};
-use sgd_core::{Features, Fit, History, Observer, Parts, Persist, Predict, Result, Split, Targets};
+use sgd_core::{
+    Examples, Features, Fit, History, Observer, Parts, Persist, Predict, Result, Targets,
+};
 
-use crate::coder::Coder;
+use crate::encoder::Encoder;
+use crate::{Data, Layout};
 
 /// A family and its settings. Each family's settings convert into it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,7 +22,7 @@ pub enum Method {
     Boost(sgd_boost::Settings),
 }
 
-/// What a [`Method`] fits. It takes coded inputs; a [`Model`](crate::Model) takes the data as it is.
+/// What a [`Method`] fits. It takes encoded inputs; a [`Model`](crate::Model) takes the data as it is.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Estimator {
@@ -43,31 +46,44 @@ macro_rules! methods_from {
 methods_from!(Net nn::Settings, Linear sgd_linear::Settings, Boost sgd_boost::Settings);
 
 impl Method {
-    /// The rows that the family fits to, and those it holds out.
-    pub(crate) fn split(&self, y: &Targets) -> Result<Split> {
+    /// The examples of some data, with the share that these settings hold out.
+    pub(crate) fn examples<'a>(&self, data: &'a Data) -> Result<Examples<'a>> {
         let (Self::Net(nn::Settings { validation, seed, .. })
         | Self::Linear(sgd_linear::Settings { validation, seed, .. })
         | Self::Boost(sgd_boost::Settings { validation, seed, .. })) = *self;
-        Split::new(y, validation, seed)
+        Examples::new(data.features(), data.targets())?.holding_out_share(validation, seed)
+    }
+
+    /// These settings, told the size of the images or which features are categories.
+    pub(crate) fn for_layout(mut self, layout: &Layout) -> Self {
+        match (&mut self, layout) {
+            (Self::Net(settings), Layout::Images(images)) => settings.image = Some(images.size),
+            (Self::Boost(settings), _) => {
+                settings.categorical =
+                    (0..layout.width()).filter(|&feature| layout.is_categorical(feature)).collect();
+            }
+            _ => {}
+        }
+        self
     }
 
     /// Shows `job` the inputs that this family's estimator takes for the features `x`.
     pub(crate) fn with_inputs<T>(
         &self,
-        coder: Option<&Coder>,
+        encoder: Option<&Encoder>,
         x: Features,
         job: impl FnOnce(Features) -> T,
     ) -> T {
         let is_linear = matches!(self, Self::Linear(_));
-        match coder {
+        match encoder {
             // With only constant columns there is still a best constant to find.
             _ if x.columns() == 0 && !is_linear => {
                 job(ArrayView2::from_shape((x.rows(), 1).strides((0, 0)), &[0.0])
                     .expect("one repeated zero")
                     .into())
             }
-            Some(coder) if !is_linear => job((&coder.apply::<f32>(x)).into()),
-            Some(coder) if !coder.leaves_alone(x) => job((&coder.apply::<f64>(x)).into()),
+            Some(encoder) if !is_linear => job((&encoder.apply::<f32>(x)).into()),
+            Some(encoder) if !encoder.leaves_alone(x) => job((&encoder.apply::<f64>(x)).into()),
             _ => job(x),
         }
     }
@@ -81,6 +97,18 @@ impl Fit for Method {
             Self::Net(settings) => settings.fit_observed(x, y, observer).map(Estimator::Net),
             Self::Linear(settings) => settings.fit_observed(x, y, observer).map(Estimator::Linear),
             Self::Boost(settings) => settings.fit_observed(x, y, observer).map(Estimator::Boost),
+        }
+    }
+
+    fn fit_examples(&self, examples: &Examples, observer: Observer) -> Result<Estimator> {
+        match self {
+            Self::Net(settings) => settings.fit_examples(examples, observer).map(Estimator::Net),
+            Self::Linear(settings) => {
+                settings.fit_examples(examples, observer).map(Estimator::Linear)
+            }
+            Self::Boost(settings) => {
+                settings.fit_examples(examples, observer).map(Estimator::Boost)
+            }
         }
     }
 }

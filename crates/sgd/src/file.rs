@@ -11,18 +11,19 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sgd_core::{Parts, Persist, Tensor};
+use sgd_core::{Parts, Persist, Tensor, atomic};
 use sha2::{Digest, Sha256};
 
 use crate::{Error, Result};
 
-const FORMAT: u64 = 1;
+/// The newest. A model is written in the earliest format that holds it, so that older releases can read it.
+const FORMAT: u64 = 2;
 /// One key, because safetensors writes several in a random order.
 const KEY: &str = "sgd";
 const MOST_BYTES: u64 = 4 << 30;
 /// What stands in the checksum's place while it is computed.
 const BLANK: [u8; 64] = [b'0'; 64];
-const FOREIGN: &str = "this is not a model file; give one that `sgd train --out` wrote";
+const FOREIGN: &str = "this is not a model file; give one that sgd saved after training";
 const CUT_OFF: &str = "the model file is cut off; copy it again, or train again";
 
 #[derive(Serialize, Deserialize)]
@@ -38,18 +39,25 @@ struct Version {
     format: u64,
 }
 
-pub(crate) fn save(value: &impl Persist, path: &Path) -> Result<()> {
-    let mut parts = Parts::default();
-    value.store(&mut parts);
-    let bytes = encode(parts)
-        .map_err(|error| Error::file(path, format!("the model cannot be stored: {error}")))?;
-    Ok(sgd_plot::save(path, &bytes)?)
+pub(crate) fn save(value: &impl Persist, format: u64, path: &Path) -> Result<()> {
+    let bytes = to_bytes(value, format).map_err(|cause| Error::file(path, cause))?;
+    atomic::write(path, &bytes)
+        .map_err(|error| Error::file(path, format!("cannot write it: {error}")))
 }
 
 pub(crate) fn load<T: Persist>(path: &Path) -> Result<T> {
-    let parts =
-        read(path).and_then(|bytes| decode(&bytes)).map_err(|cause| Error::file(path, cause))?;
-    T::restore(&parts).map_err(|error| Error::file(path, error))
+    read(path).and_then(|bytes| from_bytes(&bytes)).map_err(|cause| Error::file(path, cause))
+}
+
+pub(crate) fn to_bytes(value: &impl Persist, format: u64) -> Result<Vec<u8>, String> {
+    let mut parts = Parts::default();
+    value.store(&mut parts);
+    encode(parts, format).map_err(|error| format!("the model cannot be stored: {error}"))
+}
+
+pub(crate) fn from_bytes<T: Persist>(bytes: &[u8]) -> Result<T, String> {
+    require_start(bytes)?;
+    T::restore(&decode(bytes)?).map_err(|error| error.to_string())
 }
 
 pub(crate) fn is_model(path: &Path) -> bool {
@@ -64,11 +72,19 @@ fn starts_like_safetensors(start: &[u8]) -> bool {
     matches!(start, [_, _, _, _, 0, 0, 0, 0, b'{'])
 }
 
+fn require_start(bytes: &[u8]) -> Result<(), String> {
+    match bytes.get(..9) {
+        None => Err(CUT_OFF.into()),
+        Some(start) if starts_like_safetensors(start) => Ok(()),
+        Some(_) => Err(FOREIGN.into()),
+    }
+}
+
 pub(crate) fn hex(digest: Sha256) -> String {
     format!("{:x}", digest.finalize())
 }
 
-fn encode(parts: Parts) -> Result<Vec<u8>, SafeTensorError> {
+fn encode(parts: Parts, format: u64) -> Result<Vec<u8>, SafeTensorError> {
     fn flat<T: Pod>(dtype: Dtype, array: &ArrayD<T>) -> (Dtype, Vec<usize>, Vec<u8>) {
         (
             dtype,
@@ -86,8 +102,7 @@ fn encode(parts: Parts) -> Result<Vec<u8>, SafeTensorError> {
     let views = tensors.iter().map(|(name, (dtype, shape, bytes))| {
         Ok((name, TensorView::new(*dtype, shape.clone(), bytes)?))
     });
-    let envelope =
-        Envelope { format: FORMAT, sha256: "0".repeat(BLANK.len()), model: parts.fields };
+    let envelope = Envelope { format, sha256: "0".repeat(BLANK.len()), model: parts.fields };
     let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&envelope)?)]);
     let mut bytes = safetensors::serialize(
         views.collect::<Result<Vec<_>, SafeTensorError>>()?,
@@ -115,9 +130,7 @@ fn read(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     let file = File::open(path).map_err(|error| error.to_string())?;
     (&file).take(9).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-    if !starts_like_safetensors(&bytes) {
-        return Err(if bytes.len() < 9 { CUT_OFF } else { FOREIGN }.into());
-    }
+    require_start(&bytes)?;
     if file.metadata().is_ok_and(|about| about.len() > MOST_BYTES) {
         return Err("it is larger than the 4 GiB that a model may be".into());
     }

@@ -57,7 +57,7 @@ impl Trained {
         let gather = |x: Features| {
             Array2::from_shape_fn((rows.len(), x.columns()), |(i, j)| x.value(rows[i], j))
         };
-        let x = self.model.method.with_inputs(self.model.coder.as_ref(), data.features(), gather);
+        let x = self.model.with_inputs(data.features(), gather);
         let constants =
             settings.standardized(&x, y.view())?.constants().for_batch(settings.batch_size);
         if constants.convexity == 0.0 {

@@ -1,13 +1,7 @@
 //! What a model's rows hold.
 
-use std::path::Path;
-
-use mnist_io::Picture;
-use ndarray::Array2;
 use serde::{Deserialize, Serialize};
-use sgd_table::Schema;
-
-use crate::{Error, Result};
+use sgd_table::{Field, Schema};
 
 /// What the features and the target of some data are.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,27 +54,23 @@ impl Layout {
         }
     }
 
-    pub(crate) fn levels(&self, feature: usize) -> Option<&[String]> {
+    /// `None` for a pixel.
+    pub(crate) fn field(&self, feature: usize) -> Option<&Field> {
         let Self::Table(schema) = self else { return None };
-        schema.features[feature].levels.as_deref()
-    }
-}
-
-impl ImageLayout {
-    /// The digit or letter in a PNG or JPEG file, framed as MNIST frames its own.
-    pub fn frame(&self, path: impl AsRef<Path>) -> Result<Array2<f32>> {
-        let blank = || {
-            Error::file(
-                path.as_ref(),
-                "the picture is blank, or its ink is too faint; write with a darker pen, or come \
-                 closer",
-            )
-        };
-        Picture::open(&path)?.framed(self.size).ok_or_else(blank)
+        Some(&schema.features[feature])
     }
 
-    /// A PNG or JPEG file, only made grey and stretched to this size.
-    pub fn resize(&self, path: impl AsRef<Path>) -> Result<Array2<f32>> {
-        Ok(Picture::open(path)?.resized(self.size))
+    pub(crate) fn levels(&self, feature: usize) -> Option<&[String]> {
+        self.field(feature)?.levels.as_deref()
+    }
+
+    /// Whether its levels have no order, as a date's months and hours have.
+    pub(crate) fn is_categorical(&self, feature: usize) -> bool {
+        self.field(feature).is_some_and(|field| field.levels.is_some() && !field.is_date_part())
+    }
+
+    /// The earliest format of model file that holds it.
+    pub(crate) fn format(&self) -> u64 {
+        if let Self::Table(schema) = self { schema.format() } else { 1 }
     }
 }

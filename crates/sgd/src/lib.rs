@@ -14,14 +14,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! For data that is already in arrays, fit the settings of [`nn`], [`linear`] or [`boost`] directly.
+//! [`Data::from_columns`] takes a table that is in memory, and [`choices`] gives the settings that
+//! the command would for the same flags. For bare arrays, fit the settings of [`nn`], [`linear`] or
+//! [`boost`] directly.
+//!
+//! The default Cargo feature, `command`, brings in all the others: `mnist`, `pictures`, `reports`,
+//! `workbooks` and `parquet`.
 
 mod checkpoint;
-mod coder;
+pub mod choices;
 mod coefficients;
+#[cfg(feature = "reports")]
 mod comparison;
 mod data;
 pub mod defaults;
+mod encoder;
 mod error;
 mod evaluation;
 mod family;
@@ -30,11 +37,15 @@ mod guarantee;
 mod layout;
 mod model;
 mod onnx;
+mod refusals;
+#[cfg(feature = "reports")]
 mod report;
 mod training;
+mod wording;
 
 pub use checkpoint::Checkpoint;
 pub use coefficients::Coefficient;
+#[cfg(feature = "reports")]
 pub use comparison::Comparison;
 pub use data::{Data, Reading};
 pub use error::{Error, Result};
@@ -43,7 +54,9 @@ pub use family::{Estimator, Method};
 pub use guarantee::Guarantee;
 pub use layout::{ImageLayout, Layout};
 pub use model::Model;
-pub use report::{Report, rounded};
-pub use sgd_core::{Fit, Loss, Predict, Progress, Rule, Schedule, StopReason, metrics};
+#[cfg(feature = "reports")]
+pub use report::Report;
+pub use sgd_core::{Examples, Fit, Loss, Predict, Progress, Rule, Schedule, StopReason, metrics};
 pub use training::{Trained, Training};
+pub use wording::{reworded, rounded};
 pub use {nn, sgd_boost as boost, sgd_linear as linear, sgd_table as table};

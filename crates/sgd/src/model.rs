@@ -5,14 +5,14 @@ use std::path::Path;
 use ndarray::Array2;
 use sgd_core::{Features, History, Parts, Persist, Predict};
 
-use crate::coder::Coder;
-use crate::{Data, Estimator, Layout, Method, Result, Training, file};
+use crate::encoder::Encoder;
+use crate::{Data, Error, Estimator, Layout, Method, Result, Training, file};
 
 /// An estimator, with the layout of its data, its preprocessing and the settings that made it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     pub(crate) layout: Layout,
-    pub(crate) coder: Option<Coder>,
+    pub(crate) encoder: Option<Encoder>,
     pub(crate) method: Method,
     pub(crate) estimator: Estimator,
     /// The training rows' mean, or each class's share of them.
@@ -37,7 +37,17 @@ impl Model {
 
     /// Writes a safetensors file. If that fails, any earlier file is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save(self, path.as_ref())
+        file::save(self, self.layout.format(), path.as_ref())
+    }
+
+    /// The bytes that [`Model::save`] writes.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        file::to_bytes(self, self.layout.format()).map_err(Error::Unsupported)
+    }
+
+    /// Reads a model or a checkpoint from a file's bytes, with the checks of [`Model::load`].
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        file::from_bytes(bytes).map_err(|cause| Error::file("the bytes".as_ref(), cause))
     }
 
     /// What its features and target are.
@@ -57,13 +67,18 @@ impl Model {
 
     /// The number of values that the estimator takes for a row, after one-hot coding.
     pub fn inputs(&self) -> usize {
-        self.coder.as_ref().map_or(self.layout.width(), |coder| coder.0.len())
+        self.encoder.as_ref().map_or(self.layout.width(), |encoder| encoder.0.len())
     }
 
     /// Each feature's name with its share of the splits' gain, greatest first; only for boosting.
     pub fn importances(&self) -> Option<Vec<(String, f64)>> {
         let Estimator::Boost(trees) = &self.estimator else { return None };
         Some(self.ranked(trees.importances()))
+    }
+
+    /// Shows `job` the inputs that its estimator takes for the features `x`.
+    pub(crate) fn with_inputs<T>(&self, x: Features, job: impl FnOnce(Features) -> T) -> T {
+        self.method.with_inputs(self.encoder.as_ref(), x, job)
     }
 
     pub(crate) fn ranked(&self, values: impl IntoIterator<Item = f64>) -> Vec<(String, f64)> {
@@ -81,7 +96,10 @@ impl Predict for Model {
     fn predict<'x>(&self, x: impl Into<Features<'x>>) -> sgd_core::Result<Array2<f64>> {
         let x = x.into();
         sgd_core::Error::require_size("features", self.layout.width(), x.columns())?;
-        self.method.with_inputs(self.coder.as_ref(), x, |inputs| self.estimator.predict(inputs))
+        if let (Method::Net(_), Some(encoder)) = (&self.method, &self.encoder) {
+            encoder.require_tame(&self.layout, x)?;
+        }
+        self.with_inputs(x, |inputs| self.estimator.predict(inputs))
     }
 
     fn history(&self) -> &History {
@@ -92,7 +110,7 @@ impl Predict for Model {
 impl Persist for Model {
     fn store(&self, parts: &mut Parts) {
         parts.set_field("layout", &self.layout);
-        parts.set_field("inputs", &self.coder);
+        parts.set_field("inputs", &self.encoder);
         parts.set_field("settings", &self.method);
         parts.set_field("baseline", &self.baseline);
         self.estimator.store(parts);
@@ -103,19 +121,20 @@ impl Persist for Model {
         let estimator = Estimator::restore(&method, parts)?;
         let model = Self {
             layout: parts.field("layout")?,
-            coder: parts.field("inputs")?,
+            encoder: parts.field("inputs")?,
             method,
             estimator,
             baseline: parts.field("baseline")?,
         };
-        let (width, outputs) = (model.layout.width(), model.layout.classes().map_or(1, <[_]>::len));
+        let width = model.layout.width();
+        let outputs = model.layout.classes().map_or(1, <[_]>::len);
         let is_valid = match &model.layout {
             Layout::Table(schema) => schema.target.is_some(),
-            Layout::Images(_) => (1..=1 << 30).contains(&width) && model.coder.is_none(),
+            Layout::Images(_) => (1..=1 << 30).contains(&width) && model.encoder.is_none(),
         };
         Parts::require(is_valid && outputs > 0, "the columns or images")?;
         Parts::require(
-            model.coder.iter().flat_map(|coder| &coder.0).all(|input| input.feature < width),
+            model.encoder.iter().flat_map(|encoder| &encoder.0).all(|input| input.feature < width),
             "the inputs",
         )?;
         let predicted = model.predict(&Array2::<f64>::zeros((0, width)));

@@ -1,15 +1,19 @@
-//! From data to a model: split, code, fit, score.
+//! From data to a model: split, encode, fit, score.
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use nn::Trainer;
-use sgd_core::{Features, Fit, Observer, Predict, Progress, Split};
+use sgd_core::{Examples, Fit, Observer, Predict, Progress, Split};
 
-use crate::checkpoint::fingerprint;
-use crate::coder::{Coder, MOST_LEVELS};
-use crate::{Checkpoint, Data, Error, Estimator, Evaluation, Layout, Method, Model, Result, file};
+use crate::checkpoint::Checkpointing;
+use crate::encoder::{Encoder, MOST_LEVELS};
+use crate::{
+    Checkpoint, Data, Error, Estimator, Evaluation, Layout, Method, Model, Result, refusals,
+};
+
+/// The most names in a warning.
+const MOST_NAMED: usize = 10;
 
 /// A run that is about to start.
 pub struct Training<'a> {
@@ -17,8 +21,7 @@ pub struct Training<'a> {
     method: Method,
     test: Option<&'a Data>,
     observer: Option<Observer<'a>>,
-    checkpoint: Option<PathBuf>,
-    resumed: Option<Checkpoint>,
+    checkpointing: Checkpointing,
 }
 
 /// A finished run.
@@ -42,17 +45,14 @@ pub struct Trained {
 impl<'a> Training<'a> {
     /// A run of `method`, which is told the data's image size and categorical columns.
     pub fn new(data: &'a Data, method: impl Into<Method>) -> Self {
-        let (mut method, layout) = (method.into(), data.layout());
-        match (&mut method, layout) {
-            (Method::Net(settings), Layout::Images(images)) => settings.image = Some(images.size),
-            (Method::Boost(settings), _) => {
-                settings.categorical = (0..layout.width())
-                    .filter(|&feature| layout.levels(feature).is_some())
-                    .collect()
-            }
-            _ => {}
+        let method = method.into().for_layout(data.layout());
+        Self {
+            data,
+            method,
+            test: data.test(),
+            observer: None,
+            checkpointing: Checkpointing::default(),
         }
-        Self { data, method, test: data.test(), observer: None, checkpoint: None, resumed: None }
     }
 
     /// Scores the model on data from [`Data::open_like`], in place of an IDX folder's test files.
@@ -66,93 +66,85 @@ impl<'a> Training<'a> {
     }
 
     /// Saves a network's run after each epoch.
-    pub fn with_checkpoint(self, path: impl Into<PathBuf>) -> Self {
-        Self { checkpoint: Some(path.into()), ..self }
+    pub fn with_checkpoint(mut self, path: impl Into<PathBuf>) -> Self {
+        self.checkpointing.path = Some(path.into());
+        self
     }
 
     /// Continues a network's run. The data and settings must be its own, but for the epochs.
-    pub fn resuming(self, checkpoint: Checkpoint) -> Self {
-        Self { resumed: Some(checkpoint), ..self }
+    pub fn resuming(mut self, checkpoint: Checkpoint) -> Self {
+        self.checkpointing.resumed = Some(checkpoint);
+        self
     }
 
     /// Fits the model and scores it.
     pub fn run(self) -> Result<Trained> {
-        let (data, test, start) = (self.data, self.test, Instant::now());
+        let Self { data, test, .. } = self;
+        let start = Instant::now();
         let (model, Split { train, validation, .. }) = self.fit()?;
-        let (seconds, predicted) = (start.elapsed().as_secs_f64(), model.predict(data.features())?);
+        let seconds = start.elapsed().as_secs_f64();
+        let predicted = model.predict(data.features())?;
         let score = |rows| Evaluation::new(&model, data, &predicted, rows);
+        let doubts = [data].into_iter().chain(test).flat_map(Data::warnings).cloned();
         Ok(Trained {
             seconds,
             training: score(train)?,
             validation: (!validation.is_empty()).then(|| score(validation)).transpose()?,
             test: test.map(|test| model.evaluate(test)).transpose()?,
-            warnings: warnings(&model),
+            warnings: doubts
+                .chain(crowded_categories(&model))
+                .chain(dependent_terms(&model))
+                .collect(),
             model,
         })
     }
 
     pub(crate) fn fit(self) -> Result<(Model, Split)> {
-        let Self { data, method, mut observer, checkpoint, resumed, .. } = self;
-        data.require_trainable()?;
-        let (x, y, layout) = (data.features(), data.targets(), data.layout());
-        let split = method.split(&y)?;
-        let coder = Coder::learn(layout, x, &split.train, &method)?;
-        let mean = |output| {
-            split.train.iter().map(|&row| y.wanted(row, output)).sum::<f64>()
-                / split.train.len() as f64
-        };
-        let baseline: Vec<f64> = (0..y.outputs()).map(mean).collect();
+        let Self { data, method, mut observer, checkpointing, .. } = self;
+        refusals::require_trainable(data, &method)?;
+        let examples = method.examples(data)?;
+        let encoder = Encoder::learn(data.layout(), &examples, &method)?;
+        let baseline = examples.mean_targets();
         let model = |estimator| Model {
-            layout: layout.clone(),
-            coder: coder.clone(),
+            layout: data.layout().clone(),
+            encoder: encoder.clone(),
             method: method.clone(),
             estimator,
             baseline: baseline.clone(),
         };
-        let mut observe = |progress: &Progress| {
-            observer.as_mut().map_or(ControlFlow::Continue(()), |observer| observer(progress))
+        let observer = &mut |progress: &Progress| {
+            observer.as_mut().map_or(ControlFlow::Continue(()), |o| o(progress))
         };
+        let fit = |examples: Examples| match (&method, checkpointing.is_wanted()) {
+            (_, false) => Ok(method.fit_examples(&examples, observer)?),
+            (Method::Net(settings), true) => {
+                checkpointing.fit(settings, data, &examples, model, observer)
+            }
+            (_, true) => Err(Error::Unsupported("only networks have checkpoints".into())),
+        };
+        let estimator =
+            method.with_inputs(encoder.as_ref(), examples.x(), |x| fit(examples.with_features(x)?));
+        Ok((
+            model(estimator.map_err(|error| true_cause(error, &method))?),
+            examples.split().clone(),
+        ))
+    }
+}
 
-        let fit = |x: Features| -> Result<Estimator> {
-            if let (Method::Net(settings), Layout::Table(_)) = (&method, layout) {
-                let needs_images = settings.distortion.is_some()
-                    || settings.layers.iter().any(nn::Layer::needs_images);
-                sgd_core::Error::require(
-                    !needs_images || settings.image.is_some(),
-                    "the network",
-                    "one for images",
-                    "of dense layers for a table; try --recipe mlp",
-                )?;
-            }
-            if checkpoint.is_none() && resumed.is_none() {
-                return Ok(method.fit_observed(x, y, &mut observe)?);
-            }
-            let Method::Net(settings) = &method else {
-                return Err(Error::Unsupported("only networks have checkpoints".into()));
-            };
-            let (mut trainer, data) = (Trainer::new(settings, x, y)?, fingerprint(data));
-            if let Some(resumed) = resumed {
-                resumed.require_same_run(settings, &data)?;
-                trainer = trainer.resume(resumed.state)?;
-            }
-            while let Some(progress) = trainer.next_epoch()? {
-                if let Some(path) = &checkpoint {
-                    file::save(
-                        &Checkpoint {
-                            model: model(Estimator::Net(trainer.network())),
-                            state: trainer.state(),
-                            data: data.clone(),
-                        },
-                        path,
-                    )?;
-                }
-                if observe(&progress).is_break() {
-                    break;
-                }
-            }
-            Ok(Estimator::Net(trainer.network()))
-        };
-        Ok((model(method.with_inputs(coder.as_ref(), x, fit)?), split))
+/// Each step multiplies the weights by 1 − step × decay, so a huge decay diverges by itself.
+fn true_cause(error: Error, method: &Method) -> Error {
+    let (Error::Fit(sgd_core::Error::Diverged { .. }), Method::Net(settings)) = (&error, method)
+    else {
+        return error;
+    };
+    let most = 1.0 / settings.schedule.peak();
+    match settings.rule.weight_decay() {
+        decay if decay > most.max(1.0) => {
+            let expected =
+                format!("below 1 over the step size, which is {}", crate::rounded(most, 3));
+            sgd_core::Error::setting("the weight decay", decay, expected).into()
+        }
+        _ => error,
     }
 }
 
@@ -168,27 +160,33 @@ impl Trained {
     }
 }
 
-fn warnings(model: &Model) -> Vec<String> {
-    let (layout, mut warnings) = (&model.layout, Vec::new());
-    let crowded = (0..layout.width()).filter(|&feature| {
-        model.coder.is_some()
+fn crowded_categories(model: &Model) -> Vec<String> {
+    let layout = &model.layout;
+    let is_crowded = |&feature: &usize| {
+        model.encoder.is_some()
             && layout.levels(feature).is_some_and(|levels| levels.len() > MOST_LEVELS)
-    });
-    warnings.extend(crowded.map(|feature| {
+    };
+    let warning = |feature| {
         format!(
             "only the {MOST_LEVELS} commonest categories of {:?} are told apart",
             layout.feature_name(feature)
         )
-    }));
-    if let (Estimator::Linear(linear), Layout::Table(_)) = (&model.estimator, layout) {
-        let names: Vec<String> = linear
-            .dependent_terms()
-            .into_iter()
-            .map(|term| format!("{:?}", model.term_name(term)))
-            .collect();
-        warnings.extend((!names.is_empty()).then(|| {
-            format!("linearly dependent on the other columns, so left at 0: {}", names.join(", "))
-        }));
-    }
-    warnings
+    };
+    (0..layout.width()).filter(is_crowded).map(warning).collect()
+}
+
+fn dependent_terms(model: &Model) -> Option<String> {
+    let (Estimator::Linear(linear), Layout::Table(_)) = (&model.estimator, &model.layout) else {
+        return None;
+    };
+    let terms = linear.dependent_terms();
+    let mut names = Vec::from_iter(
+        terms.iter().take(MOST_NAMED).map(|&term| format!("{:?}", model.term_name(term))),
+    );
+    names.extend(
+        (terms.len() > MOST_NAMED).then(|| format!("and {} more", terms.len() - MOST_NAMED)),
+    );
+    (!terms.is_empty()).then(|| {
+        format!("linearly dependent on the other columns, so left at 0: {}", names.join(", "))
+    })
 }

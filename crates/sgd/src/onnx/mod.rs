@@ -7,8 +7,9 @@ mod proto;
 use prost::Message;
 use sgd_core::Loss;
 use sgd_linear::Term;
+use sgd_table::Field;
 
-use crate::coder::Coder;
+use crate::encoder::Encoder;
 use crate::{Error, Estimator, Layout, Model, Result};
 use chain::Chain;
 use proto::{Attribute, Entry, Graph, OperatorSet, Value};
@@ -31,8 +32,12 @@ impl Model {
             ..Graph::default()
         };
         let mut chain = Chain { graph, last: "input".into() };
-        self.coder.iter().for_each(|coder| code(&mut chain, coder));
-        match (&self.estimator, (0..width).find(|&feature| layout.levels(feature).is_some())) {
+        self.encoder.iter().for_each(|encoder| encode(&mut chain, encoder));
+        let is_text = |field: &&Field| field.levels.is_some() || field.is_date_part();
+        match (
+            &self.estimator,
+            (0..width).filter_map(|feature| layout.field(feature)).find(is_text),
+        ) {
             (Estimator::Boost(_), _) => {
                 return Err(Error::Unsupported(
                     "ONNX export covers networks and linear models, not boosted trees; use sgd \
@@ -40,11 +45,12 @@ impl Model {
                         .into(),
                 ));
             }
-            (_, Some(feature)) => {
+            (_, Some(field)) => {
                 return Err(Error::Unsupported(format!(
-                    "ONNX export needs numeric inputs, but {:?} holds categories; train with \
-                     --ignore for such columns",
-                    layout.feature_name(feature)
+                    "ONNX export needs numeric inputs, but {:?} holds {}; train with `ignore` for \
+                     such columns",
+                    field.column(),
+                    if field.is_date_part() { "dates" } else { "categories" }
                 )));
             }
             _ if width == 0 => {
@@ -77,8 +83,8 @@ impl Model {
     }
 }
 
-/// Imputes and scales in double precision, as [`Coder`] does.
-fn code(chain: &mut Chain, Coder(inputs): &Coder) {
+/// Imputes and scales in double precision, as [`Encoder`] does.
+fn encode(chain: &mut Chain, Encoder(inputs): &Encoder) {
     chain.cast::<f64>();
     let values = std::mem::replace(&mut chain.last, "input".into());
     let fills = chain.constant(&[inputs.len()], inputs.iter().map(|input| input.fill));

@@ -58,7 +58,7 @@ fn coefficients(model: &Model, terms: &[Term], table: &[Coefficient], x: &Array2
         };
         terms.iter().map(deviation).collect::<Vec<_>>()
     };
-    let deviations = model.method.with_inputs(model.coder.as_ref(), x.into(), deviations);
+    let deviations = model.with_inputs(x.into(), deviations);
     let name = |c: &Coefficient| {
         c.class
             .as_ref()

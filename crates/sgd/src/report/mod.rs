@@ -7,9 +7,9 @@ mod page;
 use std::path::Path;
 
 use sgd_core::Predict;
-use sgd_plot::{Cell, Chart, Figure, Series, Sheet, row, thin};
+use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
-use crate::{Comparison, Data, Estimator, Evaluation, Layout, Model, Result, Trained};
+use crate::{Comparison, Data, Estimator, Evaluation, Layout, Model, Result, Trained, rounded};
 
 /// The most rows of a CSV that the page shows, and of bars in a figure.
 const MOST_SHOWN: usize = 30;
@@ -72,7 +72,11 @@ impl Report {
         let evaluation = model.evaluate(data)?;
         let mut sections = vec![scores(&[("given", &evaluation)])];
         sections.extend(Self::details(model, data, "given", &evaluation)?);
-        Ok(Self { title: title("Scores on", data), notes: data.notes().to_vec(), sections })
+        Ok(Self {
+            title: title("Scores on", data),
+            notes: [data.notes(), data.warnings()].concat(),
+            sections,
+        })
     }
 
     /// About a comparison on `data`.
@@ -92,7 +96,11 @@ impl Report {
                 figure: comparison.figure(),
             },
         ];
-        Self { title: title("Comparison on", data), notes: data.notes().to_vec(), sections }
+        Self {
+            title: title("Comparison on", data),
+            notes: [data.notes(), data.warnings()].concat(),
+            sections,
+        }
     }
 
     fn details(
@@ -108,12 +116,17 @@ impl Report {
             ));
         }
         let errors = classes::confusion(model, part, evaluation)
-            .unwrap_or_else(|| residuals(part, evaluation));
+            .unwrap_or_else(|| residuals(data, part, evaluation));
         let explanation = match &model.layout {
             Layout::Images(images) => classes::mistakes(images, data, part, evaluation),
             Layout::Table(_) => Some(features::explain(model, data, part, evaluation)?),
         };
         Ok([errors].into_iter().chain(explanation).collect())
+    }
+
+    /// The same, with each note passed through `reword`: see [`reworded`](crate::reworded).
+    pub fn with_wording(self, reword: impl Fn(&str) -> String) -> Self {
+        Self { notes: self.notes.iter().map(|note| reword(note)).collect(), ..self }
     }
 
     /// Writes the files, each atomically, and the page last.
@@ -126,16 +139,6 @@ impl Report {
             }
         }
         Ok(save("index.html".into(), page::render(self).as_bytes())?)
-    }
-}
-
-/// A number to some significant digits, for people to read. Whole digits are never dropped.
-pub fn rounded(value: f64, digits: usize) -> String {
-    let scientific = format!("{value:.0$e}", digits.max(1) - 1);
-    match value.abs() {
-        size if size >= 10_f64.powi(digits as i32) && size < 1e12 => format!("{value:.0}"),
-        0.0 | 1e-4..1e12 => (scientific.parse().unwrap_or(value) + 0.0).to_string(),
-        _ => scientific,
     }
 }
 
@@ -183,15 +186,17 @@ fn learning_curve(model: &Model) -> Option<Section> {
     })
 }
 
-fn residuals(part: &str, Evaluation { places, predicted, y, rows, .. }: &Evaluation) -> Section {
+fn residuals(data: &Data, part: &str, evaluation: &Evaluation) -> Section {
+    let Evaluation { places, predicted, y, rows, .. } = evaluation;
     let mut sheet = Sheet::new(["row", "actual", "predicted", "residual"]);
     let kept = thin::evenly(*rows, 100_000);
     sheet.extend(kept.iter().map(|&i| {
-        [
-            row![places[i] + 1],
-            [y[i], predicted[[i, 0]], y[i] - predicted[[i, 0]]].map(Cell::from).into(),
+        row![
+            data.origins().record(places[i]) + 1,
+            y[i],
+            predicted[[i, 0]],
+            y[i] - predicted[[i, 0]]
         ]
-        .concat()
     }));
     let dots = thin::evenly(*rows, MOST_DOTS).into_iter().map(|i| (predicted[[i, 0]], y[i]));
     let ends = [f64::min, f64::max].map(|pick| dots.clone().map(|dot| dot.0).fold(f64::NAN, pick));

@@ -38,18 +38,18 @@ pub struct Compare {
 impl Compare {
     pub fn run(self) -> Result<()> {
         self.run.outputs()?;
-        let (data, test) = self.run.open(false)?;
+        let (data, test) = self.run.open(false, None)?;
         let settings: Vec<_> = self
             .combinations()
             .into_iter()
-            .map(|steps| self.net.settings(steps, &self.run, &data, None))
-            .collect::<Result<_>>()?;
+            .map(|steps| self.net.choices(steps, self.run.choices()).settings(&data))
+            .collect::<sgd::Result<_>>()?;
         let bar = console::progress("run", settings.len().saturating_mul(self.seeds));
         let comparison =
             Comparison::run(&data, test.as_ref(), &settings, self.seeds, || bar.inc(1))?;
         bar.finish_and_clear();
         if let Some(folder) = &self.run.report {
-            summary::write_report(&Report::of_comparison(&comparison, &data), folder)?;
+            summary::write_report(Report::of_comparison(&comparison, &data), folder)?;
         }
 
         let sheet = comparison.summary();

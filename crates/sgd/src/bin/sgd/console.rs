@@ -7,6 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use sgd::Data;
+
+use crate::flags::in_flags;
 
 pub fn say(text: impl Display) -> Result<()> {
     writeln!(anstream::stdout(), "{text}").context("cannot write to standard output")
@@ -19,7 +22,18 @@ pub fn say_json(value: &impl serde::Serialize) -> Result<()> {
 
 /// A closed standard error is no reason to fail.
 pub fn note(text: impl AsRef<str>) {
-    text.as_ref().lines().for_each(|line| drop(writeln!(std::io::stderr(), "{}", harmless(line))));
+    let text = in_flags(text.as_ref());
+    text.lines().for_each(|line| drop(writeln!(std::io::stderr(), "{}", harmless(line))));
+}
+
+pub fn warn(text: impl Display) {
+    note(format!("warning: {text}"));
+}
+
+/// How some data was read.
+pub fn tell_of(data: &Data) {
+    notes(data.notes());
+    data.warnings().iter().for_each(warn);
 }
 
 pub fn notes(texts: impl IntoIterator<Item: AsRef<str>>) {

@@ -37,10 +37,10 @@ impl Eval {
         let model = Model::load(&self.model)?;
         Outputs::beside([&self.model, &self.data]).report(self.report.as_ref())?;
         let data = Data::open_like(&self.data, model.layout(), &self.reading.options_for(&model)?)?;
-        console::notes(data.notes());
+        console::tell_of(&data);
         let evaluation = model.evaluate(&data)?;
         if let Some(folder) = &self.report {
-            summary::write_report(&Report::of_evaluation(&model, &data)?, folder)?;
+            summary::write_report(Report::of_evaluation(&model, &data)?, folder)?;
         }
         let confusion = model.layout().classes().zip(evaluation.confusion());
         if self.json {

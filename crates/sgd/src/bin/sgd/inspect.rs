@@ -8,8 +8,8 @@ use serde_json::json;
 use sgd::table::{Field, Summary};
 use sgd::{Data, Layout, Model, Predict};
 
-use crate::console::{harmless, say, say_json, table};
-use crate::flags::DataFlags;
+use crate::console::{harmless, say, say_json, table, warn};
+use crate::flags::{DataFlags, in_flags};
 use crate::summary;
 
 /// Show what a model holds, or how data is understood
@@ -99,10 +99,12 @@ impl Inspect {
                 "rows": data.rows(),
                 "columns": data.columns(),
                 "classes": data.layout().classes(),
-                "notes": data.notes(),
+                "notes": Vec::from_iter(data.notes().iter().map(|note| in_flags(note))),
+                "warnings": Vec::from_iter(data.warnings().iter().map(|warning| in_flags(warning))),
             }));
         }
-        data.notes().iter().try_for_each(|note| say(harmless(note)))?;
+        data.notes().iter().try_for_each(|note| say(harmless(&in_flags(note))))?;
+        data.warnings().iter().for_each(warn);
         let listing = if let Layout::Images(images) = data.layout() {
             let (targets, mut counts) = (data.targets(), vec![0_usize; images.classes.len()]);
             (0..data.rows()).for_each(|row| counts[targets.value(row) as usize] += 1);

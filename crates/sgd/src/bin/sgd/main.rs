@@ -8,6 +8,7 @@ mod flags;
 mod inspect;
 mod outputs;
 mod predict;
+mod sink;
 mod summary;
 mod train;
 
@@ -85,10 +86,22 @@ fn is_wrong_usage(error: &anyhow::Error) -> bool {
         _ => error.downcast_ref(),
     };
     error.is::<Usage>()
+        || matches!(error.downcast_ref(), Some(sgd::Error::Usage(_)))
         || matches!(cause, Some(sgd_core::Error::Setting { .. } | sgd_core::Error::Layer { .. }))
 }
 
+/// A library for a file format may panic on a damaged file, which the reader turns into an error.
+fn hush_caught_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !sgd::table::is_catching_panics() {
+            report(panic);
+        }
+    }));
+}
+
 fn main() -> ExitCode {
+    hush_caught_panics();
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
     // A reader such as `head` has seen all that it wants.
     if error

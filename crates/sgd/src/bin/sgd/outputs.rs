@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use atomic_write_file::AtomicWriteFile;
+use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
 use sgd::Report;
+use sgd_core::atomic;
+
+use crate::Usage;
 
 pub struct Outputs {
     inputs: Vec<Handle>,
@@ -32,11 +34,13 @@ impl Outputs {
 
     pub fn file(&mut self, flag: &str, path: Option<&PathBuf>) -> Result<()> {
         let Some(path) = path else { return Ok(()) };
+        refuse_dash(flag, path)?;
         self.claim(path).with_context(|| format!("cannot write {flag} {}", path.display()))
     }
 
     pub fn report(&mut self, folder: Option<&PathBuf>) -> Result<()> {
         let Some(folder) = folder else { return Ok(()) };
+        refuse_dash("--report", folder)?;
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder --report {}", folder.display()))?;
         Report::file_names().try_for_each(|name| self.file("--report", Some(&folder.join(name))))
@@ -53,7 +57,7 @@ impl Outputs {
             );
             ensure!(!about.permissions().readonly(), "it is read-only; give another name");
         }
-        let whole = std::path::absolute(path)?;
+        let whole = std::path::absolute(atomic::target(path)?)?;
         let is_folder_name = path.to_string_lossy().ends_with(std::path::is_separator);
         let (folder, name) = whole
             .parent()
@@ -67,6 +71,16 @@ impl Outputs {
             "another flag writes this file too; give another name"
         );
         self.claimed.push(place);
-        Ok(AtomicWriteFile::open(path)?.discard()?)
+        Ok(atomic::open(path)?.discard()?)
     }
+}
+
+/// Elsewhere `-` is a standard stream, so nobody means a file by it.
+fn refuse_dash(flag: &str, path: &Path) -> Result<()> {
+    if path == Path::new("-") {
+        bail!(Usage(format!(
+            "{flag} takes a file's name, and - is none; for a file named so, give ./-"
+        )));
+    }
+    Ok(())
 }

@@ -4,15 +4,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use atomic_write_file::AtomicWriteFile;
 use clap::Args;
 use ndarray::{Array2, Axis};
 use sgd::table::{Options, Reader, Rows, Schema};
-use sgd::{Data, ImageLayout, Layout, Model, Predict, metrics};
-use sgd_plot::Cell;
+use sgd::{Data, ImageLayout, Layout, Model, Predict};
 
 use crate::flags::DataFlags;
 use crate::outputs::Outputs;
+use crate::sink::{Kept, Sink};
 use crate::{Usage, console};
 
 /// Bounds the memory that a table of any length takes.
@@ -21,7 +20,7 @@ const CELLS_AT_ONCE: usize = 1 << 19;
 /// Write a model's predictions as CSV, a row for each row or picture
 #[derive(Args)]
 #[command(after_help = "Examples:
-  sgd predict penguins.safetensors penguins.csv --probabilities
+  sgd predict penguins.safetensors penguins.csv --keep island --probabilities
   sgd predict digits.safetensors photo.jpg --show")]
 pub struct Predictions {
     /// A file that `sgd train --out` wrote
@@ -32,6 +31,9 @@ pub struct Predictions {
     /// Write to this file, and not to standard output
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Copy these columns of the input to the output, as they were typed
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    keep: Vec<String>,
     /// Add a column for each class's probability
     #[arg(long, alias = "proba")]
     probabilities: bool,
@@ -53,36 +55,74 @@ impl Predictions {
                 "--probabilities needs a model of classes, but this one predicts numbers".into()
             ));
         }
+        if !self.keep.is_empty() && matches!(model.layout(), Layout::Images(_)) {
+            bail!(Usage("--keep is for tables, but this model takes images".into()));
+        }
         let Some(path) = &self.out else {
             return self.write(&model, io::stdout().lock(), "standard output");
         };
         Outputs::beside(self.inputs.iter().chain([&self.model])).file("--out", Some(path))?;
-        let mut file = AtomicWriteFile::open(path)?;
+        let mut file = sgd_core::atomic::open(path)?;
         self.write(&model, &mut file, &path.display().to_string())?;
         file.commit().with_context(|| format!("cannot write {}", path.display()))
     }
 
     fn write(&self, model: &Model, out: impl Write, name: &str) -> Result<()> {
-        let (layout, options) = (model.layout(), self.reading.options_for(model)?);
+        let layout = model.layout();
+        let options = self.reading.options_for(model)?;
+        let names_files =
+            matches!(layout, Layout::Images(_)) && !self.inputs.iter().all(|path| is_idx(path));
         let mut sink = Sink {
             out,
             classes: layout.classes(),
             probabilities: self.probabilities,
-            names_files: matches!(layout, Layout::Images(_))
-                && !self.inputs.iter().all(|path| is_idx(path)),
+            names_files,
             has_header: false,
         };
         for path in &self.inputs {
-            let mut emit = |predicted: Array2<f64>| {
-                sink.write(&predicted, path).with_context(|| format!("cannot write {name}"))
+            let mut emit = |predicted: Array2<f64>, kept: Kept| {
+                sink.write(&predicted, kept, path).with_context(|| format!("cannot write {name}"))
             };
             match layout {
-                Layout::Table(schema) => stream(model, schema, path, &options, emit)?,
-                Layout::Images(images) => emit(self.images(model, images, path, &options)?)?,
+                Layout::Table(schema) => self.table(model, schema, path, &options, emit)?,
+                Layout::Images(images) => {
+                    emit(self.images(model, images, path, &options)?, Kept::default())?
+                }
                 _ => bail!("this command cannot read the model's kind of data"),
             }
         }
         Ok(())
+    }
+
+    fn table(
+        &self,
+        model: &Model,
+        schema: &Schema,
+        path: &Path,
+        options: &Options,
+        mut emit: impl FnMut(Array2<f64>, Kept) -> Result<()>,
+    ) -> Result<()> {
+        if path.is_dir() || path == Path::new("mnist") {
+            bail!(
+                "{}: the model takes a table; name a delimited text, Excel or Parquet file",
+                path.display()
+            );
+        }
+        let mut rows = Rows::new(Reader::open(path, options, Some(schema))?, schema, false)?
+            .keeping(&self.keep)?;
+        let names = rows.kept_names();
+        let outputs = model.layout().classes().map_or(1, <[_]>::len);
+        let width = model.inputs().max(schema.features.len()) + outputs + 8 * names.len();
+        loop {
+            let batch = rows.next_batch(CELLS_AT_ONCE.div_ceil(width))?;
+            let predicted = model.predict(&batch.x).with_context(|| path.display().to_string())?;
+            emit(predicted, Kept { names: &names, columns: &batch.kept })?;
+            if batch.x.nrows() == 0 {
+                console::notes(rows.notes());
+                rows.warnings().into_iter().for_each(console::warn);
+                return Ok(());
+            }
+        }
     }
 
     fn images(
@@ -123,79 +163,8 @@ fn is_idx(path: &Path) -> bool {
             || path.file_name().is_some_and(|name| name.to_string_lossy().contains("idx")))
 }
 
-fn stream(
-    model: &Model,
-    schema: &Schema,
-    path: &Path,
-    options: &Options,
-    mut emit: impl FnMut(Array2<f64>) -> Result<()>,
-) -> Result<()> {
-    if path.is_dir() || path == Path::new("mnist") {
-        bail!("{}: the model takes a table; name a delimited text file", path.display());
-    }
-    let mut rows = Rows::new(Reader::open(path, options, Some(schema))?, schema, false)?;
-    let width =
-        model.inputs().max(schema.features.len()) + model.layout().classes().map_or(1, <[_]>::len);
-    loop {
-        let batch = rows.next_batch(CELLS_AT_ONCE.div_ceil(width))?;
-        emit(model.predict(&batch.x)?)?;
-        if batch.x.nrows() == 0 {
-            console::notes(rows.notes());
-            return Ok(());
-        }
-    }
-}
-
 /// Two characters for a pixel make it about square.
 fn drawn(picture: &Array2<f32>) -> String {
     let shade = |ink: &f32| ["· ", "░░", "▒▒", "▓▓", "██"][((ink * 4.0).round() as usize).min(4)];
     picture.rows().into_iter().map(|row| row.iter().map(shade).collect::<String>() + "\n").collect()
-}
-
-struct Sink<'a, W: Write> {
-    out: W,
-    classes: Option<&'a [String]>,
-    probabilities: bool,
-    names_files: bool,
-    /// The header waits for the first rows, so that a refused input prints nothing.
-    has_header: bool,
-}
-
-impl<W: Write> Sink<'_, W> {
-    fn write(&mut self, predicted: &Array2<f64>, source: &Path) -> io::Result<()> {
-        let mut csv = csv::Writer::from_writer(Vec::new());
-        if !std::mem::replace(&mut self.has_header, true) {
-            let classes = self
-                .classes
-                .into_iter()
-                .flatten()
-                .filter(|_| self.probabilities)
-                .map(|class| format!("probability_{class}"));
-            csv.write_record(
-                ["prediction".into()]
-                    .into_iter()
-                    .chain(self.names_files.then(|| "file".into()))
-                    .chain(classes),
-            )?;
-        }
-        let source = source.to_string_lossy();
-        for (row, class) in predicted.rows().into_iter().zip(metrics::classes(predicted)) {
-            let prediction = self.classes.map_or_else(
-                || format!("{:?}", row[0]).into(),
-                |classes| Cell::escape(&classes[class as usize]),
-            );
-            csv.write_field(prediction.as_bytes())?;
-            if self.names_files {
-                csv.write_field(Cell::escape(&source).as_bytes())?;
-            }
-            csv.write_record(
-                row.iter()
-                    .filter(|_| self.probabilities)
-                    .map(|probability| format!("{probability:?}")),
-            )?;
-        }
-        csv.flush()?;
-        self.out.write_all(csv.get_ref())?;
-        self.out.flush()
-    }
 }

@@ -12,6 +12,7 @@ use sgd::{
 };
 
 use crate::console::{note, table};
+use crate::flags::in_flags;
 
 const MOST_COEFFICIENTS: usize = 200;
 const MOST_IMPORTANCES: usize = 10;
@@ -203,8 +204,8 @@ fn coefficients(model: &Model) -> Option<String> {
     Some(text)
 }
 
-pub fn write_report(report: &Report, folder: &Path) -> Result<()> {
-    report.write(folder)?;
+pub fn write_report(report: Report, folder: &Path) -> Result<()> {
+    report.with_wording(in_flags).write(folder)?;
     note(format!("Wrote the report {}.", folder.join("index.html").display()));
     Ok(())
 }

@@ -9,10 +9,10 @@ use clap::{Args, Subcommand, value_parser};
 use serde_json::json;
 use sgd::{
     Checkpoint, Data, Method, Predict, Progress, Report, Schedule, StopReason, Trained, Training,
-    rounded,
+    choices, rounded,
 };
 
-use crate::flags::{BoostFlags, LinearFlags, NetFlags, RunFlags, Steps};
+use crate::flags::{BoostFlags, LinearFlags, NetFlags, RunFlags, Steps, in_flags};
 use crate::{console, summary};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -92,43 +92,47 @@ impl Train {
         let unstopped = Stopping::default();
         match self {
             Self::Net { common, flags, steps, stopping } => {
-                common.train(&stopping, false, |data, resumed| {
-                    let mut settings = flags.settings(
-                        steps,
-                        &common.run,
-                        data,
-                        resumed.map(Checkpoint::settings),
-                    )?;
-                    settings.patience = stopping.patience.unwrap_or(settings.patience);
-                    if resumed.is_some_and(|run| run.settings().epochs != settings.epochs)
-                        && settings.schedule != Schedule::fixed(settings.schedule.peak())
-                    {
-                        console::note(
-                            "warning: the schedule may depend on the number of epochs, so this \
-                             can differ from one run of that length; --stop-after pauses a run \
-                             without changing it",
-                        );
-                    }
-                    Ok(settings.into())
+                let mut choices = flags.choices(steps, common.run.choices());
+                choices.patience = stopping.patience;
+                common.train(&stopping, false, |data, resumed| match resumed {
+                    Some(checkpoint) => resumed_settings(&choices, checkpoint, data),
+                    None => choices.settings(data),
                 })
             }
             Self::Linear { common, flags } => {
-                common.train(&unstopped, flags.no_intercept, |data, _| {
-                    Ok(flags.settings(&common.run, data)?.into())
-                })
+                let choices = flags.choices(common.run.choices());
+                common.train(&unstopped, flags.no_intercept, |data, _| choices.settings(data))
             }
-            Self::Boost { common, flags } => common
-                .train(&unstopped, false, |data, _| Ok(flags.settings(&common.run, data)?.into())),
+            Self::Boost { common, flags } => {
+                let choices = flags.choices(common.run.choices());
+                common.train(&unstopped, false, |data, _| choices.settings(data))
+            }
         }
     }
 }
 
+fn resumed_settings(
+    choices: &choices::Net,
+    checkpoint: &Checkpoint,
+    data: &Data,
+) -> sgd::Result<nn::Settings> {
+    let settings = choices.resuming(checkpoint.settings(), data)?;
+    let is_fixed = settings.schedule == Schedule::fixed(settings.schedule.peak());
+    if checkpoint.settings().epochs != settings.epochs && !is_fixed {
+        console::warn(
+            "the schedule may depend on the number of epochs, so this can differ from one run of \
+             that length; --stop-after pauses a run without changing it",
+        );
+    }
+    Ok(settings)
+}
+
 impl Common {
-    fn train(
+    fn train<M: Into<Method>>(
         &self,
         stopping: &Stopping,
         keep_constants: bool,
-        method: impl FnOnce(&Data, Option<&Checkpoint>) -> Result<Method>,
+        method: impl FnOnce(&Data, Option<&Checkpoint>) -> sgd::Result<M>,
     ) -> Result<()> {
         let mut outputs = self.run.outputs()?;
         outputs.file("--checkpoint", stopping.checkpoint.as_ref())?;
@@ -136,17 +140,18 @@ impl Common {
         outputs.file("--out", self.out.as_ref())?;
 
         let resumed = stopping.resume.as_ref().map(Checkpoint::load).transpose()?;
-        let (data, test) = self.run.open(keep_constants)?;
-        let trained =
-            stopping.fit(method(&data, resumed.as_ref())?, &data, test.as_ref(), resumed)?;
-        console::notes(trained.warnings.iter().map(|warning| format!("warning: {warning}")));
+        let (data, test) = self.run.open(keep_constants, resumed.as_ref())?;
+        let method = method(&data, resumed.as_ref())?.into();
+        let trained = stopping.fit(method, &data, test.as_ref(), resumed)?;
+        let told = data.warnings().len() + test.as_ref().map_or(0, |test| test.warnings().len());
+        trained.warnings.iter().skip(told).for_each(console::warn);
 
         if let Some(path) = &self.out {
             trained.model.save(path)?;
             console::note(format!("Saved the model to {}.", path.display()));
         }
         if let Some(folder) = &self.run.report {
-            summary::write_report(&Report::of_training(&trained, &data, test.as_ref())?, folder)?;
+            summary::write_report(Report::of_training(&trained, &data, test.as_ref())?, folder)?;
         }
         if self.run.json {
             console::say_json(&to_json(&trained, &data))
@@ -196,9 +201,16 @@ impl Stopping {
             }
         };
         let mut training = Training::new(data, method).with_observer(&mut observer);
-        training = test.into_iter().fold(training, Training::with_test);
-        training = self.checkpoint.iter().fold(training, Training::with_checkpoint);
-        let trained = resumed.into_iter().fold(training, Training::resuming).run()?;
+        if let Some(test) = test {
+            training = training.with_test(test);
+        }
+        if let Some(path) = &self.checkpoint {
+            training = training.with_checkpoint(path);
+        }
+        if let Some(checkpoint) = resumed {
+            training = training.resuming(checkpoint);
+        }
+        let trained = training.run()?;
 
         let history = trained.model.history();
         if let Some(path) = self.checkpoint.as_ref().filter(|_| {
@@ -221,7 +233,7 @@ fn to_json(trained: &Trained, data: &Data) -> serde_json::Value {
     object["train_seconds"] = json!(trained.seconds);
     object["stop_reason"] = json!(history.stop);
     object["rounds"] = json!(history.curve.len());
-    object["warnings"] = json!(trained.warnings);
+    object["warnings"] = trained.warnings.iter().map(|warning| in_flags(warning)).collect();
     for (part, evaluation) in trained.evaluations() {
         object[part] = json!(evaluation);
     }

@@ -1,9 +1,5 @@
-use anyhow::Result;
 use clap::Args;
-use sgd::boost::Settings;
-use sgd::{Data, defaults};
-
-use super::{RunFlags, set};
+use sgd::choices::{Boost, Run};
 
 #[derive(Args)]
 #[command(next_help_heading = "The trees")]
@@ -41,20 +37,18 @@ pub struct BoostFlags {
 }
 
 impl BoostFlags {
-    pub fn settings(&self, run: &RunFlags, data: &Data) -> Result<Settings> {
-        let mut settings = defaults::boost(data);
-        run.override_split(&mut settings.validation, &mut settings.seed);
-        settings.trees = self.trees.unwrap_or(defaults::trees(data, settings.validation));
-        set(&mut settings.loss, run.loss.loss(data, false)?);
-        set(&mut settings.step_size, self.lr);
-        set(&mut settings.leaves, self.leaves);
-        set(&mut settings.depth, self.depth);
-        set(&mut settings.min_leaf, self.min_leaf);
-        set(&mut settings.bins, self.bins);
-        set(&mut settings.l2, self.l2);
-        set(&mut settings.row_share, self.row_share);
-        set(&mut settings.column_share, self.column_share);
-        set(&mut settings.patience, self.patience);
-        Ok(settings)
+    pub fn choices(&self, run: Run) -> Boost {
+        let mut choices = Boost::default().with_run(run);
+        choices.trees = self.trees;
+        choices.step_size = self.lr;
+        choices.leaves = self.leaves;
+        choices.depth = self.depth;
+        choices.min_leaf = self.min_leaf;
+        choices.bins = self.bins;
+        choices.l2 = self.l2;
+        choices.row_share = self.row_share;
+        choices.column_share = self.column_share;
+        choices.patience = self.patience;
+        choices
     }
 }

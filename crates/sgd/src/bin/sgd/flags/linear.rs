@@ -1,9 +1,6 @@
-use anyhow::Result;
 use clap::{Args, ValueEnum};
-use sgd::linear::{Settings, Solver};
-use sgd::{Data, defaults};
-
-use super::{RunFlags, set};
+use sgd::choices::{Linear, Run};
+use sgd::linear::Solver;
 
 #[derive(Args)]
 #[command(next_help_heading = "The linear model")]
@@ -41,33 +38,19 @@ enum SolverName {
 }
 
 impl LinearFlags {
-    pub fn settings(&self, run: &RunFlags, data: &Data) -> Result<Settings> {
-        let solver = self.solver.map(|name| match name {
+    pub fn choices(&self, run: Run) -> Linear {
+        let mut choices = Linear::default().with_run(run).with_intercept(!self.no_intercept);
+        choices.solver = self.solver.map(|name| match name {
             SolverName::Qr => Solver::Qr,
             SolverName::Gd => Solver::Batch,
             SolverName::Newton => Solver::Newton,
             SolverName::Sgd => Solver::Stochastic,
         });
-        let mut settings = defaults::linear(data).with_intercept(!self.no_intercept);
-        if solver.is_some_and(|solver| solver != Solver::Stochastic) {
-            settings.step_size = None;
-            settings.epochs = settings.epochs.map(|epochs| 10 * epochs);
-        }
-        run.override_split(&mut settings.validation, &mut settings.seed);
-        set(&mut settings.loss, run.loss.loss(data, false)?);
-        set(&mut settings.solver, solver);
-        set(&mut settings.l2, self.l2);
-        set(&mut settings.degree, self.degree);
-        set(&mut settings.step_size, self.lr);
-        set(&mut settings.epochs, self.epochs);
-        set(&mut settings.batch_size, self.batch_size);
-        // Settings of descent would be lost on the direct solver.
-        if settings.solver.is_none()
-            && (self.lr.is_some() || self.epochs.is_some() || self.batch_size.is_some())
-        {
-            settings.solver =
-                Some(if self.batch_size.is_some() { Solver::Stochastic } else { Solver::Batch });
-        }
-        Ok(settings)
+        choices.l2 = self.l2;
+        choices.degree = self.degree;
+        choices.step_size = self.lr;
+        choices.epochs = self.epochs;
+        choices.batch_size = self.batch_size;
+        choices
     }
 }

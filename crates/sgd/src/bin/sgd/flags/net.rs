@@ -1,10 +1,10 @@
-use anyhow::Result;
 use clap::builder::TypedValueParser;
 use clap::{Args, ValueEnum};
-use sgd::nn::{Activation, Distortion, Initialization, Layer, Settings};
-use sgd::{Data, Rule, Schedule, defaults};
+use sgd::Rule;
+use sgd::choices::{self, Net, Run};
+use sgd::nn::{Activation, Initialization};
 
-use super::{RunFlags, one_of, set};
+use super::one_of;
 
 #[derive(Args)]
 #[command(next_help_heading = "The network (a flag overrides its recipe)")]
@@ -98,78 +98,36 @@ pub fn optimizer() -> impl TypedValueParser<Value = Rule> {
 }
 
 impl NetFlags {
-    /// The settings of a `resumed` run stand in for the default recipe.
-    pub fn settings(
-        &self,
-        steps: Steps,
-        run: &RunFlags,
-        data: &Data,
-        resumed: Option<&Settings>,
-    ) -> Result<Settings> {
-        let mut settings = match (resumed, self.recipe) {
-            (Some(saved), None) => saved.clone(),
-            (_, None | Some(Recipe::Mlp)) => defaults::net(data),
-            (_, Some(Recipe::Thesis)) => Settings::thesis(&[196, 49]),
-            (_, Some(Recipe::Lenet)) => defaults::adapted(Settings::lenet(), data),
-            (_, Some(Recipe::Cnn)) => defaults::adapted(Settings::cnn(), data),
-        };
-        run.override_split(&mut settings.validation, &mut settings.seed);
-        set(&mut settings.loss, run.loss.loss(data, true)?);
-        set(&mut settings.label_smoothing, self.label_smoothing);
-        set(&mut settings.epochs, self.epochs.or(resumed.map(|saved| saved.epochs)));
-        if self.distort || self.no_distort {
-            settings.distortion = self.distort.then_some(Distortion::HANDWRITING);
-        }
-        self.override_layers(&mut settings)?;
-        self.override_steps(steps, data.rows(), &mut settings);
-        Ok(settings)
-    }
-
-    fn override_layers(&self, settings: &mut Settings) -> Result<()> {
-        let is_thesis = self.recipe == Some(Recipe::Thesis);
-        if let Some(text) = &self.layers {
-            let usual = if is_thesis { Activation::Sigmoid } else { Activation::Relu };
-            settings.layers = Layer::parse_list(text, self.activation.unwrap_or(usual))?;
-        } else if let Some(activation) = self.activation {
-            settings.layers.iter_mut().for_each(|layer| *layer = layer.with_activation(activation));
-        }
-        if let Some(share) = self.dropout {
-            let kept = settings.layers.iter().filter(|layer| !matches!(layer, Layer::Dropout(_)));
-            let dropout = |layer: &Layer| {
-                (share != 0.0 && matches!(layer, Layer::Dense(..))).then_some(Layer::Dropout(share))
-            };
-            settings.layers =
-                kept.flat_map(|layer| [Some(*layer), dropout(layer)]).flatten().collect();
-        }
-        settings.initialization = match (self.init, self.activation) {
-            (Some(Init::Thesis), _) => Initialization::Thesis,
-            (Some(Init::He), _) | (None, Some(Activation::Relu)) => Initialization::He,
-            (Some(Init::Glorot), _) => Initialization::Glorot,
-            (None, Some(_)) if !is_thesis => Initialization::Glorot,
-            _ => settings.initialization,
-        };
-        Ok(())
-    }
-
-    fn override_steps(&self, steps: Steps, rows: usize, settings: &mut Settings) {
-        set(&mut settings.batch_size, steps.batch_size);
-        let other_rule = steps.optimizer.filter(|rule| rule.name() != settings.rule.name());
-        set(&mut settings.rule, other_rule);
-        settings.rule = self.weight_decay.into_iter().fold(settings.rule, Rule::with_weight_decay);
-
-        let lr = steps.lr.or(other_rule.map(defaults::step_size));
-        let peak = lr.unwrap_or(settings.schedule.peak());
-        let per_epoch =
-            ((rows as f64 * (1.0 - settings.validation)) / settings.batch_size as f64).ceil();
-        let schedule = match self.schedule {
-            None => lr.into_iter().fold(settings.schedule, Schedule::with_peak),
-            Some(Decay::Fixed) => Schedule::fixed(peak),
-            Some(Decay::Decreasing) => Schedule::decreasing(1.0, per_epoch - 1.0).with_peak(peak),
-            Some(Decay::Step) => {
-                Schedule::step(peak, 0.1, (per_epoch * settings.epochs as f64 / 3.0).ceil() as u64)
-            }
-            Some(Decay::Cosine) => Schedule::cosine(peak).with_warm_up(0.1),
-        };
-        settings.schedule = self.warm_up.into_iter().fold(schedule, Schedule::with_warm_up);
+    pub fn choices(&self, steps: Steps, run: Run) -> Net {
+        let mut choices = Net::default().with_run(run);
+        choices.recipe = self.recipe.map(|recipe| match recipe {
+            Recipe::Thesis => choices::Recipe::Thesis,
+            Recipe::Mlp => choices::Recipe::Mlp,
+            Recipe::Lenet => choices::Recipe::Lenet,
+            Recipe::Cnn => choices::Recipe::Cnn,
+        });
+        choices.initialization = self.init.map(|init| match init {
+            Init::Thesis => Initialization::Thesis,
+            Init::Glorot => Initialization::Glorot,
+            Init::He => Initialization::He,
+        });
+        choices.schedule = self.schedule.map(|decay| match decay {
+            Decay::Fixed => choices::Decay::Fixed,
+            Decay::Decreasing => choices::Decay::Decreasing,
+            Decay::Step => choices::Decay::Step,
+            Decay::Cosine => choices::Decay::Cosine,
+        });
+        choices.distort = (self.distort || self.no_distort).then_some(self.distort);
+        choices.optimizer = steps.optimizer;
+        choices.step_size = steps.lr;
+        choices.batch_size = steps.batch_size;
+        choices.layers = self.layers.clone();
+        choices.activation = self.activation;
+        choices.dropout = self.dropout;
+        choices.warm_up = self.warm_up;
+        choices.weight_decay = self.weight_decay;
+        choices.epochs = self.epochs;
+        choices.label_smoothing = self.label_smoothing;
+        choices
     }
 }

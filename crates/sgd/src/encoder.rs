@@ -5,18 +5,19 @@ use std::cmp::Reverse;
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use sgd_core::{Features, Real};
+use sgd_core::{Examples, Features, Real};
+use sgd_table::Field;
 
 use crate::{Layout, Method, Result};
 
 /// The commonest categories of a column that get an input of their own.
 pub(crate) const MOST_LEVELS: usize = 256;
-/// Keeps a wild value at prediction within single precision, through all the layers.
+/// Past this, a value may not stay within single precision through all the layers.
 const MOST_DEVIATIONS: f64 = 1e12;
 
 /// The estimator's inputs, made from a table's features.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Coder(pub Vec<Input>);
+pub(crate) struct Encoder(pub Vec<Input>);
 
 /// (value − centre)/spread, where the value is `fill` if the feature is missing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,48 +49,47 @@ impl Input {
     }
 }
 
-impl Coder {
-    /// `None` for trees and for images, which need no coding.
+impl Encoder {
+    /// `None` for trees and for images, which need no encoding.
     pub(crate) fn learn(
         layout: &Layout,
-        x: Features,
-        rows: &[usize],
+        examples: &Examples,
         method: &Method,
     ) -> Result<Option<Self>> {
-        let (scaled, mut has_constant) = match (layout, method) {
-            (Layout::Table(_), Method::Net(_)) => (true, false),
-            (Layout::Table(_), Method::Linear(settings)) => (false, settings.intercept),
+        let inputs = match (layout, method) {
+            (Layout::Table(_), Method::Net(_)) => of_features(layout, examples, true).concat(),
+            (Layout::Table(_), Method::Linear(settings)) => {
+                let inputs = without_references(
+                    layout,
+                    of_features(layout, examples, false),
+                    settings.intercept,
+                );
+                settings.require_few_terms(inputs.len())?;
+                inputs
+            }
             _ => return Ok(None),
         };
-        let code = |feature: usize| {
-            let cells = rows.iter().map(move |&row| x.value(row, feature));
-            layout.levels(feature).map_or_else(
-                || vec![number(feature, cells.clone(), scaled)],
-                |levels| indicators(feature, cells.clone(), levels.len()),
-            )
-        };
-        let mut inputs = Vec::new();
-        for (feature, coded) in (0..layout.width())
-            .into_par_iter()
-            .map(code)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .enumerate()
-        {
-            // A full set of indicators sums to 1, so a linear model has room for one set or the intercept.
-            let is_full_set =
-                !scaled && layout.levels(feature).is_some_and(|levels| levels.len() < MOST_LEVELS);
-            inputs.extend(coded.into_iter().skip(usize::from(is_full_set && has_constant)));
-            has_constant |= is_full_set;
-        }
-        let (cells, most) = (inputs.len().saturating_mul(x.rows()), sgd_table::limits::CELLS);
-        sgd_core::Error::require(
-            cells <= most,
-            "rows × one-hot columns",
-            cells,
-            format_args!("at most {most}; --ignore columns of many categories, or train boost"),
-        )?;
+        let cells = inputs.len().saturating_mul(examples.x().rows());
+        let most = sgd_table::limits::CELLS;
+        let expected = format_args!(
+            "at most {most}; name columns of many categories in `ignore`, or use boosting"
+        );
+        sgd_core::Error::require(cells <= most, "rows × one-hot columns", cells, expected)?;
         Ok(Some(Self(inputs)))
+    }
+
+    /// Fails if a network could not carry one of the numbers in `x`.
+    pub(crate) fn require_tame(&self, layout: &Layout, x: Features) -> sgd_core::Result<()> {
+        let wild = (0..x.rows()).into_par_iter().with_min_len(1024).find_map_first(|row| {
+            let numbers = self.0.iter().filter(|input| input.level.is_none());
+            let mut cells = numbers.map(|input| (input, x.value(row, input.feature)));
+            cells.find(|(input, value)| {
+                (value - input.centre).abs() > MOST_DEVIATIONS * input.spread
+            })
+        });
+        wild.map_or(Ok(()), |(input, value)| {
+            Err(sgd_core::Error::WildFeature { name: input.name(layout), value })
+        })
     }
 
     /// Whether the inputs are `x` itself, which saves a copy.
@@ -103,19 +103,50 @@ impl Coder {
     }
 
     pub(crate) fn apply<T: Real + Send>(&self, x: Features) -> Array2<T> {
-        let most = if size_of::<T>() < size_of::<f64>() { MOST_DEVIATIONS } else { f64::INFINITY };
-        let mut coded = vec![T::of(0.0); x.rows() * self.0.len()];
-        coded.par_chunks_mut(self.0.len().max(1)).enumerate().with_min_len(1024).for_each_init(
+        let mut encoded = vec![T::of(0.0); x.rows() * self.0.len()];
+        encoded.par_chunks_mut(self.0.len().max(1)).enumerate().with_min_len(1024).for_each_init(
             || vec![0.0; x.columns()],
             |features, (row, out)| {
                 x.copy_row(row, features);
                 out.iter_mut()
                     .zip(&self.0)
-                    .for_each(|(out, input)| *out = T::of(input.of(features).clamp(-most, most)));
+                    .for_each(|(out, input)| *out = T::of(input.of(features)));
             },
         );
-        Array2::from_shape_vec((x.rows(), self.0.len()), coded).expect("sized above")
+        Array2::from_shape_vec((x.rows(), self.0.len()), encoded).expect("sized above")
     }
+}
+
+/// Each feature's inputs.
+fn of_features(layout: &Layout, examples: &Examples, scaled: bool) -> Vec<Vec<Input>> {
+    let x = examples.x();
+    let inputs = |feature: usize| {
+        let cells = examples.split().train.iter().map(move |&row| x.value(row, feature));
+        match layout.levels(feature) {
+            _ if layout.field(feature).is_some_and(Field::is_fine) => Vec::new(),
+            Some(levels) => indicators(feature, cells, levels.len()),
+            None => vec![number(feature, cells, scaled)],
+        }
+    };
+    (0..layout.width()).into_par_iter().map(inputs).collect()
+}
+
+/// A full set of indicators sums to 1, so a linear model has room for one set or the intercept. Each
+/// other set loses its first level, which becomes the reference.
+fn without_references(
+    layout: &Layout,
+    features: Vec<Vec<Input>>,
+    mut has_constant: bool,
+) -> Vec<Input> {
+    let mut kept = Vec::new();
+    for (feature, inputs) in
+        features.into_iter().enumerate().filter(|(_, inputs)| !inputs.is_empty())
+    {
+        let is_full_set = layout.levels(feature).is_some_and(|levels| levels.len() < MOST_LEVELS);
+        kept.extend(inputs.into_iter().skip(usize::from(is_full_set && has_constant)));
+        has_constant |= is_full_set;
+    }
+    kept
 }
 
 /// Missing numbers take the mean.
@@ -141,7 +172,8 @@ fn indicators(
     cells: impl ExactSizeIterator<Item = f64>,
     levels: usize,
 ) -> Vec<Input> {
-    let (rows, mut counts) = (cells.len() as f64, vec![0_usize; levels + 1]);
+    let rows = cells.len() as f64;
+    let mut counts = vec![0_usize; levels + 1];
     cells.for_each(|code| counts[if code.is_nan() { levels } else { code as usize }] += 1);
     let mut kept: Vec<usize> = (0..=levels).filter(|&level| counts[level] > 0).collect();
     kept.sort_by_key(|&level| Reverse(counts[level]));

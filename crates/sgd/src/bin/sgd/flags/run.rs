@@ -1,0 +1,107 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use sgd::choices::Run;
+use sgd::table::Task;
+use sgd::{Checkpoint, Data, Layout, Reading};
+
+use super::DataFlags;
+use super::loss::LossFlags;
+use crate::outputs::Outputs;
+use crate::{Usage, console};
+
+/// What every run of `train` or `compare` takes.
+#[derive(Args)]
+pub struct RunFlags {
+    /// mnist, a folder of IDX files, or a table: delimited text, plain or gzipped, Excel or Parquet; - is standard input
+    data: PathBuf,
+    /// Data to score on [default: an IDX folder's test files]
+    #[arg(long, value_name = "DATA")]
+    test: Option<PathBuf>,
+    /// The share of the rows to hold out; 0 trains on every row and never stops early
+    ///
+    /// [default: 0.1 for networks and trees on 200 rows or more, unless an IDX folder has test
+    /// files or the recipe is thesis; otherwise 0]
+    #[arg(long, value_name = "FRACTION")]
+    validation: Option<f64>,
+    /// Fixes all that is random [default: 0]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// Write CSVs, PNGs and a page that shows them to this folder
+    #[arg(long, value_name = "DIR")]
+    pub report: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    loss: LossFlags,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl RunFlags {
+    /// With the report's files already checked.
+    pub fn outputs(&self) -> Result<Outputs> {
+        let mut outputs = Outputs::beside(self.test.iter().chain([&self.data]));
+        outputs.report(self.report.as_ref())?;
+        Ok(outputs)
+    }
+
+    pub fn choices(&self) -> Run {
+        let mut choices = self.loss.choices();
+        choices.validation = self.validation;
+        choices.seed = self.seed;
+        choices
+    }
+
+    /// The data and any `--test` data.
+    pub fn open(
+        &self,
+        keep_constants: bool,
+        resumed: Option<&Checkpoint>,
+    ) -> Result<(Data, Option<Data>)> {
+        let mut reading = self.reading.reading();
+        reading.roles.keep_constants = keep_constants;
+        reading.roles.task = reading.roles.task.or(self.choices().task());
+        let data = match resumed {
+            Some(checkpoint) => checkpoint.open_data(&self.data, &reading)?,
+            None => Data::open(&self.data, &reading)?,
+        };
+        self.require_suits(&reading, &data)?;
+        console::tell_of(&data);
+        let open_test = |path| Data::open_like(path, data.layout(), &reading.options);
+        let test = self.test.as_ref().map(open_test).transpose()?;
+        test.iter().chain(data.test()).take(1).for_each(console::tell_of);
+        if let (Some(path), Some(lines)) = (&self.test, &reading.options.skip_lines) {
+            console::note(format!("--skip-lines {lines} was applied to {} too.", path.display()));
+        }
+        Ok((data, test))
+    }
+
+    fn require_suits(&self, Reading { roles, transpose, .. }: &Reading, data: &Data) -> Result<()> {
+        let has_roles = roles.target.is_some()
+            || !(roles.ignore.is_empty() && roles.features.is_empty())
+            || roles.task == Some(Task::Regression);
+        match data.layout() {
+            Layout::Table(_) if roles.target.is_none() => {
+                let names =
+                    data.columns().iter().take(40).map(|column| format!("{:?}", column.name));
+                bail!(Usage(format!(
+                    "name the column to predict with --target; the columns of {} are {}",
+                    self.data.display(),
+                    Vec::from_iter(names).join(", ")
+                )))
+            }
+            Layout::Table(_) if *transpose => {
+                bail!(Usage("--transpose is for IDX images, but this is a table".into()))
+            }
+            Layout::Images(_) if has_roles => bail!(Usage(
+                "--target, --features, --ignore and --task regression are for tables, but these \
+                 are images with labels of their own"
+                    .into()
+            )),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Predictions as CSV.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use ndarray::Array2;
+use sgd::metrics;
+use sgd_plot::Cell;
+
+/// Columns of the input that are copied to the output.
+#[derive(Clone, Copy, Default)]
+pub struct Kept<'a> {
+    pub names: &'a [String],
+    pub columns: &'a [Vec<String>],
+}
+
+pub struct Sink<'a, W: Write> {
+    pub out: W,
+    pub classes: Option<&'a [String]>,
+    pub probabilities: bool,
+    pub names_files: bool,
+    /// The header waits for the first rows, so that a refused input prints nothing.
+    pub has_header: bool,
+}
+
+impl<W: Write> Sink<'_, W> {
+    pub fn write(&mut self, predicted: &Array2<f64>, kept: Kept, source: &Path) -> io::Result<()> {
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        if !std::mem::replace(&mut self.has_header, true) {
+            csv.write_record(self.header(kept.names))?;
+        }
+        let source = source.to_string_lossy();
+        let classes = metrics::classes(predicted);
+        for (row, scores) in predicted.rows().into_iter().enumerate() {
+            for column in kept.columns {
+                csv.write_field(Cell::escape(&column[row]).as_bytes())?;
+            }
+            match self.classes {
+                Some(names) => {
+                    csv.write_field(Cell::escape(&names[classes[row] as usize]).as_bytes())?
+                }
+                None => csv.write_field(format!("{:?}", scores[0]))?,
+            }
+            if self.names_files {
+                csv.write_field(Cell::escape(&source).as_bytes())?;
+            }
+            let probabilities = scores.iter().filter(|_| self.probabilities);
+            csv.write_record(probabilities.map(|probability| format!("{probability:?}")))?;
+        }
+        csv.flush()?;
+        self.out.write_all(csv.get_ref())?;
+        self.out.flush()
+    }
+
+    fn header(&self, kept: &[String]) -> Vec<String> {
+        let mut own = vec!["prediction".to_owned()];
+        own.extend(self.names_files.then(|| "file".into()));
+        let classes = self.classes.into_iter().flatten().filter(|_| self.probabilities);
+        own.extend(classes.map(|class| format!("probability_{class}")));
+        // A reader that goes by name must find our column, and not one from an earlier run.
+        let distinct = |name: &String| {
+            if own.contains(name) { format!("input_{name}") } else { Cell::escape(name).into() }
+        };
+        kept.iter().map(distinct).chain(own.iter().cloned()).collect()
+    }
+}

@@ -1,0 +1,44 @@
+use derive_setters::Setters;
+use sgd_boost::Settings;
+
+use super::{Run, set};
+use crate::{Data, Result, defaults};
+
+/// Choices for boosted trees.
+#[derive(Clone, Debug, Default, Setters)]
+#[setters(prefix = "with_", strip_option)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is described as a field of `Settings`")]
+pub struct Boost {
+    pub run: Run,
+    pub trees: Option<usize>,
+    pub step_size: Option<f64>,
+    pub leaves: Option<usize>,
+    pub depth: Option<usize>,
+    pub min_leaf: Option<usize>,
+    pub bins: Option<usize>,
+    pub l2: Option<f64>,
+    pub row_share: Option<f64>,
+    pub column_share: Option<f64>,
+    pub patience: Option<usize>,
+}
+
+impl Boost {
+    /// The settings for this data.
+    pub fn settings(&self, data: &Data) -> Result<Settings> {
+        let mut settings = defaults::boost(data);
+        self.run.override_split(&mut settings.validation, &mut settings.seed);
+        settings.trees = self.trees.unwrap_or(defaults::trees(data, settings.validation));
+        set(&mut settings.loss, self.run.chosen_loss(data, false)?);
+        set(&mut settings.step_size, self.step_size);
+        set(&mut settings.leaves, self.leaves);
+        set(&mut settings.depth, self.depth);
+        set(&mut settings.min_leaf, self.min_leaf);
+        set(&mut settings.bins, self.bins);
+        set(&mut settings.l2, self.l2);
+        set(&mut settings.row_share, self.row_share);
+        set(&mut settings.column_share, self.column_share);
+        set(&mut settings.patience, self.patience);
+        Ok(settings)
+    }
+}

@@ -1,0 +1,155 @@
+use derive_setters::Setters;
+use nn::{Activation, Distortion, Initialization, Layer, Settings};
+
+use super::{Run, set};
+use crate::{Data, Result, Rule, Schedule, defaults};
+
+/// Choices for a network. Each overrides its recipe.
+#[derive(Clone, Debug, Default, Setters)]
+#[setters(prefix = "with_", strip_option)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the others are described as fields of `Settings`")]
+pub struct Net {
+    pub run: Run,
+    pub recipe: Option<Recipe>,
+    /// The hidden layers, as [`Layer::parse_list`] reads them.
+    pub layers: Option<String>,
+    /// Of the hidden layers. The first weights follow it, unless they are chosen.
+    pub activation: Option<Activation>,
+    pub initialization: Option<Initialization>,
+    /// The share of each dense hidden layer's units that is dropped in training.
+    pub dropout: Option<f32>,
+    /// The step size follows it, unless that is chosen.
+    pub optimizer: Option<Rule>,
+    /// The largest.
+    pub step_size: Option<f64>,
+    pub schedule: Option<Decay>,
+    /// The share of the run in which the step size rises from 0.
+    pub warm_up: Option<f64>,
+    /// Whether images are distorted as handwriting varies.
+    pub distort: Option<bool>,
+    pub weight_decay: Option<f64>,
+    pub batch_size: Option<usize>,
+    pub epochs: Option<usize>,
+    pub patience: Option<usize>,
+    pub label_smoothing: Option<f64>,
+}
+
+/// The settings to start from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Recipe {
+    /// The thesis's architecture II.
+    Thesis,
+    /// [`Settings::mlp`], the default.
+    Mlp,
+    /// [`Settings::lenet`].
+    Lenet,
+    /// [`Settings::cnn`].
+    Cnn,
+}
+
+/// How the step size changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decay {
+    /// It does not.
+    Fixed,
+    /// β/(γ + k), which has halved after the first epoch.
+    Decreasing,
+    /// Divided by 10 after each third of the run.
+    Step,
+    /// Half a cosine wave down to 0, after a warm-up of 0.1.
+    Cosine,
+}
+
+impl Net {
+    /// The settings for this data.
+    pub fn settings(&self, data: &Data) -> Result<Settings> {
+        let recipe = match self.recipe {
+            None | Some(Recipe::Mlp) => defaults::net(data),
+            Some(Recipe::Thesis) => Settings::thesis(&[196, 49]),
+            Some(Recipe::Lenet) => defaults::adapted(Settings::lenet(), data),
+            Some(Recipe::Cnn) => defaults::adapted(Settings::cnn(), data),
+        };
+        self.override_all(recipe, data)
+    }
+
+    /// The settings to continue a run with. Its `saved` ones stand in for the default recipe.
+    pub fn resuming(&self, saved: &Settings, data: &Data) -> Result<Settings> {
+        match self.recipe {
+            None => self.override_all(saved.clone(), data),
+            Some(_) => self.clone().with_epochs(self.epochs.unwrap_or(saved.epochs)).settings(data),
+        }
+    }
+
+    fn override_all(&self, mut settings: Settings, data: &Data) -> Result<Settings> {
+        self.run.override_split(&mut settings.validation, &mut settings.seed);
+        set(&mut settings.loss, self.run.chosen_loss(data, true)?);
+        set(&mut settings.label_smoothing, self.label_smoothing);
+        set(&mut settings.epochs, self.epochs);
+        set(&mut settings.patience, self.patience);
+        set(&mut settings.batch_size, self.batch_size);
+        set(
+            &mut settings.distortion,
+            self.distort.map(|distort| distort.then_some(Distortion::HANDWRITING)),
+        );
+        set(&mut settings.initialization, self.initialization.or(self.implied_initialization()));
+        settings.layers = self.hidden_layers(&settings.layers)?;
+
+        let other_rule = self.optimizer.filter(|rule| rule.name() != settings.rule.name());
+        set(&mut settings.rule, other_rule);
+        if let Some(decay) = self.weight_decay {
+            settings.rule = settings.rule.with_weight_decay(decay);
+        }
+        let step_size = self.step_size.or(other_rule.map(defaults::step_size));
+        settings.schedule = self.steps(step_size, data.rows(), &settings);
+        Ok(settings)
+    }
+
+    fn implied_initialization(&self) -> Option<Initialization> {
+        match self.activation? {
+            Activation::Relu => Some(Initialization::He),
+            _ => (self.recipe != Some(Recipe::Thesis)).then_some(Initialization::Glorot),
+        }
+    }
+
+    fn hidden_layers(&self, recipe: &[Layer]) -> Result<Vec<Layer>> {
+        let usual = if self.recipe == Some(Recipe::Thesis) {
+            Activation::Sigmoid
+        } else {
+            Activation::Relu
+        };
+        let layers = match (&self.layers, self.activation) {
+            (Some(text), activation) => Layer::parse_list(text, activation.unwrap_or(usual))?,
+            (None, Some(activation)) => {
+                recipe.iter().map(|layer| layer.with_activation(activation)).collect()
+            }
+            (None, None) => recipe.to_vec(),
+        };
+        let Some(share) = self.dropout else { return Ok(layers) };
+        let with_dropout = |layer| match layer {
+            Layer::Dropout(_) => Vec::new(),
+            Layer::Dense(..) if share != 0.0 => vec![layer, Layer::Dropout(share)],
+            _ => vec![layer],
+        };
+        Ok(layers.into_iter().flat_map(with_dropout).collect())
+    }
+
+    fn steps(&self, step_size: Option<f64>, rows: usize, settings: &Settings) -> Schedule {
+        let peak = step_size.unwrap_or(settings.schedule.peak());
+        let per_epoch =
+            ((rows as f64 * (1.0 - settings.validation)) / settings.batch_size as f64).ceil();
+        let schedule = match self.schedule {
+            None if step_size.is_none() => settings.schedule,
+            None => settings.schedule.with_peak(peak),
+            Some(Decay::Fixed) => Schedule::fixed(peak),
+            Some(Decay::Decreasing) => Schedule::decreasing(1.0, per_epoch - 1.0).with_peak(peak),
+            Some(Decay::Step) => {
+                Schedule::step(peak, 0.1, (per_epoch * settings.epochs as f64 / 3.0).ceil() as u64)
+            }
+            Some(Decay::Cosine) => Schedule::cosine(peak).with_warm_up(0.1),
+        };
+        self.warm_up.map_or(schedule, |share| schedule.with_warm_up(share))
+    }
+}

@@ -1,0 +1,233 @@
+//! Tables and images behind one type.
+
+mod images;
+#[cfg(feature = "pictures")]
+mod pictures;
+
+use std::path::{Path, PathBuf};
+
+use derive_setters::Setters;
+use mnist_io::{Dataset, Images};
+use ndarray::{Array1, Array2};
+use sgd_core::{Features, Targets};
+use sgd_table::{Column, Options, Origins, Reader, Roles, Rows, Schema, Summary, Table};
+
+use crate::{Error, Layout, Result};
+
+/// What errors call a table that is in memory.
+const IN_MEMORY: &str = "the data";
+
+/// How to read data.
+#[derive(Clone, Debug, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
+pub struct Reading {
+    /// How a table's file is written.
+    pub options: Options,
+    /// What a table's columns are for.
+    pub roles: Roles,
+    /// Swaps the rows and columns of images, which turns EMNIST upright.
+    pub transpose: bool,
+}
+
+impl Reading {
+    /// For a table in which to predict this column.
+    pub fn for_target(column: &str) -> Self {
+        Self::default().with_roles(Roles::default().with_target(column))
+    }
+}
+
+/// Rows of features and their targets, in memory.
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub(crate) path: PathBuf,
+    layout: Layout,
+    x: Store,
+    values: Array1<f64>,
+    /// A label that the layout lacks is one past its last class.
+    labels: Array1<u32>,
+    columns: Vec<Summary>,
+    origins: Origins,
+    notes: Vec<String>,
+    warnings: Vec<String>,
+    test: Option<Box<Data>>,
+}
+
+#[derive(Clone, Debug)]
+enum Store {
+    Table(Array2<f64>),
+    Images(Images),
+    Rescaled(Array2<f32>),
+}
+
+impl Data {
+    /// Reads `mnist`, which is built in; a folder of IDX files; or a table: delimited text, plain
+    /// or gzipped, an Excel workbook or a Parquet file. `-` is standard input.
+    pub fn open(path: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
+        let path = path.as_ref();
+        if Dataset::is_member(path) && path.is_file() {
+            return Err(Error::file(path, "this is one file of an IDX data set; give its folder"));
+        }
+        if is_table(path) {
+            Self::read(path, Reader::open(path, &reading.options, None)?, &reading.roles)
+        } else {
+            Self::open_images(path, reading.transpose)
+        }
+    }
+
+    /// Takes a table that is in memory, and types its columns as [`Data::open`] would a file's.
+    ///
+    /// ```
+    /// use sgd::table::Column;
+    ///
+    /// let columns = vec![
+    ///     Column::numbers("area", vec![50.0, 31.0, f64::NAN, 40.0]),
+    ///     Column::texts("district", ["north", "south", "north", "south"]),
+    ///     Column::numbers("rent", vec![700.0, 380.0, 910.0, 520.0]),
+    /// ];
+    /// let data = sgd::Data::from_columns(columns, &sgd::Reading::for_target("rent"))?;
+    /// assert_eq!(data.layout().width(), 2);
+    /// # Ok::<(), sgd::Error>(())
+    /// ```
+    pub fn from_columns(columns: Vec<Column>, reading: &Reading) -> Result<Self> {
+        let reader = Reader::from_columns(IN_MEMORY, columns, &reading.options)?;
+        Self::read(IN_MEMORY.as_ref(), reader, &reading.roles)
+    }
+
+    /// Reads data to score a model on, by the model's `layout`. Of an IDX folder it takes the test
+    /// files if there are any.
+    pub fn open_like(path: impl AsRef<Path>, layout: &Layout, options: &Options) -> Result<Self> {
+        let path = path.as_ref();
+        match (layout, is_table(path)) {
+            (Layout::Table(schema), true) => {
+                Self::read_like(path, Reader::open(path, options, Some(schema))?, schema)
+            }
+            (Layout::Images(layout), false) => {
+                Self::images_like(path, layout, images::open(path, Dataset::open_for_scoring)?)
+            }
+            (Layout::Table(_), false) => {
+                images::open(path, Dataset::open_for_scoring)?;
+                Err(Error::file(path, "these are images, but the model takes a table"))
+            }
+            (Layout::Images(_), true) => Err(Error::file(
+                path,
+                "the model takes images; give mnist, or a folder of IDX files",
+            )),
+        }
+    }
+
+    /// Takes a table that is in memory to score a model on, by the model's `layout`.
+    pub fn from_columns_like(
+        columns: Vec<Column>,
+        layout: &Layout,
+        options: &Options,
+    ) -> Result<Self> {
+        let Layout::Table(schema) = layout else {
+            return Err(Error::Unsupported("the model takes images, not a table".into()));
+        };
+        Self::read_like(
+            IN_MEMORY.as_ref(),
+            Reader::from_columns(IN_MEMORY, columns, options)?,
+            schema,
+        )
+    }
+
+    fn read(path: &Path, reader: Reader, roles: &Roles) -> Result<Self> {
+        let Table { schema, x, y, origins, columns, notes, warnings, .. } =
+            Table::read(reader, roles)?;
+        Ok(Self {
+            origins,
+            columns,
+            notes,
+            warnings,
+            ..Self::new(path, Layout::Table(schema), Store::Table(x), y)
+        })
+    }
+
+    fn read_like(path: &Path, reader: Reader, schema: &Schema) -> Result<Self> {
+        let mut rows = Rows::new(reader, schema, true)?;
+        let batch = rows.next_batch(usize::MAX)?;
+        if batch.y.is_empty() {
+            return Err(Error::file(path, "it has no row with a target"));
+        }
+        let data = Self::new(path, Layout::Table(schema.clone()), Store::Table(batch.x), batch.y);
+        Ok(Self { origins: batch.origins, notes: rows.notes(), warnings: rows.warnings(), ..data })
+    }
+
+    /// `y` holds values, or the indices of classes.
+    fn new(path: &Path, layout: Layout, x: Store, y: Array1<f64>) -> Self {
+        let (labels, values) = match layout.classes() {
+            Some(_) => (y.mapv(|class| class as u32), Array1::default(0)),
+            None => (Array1::default(0), y),
+        };
+        Self {
+            path: path.into(),
+            layout,
+            x,
+            values,
+            labels,
+            columns: Vec::new(),
+            origins: Origins::default(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            test: None,
+        }
+    }
+
+    /// What the features and the target are.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.features().rows()
+    }
+
+    /// The features: pixels, or numbers and category codes with NaN for missing.
+    pub fn features(&self) -> Features<'_> {
+        match &self.x {
+            Store::Table(x) => x.into(),
+            Store::Images(images) => images.features(),
+            Store::Rescaled(x) => x.into(),
+        }
+    }
+
+    /// The targets, which have no rows if no target was named.
+    pub fn targets(&self) -> Targets<'_> {
+        match self.layout.classes() {
+            Some(classes) => Targets::Classes { labels: self.labels.view(), count: classes.len() },
+            None => (&self.values).into(),
+        }
+    }
+
+    /// An IDX folder's test images.
+    pub fn test(&self) -> Option<&Self> {
+        self.test.as_deref()
+    }
+
+    /// Each column of a table as it was understood.
+    pub fn columns(&self) -> &[Summary] {
+        &self.columns
+    }
+
+    /// What was read, used and left out, in sentences.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// What may have been misread, each with the setting that decides it.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Where the rows stood in their file, before any were left out.
+    pub fn origins(&self) -> &Origins {
+        &self.origins
+    }
+}
+
+/// What is left is `mnist`, a folder, a prefix of IDX files' names, or nothing.
+fn is_table(path: &Path) -> bool {
+    path == Path::new("-") || (path.exists() && !path.is_dir() && path.as_os_str() != "mnist")
+}
