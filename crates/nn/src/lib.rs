@@ -16,20 +16,14 @@
 //! # Ok::<(), sgd_core::Error>(())
 //! ```
 
-// Each module imports only from those above it.
+// `training` imports `network`, which imports `layers`, which imports `kernels`, and never back.
 mod kernels;
-
 mod layers;
-
 mod network;
-
 pub mod plain;
 mod training;
 
-pub use layers::Layer;
-pub use layers::activation::Activation;
-pub use layers::shape::Shape;
-pub use layers::window::Window;
+pub use layers::{Activation, Layer, Shape, Window};
 pub use network::Network;
 pub use network::architecture::{Architecture, Output};
 pub use network::weights::{Initialization, Weights};

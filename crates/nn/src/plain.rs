@@ -48,11 +48,8 @@ impl<'a> SquaredError<'a> {
 
 /// A tuned network's parameters as θ: each layer's matrix, row by row, and then its biases.
 pub fn parameters(network: &Network) -> Array1<f32> {
-    network
-        .weights()
-        .into_iter()
-        .flat_map(|layer| layer.matrix.into_iter().chain(layer.biases))
-        .collect()
+    let layers = network.weights().into_iter();
+    layers.flat_map(|layer| layer.matrix.into_iter().chain(layer.biases)).collect()
 }
 
 impl<T: Real> FiniteSum<T> for SquaredError<'_> {

@@ -3,14 +3,13 @@
 //! Lanes never mix here, so these kernels can use the machine's own vector width.
 
 use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
-use super::tiles::{for_each_tile, widest};
+use super::tiles::for_each_tile;
 use super::vector::Block;
 
-/// With an input and a weight beside them, 13 sums fit AVX2's 16 registers.
-const fn widest_tile<S: Simd>() -> usize {
-    widest::<S>(13, 13, 4)
-}
+/// With an input and a weight beside them, this many sums fit AVX2's 16 registers.
+const WIDEST_TILE: usize = 13;
 
 /// Runs `$body` with each entry's value and its row's part of a tile. A tile of whole rows gets a
 /// loop of its own, whose constant pitch saves a third of the instructions on narrow layers.
@@ -31,8 +30,9 @@ macro_rules! for_each_row {
 }
 
 /// `sums` += Σ value × `matrix`'s row `index`, over the first `columns` columns of a matrix whose
-/// rows are `pitch` apart.
-#[inline(always)]
+/// rows are `pitch` apart. Inlined, its loops would run short of registers.
+#[simd]
+#[inline(never)]
 pub(crate) fn add_rows<S: Simd>(
     simd: S,
     entries: impl Iterator<Item = (usize, f32)> + Clone,
@@ -41,16 +41,19 @@ pub(crate) fn add_rows<S: Simd>(
     sums: &mut [f32],
 ) {
     let lanes = S::f32s::LEN;
-    for_each_tile!(columns.div_ceil(lanes), widest_tile::<S>(), |first, WIDTH| {
-        let tile = &mut sums[first * lanes..][..WIDTH * lanes];
+    for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, width, WIDTH| {
+        let tile = &mut sums[first * lanes..][..width * lanes];
         let mut registers = load_tile::<S, WIDTH>(simd, tile);
-        for_each_row!(entries, pitch, first * lanes, WIDTH * lanes, |row, value| {
-            let row = load_tile::<S, WIDTH>(simd, &matrix[row]);
-            for j in 0..WIDTH {
-                registers[j] = row[j].mul_add_precise(value, registers[j]);
+        for_each_row!(entries, pitch, first * lanes, width * lanes, |row, value| {
+            let row = &matrix[row];
+            for (j, sum) in registers[..width].iter_mut().enumerate() {
+                let weights = S::f32s::from_slice(simd, &row[j * lanes..][..lanes]);
+                *sum = weights.mul_add_precise(value, *sum);
             }
         });
-        store_tile::<S, WIDTH>(registers, tile);
+        for (register, sums) in registers.iter().zip(tile.chunks_exact_mut(lanes)) {
+            register.store_slice(sums);
+        }
     });
 }
 
@@ -66,11 +69,11 @@ pub(crate) fn update_rows<S: Simd>(
 ) {
     let pitch = change.len();
     let lanes = S::f32s::LEN;
-    for_each_tile!(columns.div_ceil(lanes), widest_tile::<S>(), |first, WIDTH| {
-        let registers = load_tile::<S, WIDTH>(simd, &change[first * lanes..][..WIDTH * lanes]);
-        for_each_row!(entries, pitch, first * lanes, WIDTH * lanes, |row, value| {
+    for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, width, WIDTH| {
+        let registers = load_tile::<S, WIDTH>(simd, &change[first * lanes..][..width * lanes]);
+        for_each_row!(entries, pitch, first * lanes, width * lanes, |row, value| {
             let row = &mut matrix[row];
-            for (j, change) in registers.iter().enumerate() {
+            for (j, change) in registers[..width].iter().enumerate() {
                 let weights = &mut row[j * lanes..][..lanes];
                 let before = S::f32s::from_slice(simd, weights);
                 change.mul_add_precise(value, before).store_slice(weights);
@@ -82,17 +85,10 @@ pub(crate) fn update_rows<S: Simd>(
 #[inline(always)]
 fn load_tile<S: Simd, const WIDTH: usize>(simd: S, values: &[f32]) -> [S::f32s; WIDTH] {
     let mut registers = [S::f32s::splat(simd, 0.0); WIDTH];
-    for (j, register) in registers.iter_mut().enumerate() {
-        *register = S::f32s::from_slice(simd, &values[j * S::f32s::LEN..][..S::f32s::LEN]);
+    for (register, values) in registers.iter_mut().zip(values.chunks_exact(S::f32s::LEN)) {
+        *register = S::f32s::from_slice(simd, values);
     }
     registers
-}
-
-#[inline(always)]
-fn store_tile<S: Simd, const WIDTH: usize>(registers: [S::f32s; WIDTH], values: &mut [f32]) {
-    for (j, register) in registers.iter().enumerate() {
-        register.store_slice(&mut values[j * S::f32s::LEN..][..S::f32s::LEN]);
-    }
 }
 
 /// `to` += `value` × `from`.

@@ -5,3 +5,11 @@ pub(crate) mod matvec;
 pub(crate) mod sparse;
 pub(crate) mod tiles;
 pub(crate) mod vector;
+
+/// What it takes to write a kernel.
+pub(crate) mod prelude {
+    pub(crate) use fearless_simd::prelude::*;
+    pub(crate) use fearless_simd_macros::simd;
+
+    pub(crate) use super::vector::*;
+}

@@ -3,6 +3,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8, u32x16};
+use fearless_simd_macros::simd;
 use sgd_core::Features;
 
 use super::vector::{LANES, Vector};
@@ -35,22 +36,24 @@ impl SparseRow {
     #[inline(always)]
     pub(crate) fn compact<S: Simd>(&mut self, simd: S, dense: &[f32]) {
         self.make_room(dense.len());
+        let indices = self.indices.as_mut_slice();
         let mut count = 0;
-        let mut indices = u32x8::from_fn(simd, |lane| lane as u32);
+        let mut next = u32x8::from_fn(simd, |lane| lane as u32);
         for line in dense.as_chunks::<8>().0 {
             let non_zero = !f32x8::load_array_ref(simd, line).simd_eq(0.0);
-            indices.compress(non_zero).store_slice(&mut self.indices[count..count + 8]);
+            next.compress(non_zero).store_slice(&mut indices[count..count + 8]);
             count += non_zero.to_bitmask().count_ones() as usize;
-            indices += 8;
+            next += 8;
         }
-        for (value, &index) in self.values.iter_mut().zip(&self.indices[..count]) {
+        for (value, &index) in self.values.iter_mut().zip(&indices[..count]) {
             *value = dense[index as usize];
         }
         self.count = count;
     }
 
     /// Takes the non-zero features of a `row`.
-    #[inline(always)]
+    #[simd]
+    #[inline(never)]
     pub(crate) fn read<S: Simd>(&mut self, simd: S, features: &Features, row: usize) {
         self.make_room(features.columns());
         let indices = self.indices.as_mut_slice();

@@ -14,12 +14,10 @@ pub(crate) type Vector<S> = f32x16<S>;
 /// Calls a `#[simd]` function with this CPU's instruction set as its first argument. A large one
 /// with several callers should be `#[inline(never)]`, or each of them compiles it again.
 macro_rules! vectorized {
-    ($($function:ident)::+($($argument:expr),* $(,)?)) => {
-        fearless_simd::dispatch!(
-            sgd_core::simd::level(),
-            simd => $($function)::+(simd, $($argument),*)
-        )
-    };
+    ($($function:ident)::+($($argument:expr),* $(,)?)) => {{
+        let level = sgd_core::simd::level();
+        fearless_simd::dispatch!(level, simd => $($function)::+(simd, $($argument),*))
+    }};
 }
 pub(crate) use vectorized;
 

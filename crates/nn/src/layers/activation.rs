@@ -1,7 +1,6 @@
-use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::kernels::vector::{Block, Vector, exp};
+use crate::kernels::prelude::*;
 
 /// The function a = h(z) that a unit applies to its weighted sum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

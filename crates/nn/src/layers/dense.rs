@@ -1,16 +1,15 @@
 //! Units that each see every input.
 
-use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
+use std::ops::Range;
 
 use super::activation::Activation;
-use super::affine::{self, transpose_deltas};
+use super::affine;
 use super::kind::{Backward, Forward, GradientSum, Kind};
-use super::layout::Layout;
-use super::shape::Shape;
+use super::layout::{Layout, Shape};
 use crate::kernels::matmul::{self, Terms};
 use crate::kernels::matvec::add_scaled;
-use crate::kernels::vector::{Block, LANES, floats, floats_mut, transpose, vectorized};
+use crate::kernels::prelude::*;
+use crate::kernels::sparse::SparseRow;
 
 pub(super) struct Dense {
     pub units: usize,
@@ -18,10 +17,6 @@ pub(super) struct Dense {
 }
 
 impl Kind for Dense {
-    fn needs_images(&self) -> bool {
-        false
-    }
-
     fn is_dense(&self) -> bool {
         true
     }
@@ -35,16 +30,11 @@ impl Kind for Dense {
         Ok(Layout { taps: input.size(), weight_sets: 1, bias_sets: 1, activation, ..layout })
     }
 
-    fn indices(&self, layout: &Layout) -> Vec<u32> {
-        (0..layout.inputs as u32).collect()
-    }
-
     /// a′ (inputs) → a = h(Wa′ + b) (units), with W (units, inputs) and b (units).
-    fn forward(&self, layout: &Layout, pass: Forward) {
-        if pass.non_zero.is_some() {
-            vectorized!(forward_sparse(layout, pass));
-        } else {
-            vectorized!(affine::forward(layout, pass));
+    fn forward(&self, layout: &Layout, mut pass: Forward) {
+        match pass.non_zero.take() {
+            Some(non_zero) => vectorized!(forward_sparse(layout, non_zero, pass)),
+            None => vectorized!(affine::forward(layout, pass)),
         }
     }
 
@@ -54,7 +44,7 @@ impl Kind for Dense {
         affine::backward(layout, pass, |layout, pass| {
             let (inputs, deltas) = pass.saved.split_at_mut(layout.inputs);
             inputs.copy_from_slice(&pass.inputs[..layout.inputs]);
-            vectorized!(transpose_deltas(layout, pass.output_gradient, deltas));
+            vectorized!(affine::by_example(layout, pass.output_gradient, deltas));
         });
     }
 
@@ -70,9 +60,8 @@ impl Kind for Dense {
 
 /// The forward pass from the non-zero inputs alone. It adds the full product's terms in their order.
 #[simd]
-fn forward_sparse<S: Simd>(simd: S, layout: &Layout, pass: Forward) {
-    let Forward { parameters, inputs, outputs, non_zero, scratch: sums, .. } = pass;
-    let non_zero = non_zero.expect("the inputs are sparse");
+fn forward_sparse<S: Simd>(simd: S, layout: &Layout, non_zero: &mut SparseRow, pass: Forward) {
+    let Forward { parameters, inputs, outputs, scratch: sums, .. } = pass;
     let Layout { units, pitch, .. } = *layout;
     let blocks = units.div_ceil(LANES);
     non_zero.compact(simd, floats(&inputs[..layout.inputs]));
@@ -93,50 +82,26 @@ fn forward_sparse<S: Simd>(simd: S, layout: &Layout, pass: Forward) {
 fn add_gradient<S: Simd>(simd: S, layout: &Layout, sum: GradientSum) {
     let GradientSum { rows, gradient, saved, saved_pitch, non_zero } = sum;
     let Layout { units, pitch, .. } = *layout;
-    let inputs = layout.saved.start + rows.start;
-    let factors =
-        Factors { saved, saved_pitch, inputs, deltas: layout.saved.start + layout.inputs };
+    let count = saved.len() / saved_pitch;
+    let inputs = &saved[layout.saved.start + rows.start..];
+    let inputs = move |term: usize, taps: Range<usize>| &inputs[term * saved_pitch..][taps];
+    let deltas = &saved[layout.saved.start + layout.inputs..];
     let weight_rows = rows.end.min(layout.inputs) - rows.start;
     let (weights, biases) = gradient.split_at_mut(weight_rows * pitch);
-    for term in 0..factors.count() {
-        matmul::add_column_sums(simd, factors.deltas(term), biases);
+    for deltas in deltas.chunks(saved_pitch) {
+        matmul::add_column_sums(simd, deltas, biases);
     }
     let Some(non_zero) = non_zero else {
-        return matmul::add_outer_products(simd, &factors, units, (weights, pitch));
+        let inputs = move |term, taps| inputs(term, taps).iter();
+        let terms = Terms { count, inputs, deltas, pitch: saved_pitch };
+        return matmul::add_outer_products(simd, &terms, units, (weights, pitch));
     };
     let blocks = units.div_ceil(LANES);
-    for term in 0..factors.count() {
-        non_zero.compact(simd, floats(&saved[term * saved_pitch + inputs..][..weight_rows]));
-        let deltas = factors.deltas(term);
+    for (term, deltas) in deltas.chunks(saved_pitch).enumerate() {
+        non_zero.compact(simd, floats(inputs(term, 0..weight_rows)));
         for (index, input) in non_zero.entries() {
             let deltas = &deltas[index % LANES * pitch..][..blocks];
             add_scaled(simd, &mut weights[index / LANES * pitch..][..blocks], input, deltas);
         }
-    }
-}
-
-/// Where a′ and δ begin in what each micro-batch saved.
-struct Factors<'a> {
-    saved: &'a [Block],
-    saved_pitch: usize,
-    inputs: usize,
-    deltas: usize,
-}
-
-impl Terms for Factors<'_> {
-    #[inline(always)]
-    fn count(&self) -> usize {
-        self.saved.len() / self.saved_pitch
-    }
-
-    #[inline(always)]
-    fn inputs<const TAPS: usize>(&self, term: usize, first: usize) -> [&Block; TAPS] {
-        let inputs = &self.saved[term * self.saved_pitch + self.inputs + first..][..TAPS];
-        std::array::from_fn(|tap| &inputs[tap])
-    }
-
-    #[inline(always)]
-    fn deltas(&self, term: usize) -> &[Block] {
-        &self.saved[term * self.saved_pitch + self.deltas..]
     }
 }

@@ -2,23 +2,16 @@
 //! gradients holds one value for sixteen examples, which the shapes in the comments leave out.
 
 use std::ops::Range;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
-use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
-
-use super::layout::Layout;
-use super::shape::Shape;
+use super::layout::{Layout, Shape};
+use crate::kernels::prelude::*;
 use crate::kernels::sparse::SparseRow;
-use crate::kernels::vector::{Block, LANES, vectorized};
 
-pub(crate) trait Kind {
-    fn needs_images(&self) -> bool;
-
+/// Its bounds pass on to the public `Trainer`.
+pub(crate) trait Kind: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Its sizes on this input, or why it cannot be built there.
     fn layout(&self, input: Shape) -> Result<Layout, String>;
-
-    /// What [`Layout::indices`] should hold.
-    fn indices(&self, layout: &Layout) -> Vec<u32>;
 
     fn forward(&self, layout: &Layout, pass: Forward);
 
@@ -43,6 +36,9 @@ pub(crate) trait Kind {
     }
 }
 
+/// Each example's key to its random draws, in training only.
+pub(crate) type Keys = Option<[u32; LANES]>;
+
 pub(crate) struct Forward<'a> {
     pub parameters: &'a [Block],
     /// After them comes a block of zeros, for padding to read.
@@ -50,8 +46,7 @@ pub(crate) struct Forward<'a> {
     pub outputs: &'a mut [Block],
     /// Present if most inputs are zero.
     pub non_zero: Option<&'a mut SparseRow>,
-    /// Each example's key to its random draws, in training only.
-    pub keys: Option<&'a [u32; LANES]>,
+    pub keys: Keys,
     pub scratch: &'a mut Vec<Block>,
 }
 
@@ -68,7 +63,7 @@ pub(crate) struct Backward<'a> {
     pub needs_input_gradient: bool,
     /// For what [`Kind::add_gradient`] will need.
     pub saved: &'a mut [Block],
-    pub keys: &'a [u32; LANES],
+    pub keys: Keys,
     pub scratch: &'a mut Vec<Block>,
 }
 

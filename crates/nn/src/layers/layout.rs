@@ -1,8 +1,37 @@
+//! The sizes of a layer's values and parameters.
+
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::activation::Activation;
-use super::shape::Shape;
 use crate::kernels::vector::LANES;
+
+/// The size of a layer's values, which lie row by row with each position's maps together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    /// Rows.
+    pub height: usize,
+    /// Columns.
+    pub width: usize,
+    /// Values at each position: colours, maps or a dense layer's units.
+    pub maps: usize,
+}
+
+impl Shape {
+    pub(crate) fn flat(maps: usize) -> Self {
+        Self { height: 1, width: 1, maps }
+    }
+
+    pub(crate) fn positions(&self) -> usize {
+        self.height.saturating_mul(self.width)
+    }
+
+    /// The number of values.
+    pub fn size(&self) -> usize {
+        self.positions().saturating_mul(self.maps)
+    }
+}
 
 /// A layer's sizes, and where its parameters lie in the network's one flat buffer.
 ///
@@ -20,8 +49,10 @@ pub(crate) struct Layout {
     pub units: usize,
     /// Inputs that a unit sees.
     pub taps: usize,
-    /// Points of the input that a unit sees.
-    pub area: usize,
+    /// The side of a unit's patch, which `stride` and `padding` place on the input.
+    pub size: usize,
+    pub stride: usize,
+    pub padding: usize,
     pub weight_sets: usize,
     pub bias_sets: usize,
     pub activation: Activation,
@@ -29,8 +60,6 @@ pub(crate) struct Layout {
     pub pitch: usize,
 
     // The network fills in the rest, once it knows that the sizes are within its limits.
-    /// Layers before this one.
-    pub depth: usize,
     /// The input at each tap of each position; `inputs` stands for the padding.
     pub indices: Vec<u32>,
     /// Its blocks among the network's parameters: the weights, and then the biases.
@@ -50,17 +79,38 @@ impl Layout {
             positions: output.positions(),
             units: output.maps,
             taps: 0,
-            area: 1,
+            size: 1,
+            stride: 1,
+            padding: 0,
             weight_sets: 0,
             bias_sets: 0,
             activation: Activation::Identity,
             // Rows a multiple of 512 bytes apart would compete for a few of the cache's sets.
             pitch: blocks + usize::from(blocks.is_multiple_of(8)),
-            depth: 0,
             indices: Vec::new(),
             parameters: 0..0,
             saved: 0..0,
         }
+    }
+
+    /// What `indices` should hold: im2col, without the copying.
+    pub(crate) fn patches(&self) -> Vec<u32> {
+        let Self { input, output, size, .. } = *self;
+        let along = |step: usize, offset: usize, side: usize| {
+            (step * self.stride + offset).checked_sub(self.padding).filter(|&at| at < side)
+        };
+        let mut indices = Vec::new();
+        for position in 0..self.positions {
+            for point in 0..size * size {
+                let y = along(position / output.width, point / size, input.height);
+                let x = along(position % output.width, point % size, input.width);
+                indices.extend((0..self.taps / (size * size)).map(|map| match (y, x) {
+                    (Some(y), Some(x)) => ((y * input.width + x) * input.maps + map) as u32,
+                    _ => self.inputs as u32,
+                }));
+            }
+        }
+        indices
     }
 
     pub(crate) fn outputs(&self) -> usize {

@@ -1,26 +1,17 @@
 //! Maps of units that each see a patch, with weights and a bias of their own.
 
-use super::affine;
+use super::affine::{self, save_gradient};
 use super::kind::{Backward, Forward, Kind};
-use super::layout::Layout;
-use super::shape::Shape;
+use super::layout::{Layout, Shape};
 use super::window::Window;
 use crate::kernels::vector::vectorized;
 
 pub(super) struct Local(pub Window);
 
 impl Kind for Local {
-    fn needs_images(&self) -> bool {
-        true
-    }
-
     fn layout(&self, input: Shape) -> Result<Layout, String> {
         let layout = self.0.layout(input, input.maps)?;
         Ok(Layout { weight_sets: layout.positions, bias_sets: layout.positions, ..layout })
-    }
-
-    fn indices(&self, layout: &Layout) -> Vec<u32> {
-        self.0.indices(layout)
     }
 
     /// a′ (height′, width′, maps′) → a = h(W·patch + b) (height, width, maps), with
@@ -32,6 +23,6 @@ impl Kind for Local {
     /// ∂loss/∂a (height, width, maps) → ∂loss/∂a′ (height′, width′, maps′), and the gradients of
     /// each position's W and b.
     fn backward(&self, layout: &Layout, pass: Backward) {
-        affine::backward(layout, pass, affine::save_gradient);
+        affine::backward(layout, pass, |layout, pass| vectorized!(save_gradient(layout, pass)));
     }
 }

@@ -1,38 +1,18 @@
 //! The largest value in each square of each map.
 
-use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
-
-use super::activation::Activation;
 use super::kind::{Backward, Forward, Kind};
-use super::layout::Layout;
-use super::shape::Shape;
+use super::layout::{Layout, Shape};
 use super::window::Window;
-use crate::kernels::vector::{Block, Vector, vectorized};
+use crate::kernels::prelude::*;
 
 pub(super) struct MaxPool {
     pub size: usize,
 }
 
-impl MaxPool {
-    fn window(&self, input: Shape) -> Window {
-        let window = Window::new(input.maps, self.size).with_stride(self.size);
-        window.with_activation(Activation::Identity)
-    }
-}
-
 impl Kind for MaxPool {
-    fn needs_images(&self) -> bool {
-        true
-    }
-
     fn layout(&self, input: Shape) -> Result<Layout, String> {
-        self.window(input).layout(input, 1)
-    }
-
-    /// The first map's squares. Each other map's lie just after them.
-    fn indices(&self, layout: &Layout) -> Vec<u32> {
-        self.window(layout.input).indices(layout)
+        // The indices list the first map's squares. Each other map's lie just after them.
+        Window::new(input.maps, self.size).with_stride(self.size).layout(input, 1)
     }
 
     fn forward(&self, layout: &Layout, pass: Forward) {

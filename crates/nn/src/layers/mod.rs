@@ -1,25 +1,26 @@
 //! The list of the kinds of layer, and their text. Each has a file that implements [`Kind`].
 
-pub(crate) mod activation;
+mod activation;
 mod affine;
 mod convolution;
 mod dense;
 mod dropout;
-pub(crate) mod kind;
-pub(crate) mod layout;
+mod kind;
+mod layout;
 mod local;
 mod max_pool;
-pub(crate) mod shape;
-pub(crate) mod window;
+mod window;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Result};
 
-use activation::Activation;
-use kind::Kind;
-use window::Window;
+pub use activation::Activation;
+pub(crate) use kind::{Backward, Forward, GradientSum, Keys, Kind};
+pub(crate) use layout::Layout;
+pub use layout::Shape;
+pub use window::Window;
 
 /// A layer of a network. [`Layer::parse_list`] reads them from text.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,14 +40,14 @@ pub enum Layer {
 }
 
 impl Layer {
-    /// Shows `job` the code for this kind of layer.
-    pub(crate) fn with_kind<T>(self, job: impl FnOnce(&dyn Kind) -> T) -> T {
+    /// The code for this kind of layer.
+    pub(crate) fn kind(self) -> Box<dyn Kind> {
         match self {
-            Self::Dense(units, activation) => job(&dense::Dense { units, activation }),
-            Self::Convolution(window) => job(&convolution::Convolution(window)),
-            Self::Local(window) => job(&local::Local(window)),
-            Self::MaxPool(size) => job(&max_pool::MaxPool { size }),
-            Self::Dropout(share) => job(&dropout::Dropout { share }),
+            Self::Dense(units, activation) => Box::new(dense::Dense { units, activation }),
+            Self::Convolution(window) => Box::new(convolution::Convolution(window)),
+            Self::Local(window) => Box::new(local::Local(window)),
+            Self::MaxPool(size) => Box::new(max_pool::MaxPool { size }),
+            Self::Dropout(share) => Box::new(dropout::Dropout { share }),
         }
     }
 
@@ -62,7 +63,10 @@ impl Layer {
 
     /// Whether its inputs must be images.
     pub fn needs_images(&self) -> bool {
-        self.with_kind(|kind| kind.needs_images())
+        match self {
+            Self::Convolution(_) | Self::Local(_) | Self::MaxPool(_) => true,
+            Self::Dense(..) | Self::Dropout(_) => false,
+        }
     }
 
     /// Reads layers separated by commas; `none` is the empty list.

@@ -4,8 +4,7 @@ use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 use super::activation::Activation;
-use super::layout::Layout;
-use super::shape::Shape;
+use super::layout::{Layout, Shape};
 
 /// How a layer's maps look at the maps below.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Setters, Serialize, Deserialize)]
@@ -29,14 +28,8 @@ pub struct Window {
 impl Window {
     /// `maps` maps over patches of `size` × `size`.
     pub fn new(maps: usize, size: usize) -> Self {
-        Self {
-            maps,
-            size,
-            stride: 1,
-            padding: 0,
-            activation: Activation::Relu,
-            bias_per_unit: false,
-        }
+        let activation = Activation::Relu;
+        Self { maps, size, stride: 1, padding: 0, activation, bias_per_unit: false }
     }
 
     /// Reads `sizes` such as `16@5`, and `options` such as `s2`.
@@ -84,9 +77,9 @@ impl Window {
         let Some((height, width)) = output_side(input.height).zip(output_side(input.width)) else {
             return Err(self.misfit(input));
         };
-        let area = size.saturating_mul(size);
-        let taps = area.saturating_mul(depth);
-        Ok(Layout { taps, area, activation, ..Layout::new(input, Shape { height, width, maps }) })
+        let taps = size.saturating_mul(size).saturating_mul(depth);
+        let layout = Layout::new(input, Shape { height, width, maps });
+        Ok(Layout { taps, size, stride, padding, activation, ..layout })
     }
 
     fn misfit(&self, input: Shape) -> String {
@@ -99,25 +92,5 @@ impl Window {
             "its {0} × {0} patch does not fit its {1} × {2} input; pad it, or pool less before it",
             self.size, input.height, input.width
         )
-    }
-
-    /// For each output position, the input at each tap of its patch: im2col, without the copying.
-    pub(super) fn indices(&self, layout: &Layout) -> Vec<u32> {
-        let Layout { input, output, area, taps, .. } = *layout;
-        let along = |step: usize, offset: usize, side: usize| {
-            (step * self.stride + offset).checked_sub(self.padding).filter(|&at| at < side)
-        };
-        let mut indices = Vec::new();
-        for position in 0..layout.positions {
-            for point in 0..area {
-                let y = along(position / output.width, point / self.size, input.height);
-                let x = along(position % output.width, point % self.size, input.width);
-                indices.extend((0..taps / area).map(|map| match (y, x) {
-                    (Some(y), Some(x)) => ((y * input.width + x) * input.maps + map) as u32,
-                    _ => layout.inputs as u32,
-                }));
-            }
-        }
-        indices
     }
 }

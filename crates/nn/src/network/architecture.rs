@@ -4,10 +4,7 @@ use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Loss, Result};
 
 use crate::kernels::vector::Block;
-use crate::layers::Layer;
-use crate::layers::activation::Activation;
-use crate::layers::layout::Layout;
-use crate::layers::shape::Shape;
+use crate::layers::{Activation, Layer, Layout, Shape};
 
 /// A larger batch goes through in rounds, so that memory does not grow with it.
 pub(crate) const MOST_MICRO_BATCHES: usize = 16;
@@ -44,12 +41,11 @@ impl Architecture {
                 Some(below) => (below.output, below.parameters.end, below.saved.end),
                 None => (self.input, 0, 0),
             };
-            let mut layout = layer.with_kind(|kind| kind.layout(input)).map_err(refuse)?;
+            let mut layout = layer.kind().layout(input).map_err(refuse)?;
             budget.spend(layer, &layout).map_err(refuse)?;
-            layout.depth = depth;
-            layout.indices = layer.with_kind(|kind| kind.indices(&layout));
+            layout.indices = layout.patches();
             layout.parameters = parameters..parameters + layout.rows() * layout.pitch;
-            layout.saved = saved..saved + layer.with_kind(|kind| kind.saved_blocks(&layout));
+            layout.saved = saved..saved + layer.kind().saved_blocks(&layout);
             layouts.push(layout);
         }
         Ok(layouts)

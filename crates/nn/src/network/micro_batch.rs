@@ -1,17 +1,14 @@
 //! The forward and backward passes of sixteen examples, one in each lane of a vector.
 
-use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
 use sgd_core::Features;
 
+use crate::kernels::prelude::*;
 use crate::kernels::sparse::SparseRow;
-use crate::kernels::vector::{Block, LANES, floats, floats_mut, transpose, vectorized, zeros};
-use crate::layers::Layer;
-use crate::layers::kind::{Backward, Forward};
-use crate::layers::layout::Layout;
+use crate::layers::{Backward, Forward, Keys, Kind, Layer, Layout};
 
 pub(crate) struct MicroBatch {
-    layers: Vec<Layer>,
+    layers: Vec<Box<dyn Kind>>,
+    pub keys: Keys,
     /// A row per example.
     features: Vec<Block>,
     /// Present if the first layer gains by skipping the features that are zero.
@@ -27,7 +24,8 @@ impl MicroBatch {
     pub(crate) fn new(layers: &[Layer], layouts: &[Layout], sparse: bool) -> Self {
         let sizes = std::iter::once(layouts[0].inputs).chain(layouts.iter().map(Layout::outputs));
         Self {
-            layers: layers.to_vec(),
+            layers: layers.iter().map(|layer| layer.kind()).collect(),
+            keys: None,
             features: zeros(layouts[0].inputs.next_multiple_of(LANES)),
             non_zero: sparse.then(SparseRow::default),
             activations: sizes.map(|size| zeros(size + 1)).collect(),
@@ -48,15 +46,8 @@ impl MicroBatch {
     }
 
     /// Computes every activation: as in training, if the examples have `keys`.
-    pub(crate) fn forward(
-        &mut self,
-        layouts: &[Layout],
-        parameters: &[Block],
-        keys: Option<&[u32; LANES]>,
-    ) {
-        let features = (floats(&self.features), self.features.len());
-        let inputs = (floats_mut(&mut self.activations[0]), LANES);
-        vectorized!(transpose((LANES, layouts[0].inputs), features, inputs));
+    pub(crate) fn forward(&mut self, layouts: &[Layout], parameters: &[Block]) {
+        vectorized!(by_feature(layouts[0].inputs, &self.features, &mut self.activations[0]));
         for (depth, (layer, layout)) in self.layers.iter().zip(layouts).enumerate() {
             let (below, above) = self.activations.split_at_mut(depth + 1);
             let pass = Forward {
@@ -64,10 +55,10 @@ impl MicroBatch {
                 inputs: &below[depth],
                 outputs: &mut above[0][..layout.outputs()],
                 non_zero: if depth == 0 { self.non_zero.as_mut() } else { None },
-                keys,
+                keys: keys_of_layer(self.keys, depth),
                 scratch: &mut self.scratch,
             };
-            layer.with_kind(|kind| kind.forward(layout, pass));
+            layer.forward(layout, pass);
         }
     }
 
@@ -90,7 +81,6 @@ impl MicroBatch {
         &mut self,
         layouts: &[Layout],
         parameters: &[Block],
-        keys: &[u32; LANES],
         saved: &mut [Block],
     ) {
         let lowest = layouts.iter().position(|layout| !layout.parameters.is_empty()).unwrap_or(0);
@@ -104,12 +94,16 @@ impl MicroBatch {
                 input_gradient: &mut below[depth],
                 needs_input_gradient: depth > lowest,
                 saved: &mut saved[layout.saved.clone()],
-                keys,
+                keys: keys_of_layer(self.keys, depth),
                 scratch: &mut self.scratch,
             };
-            self.layers[depth].with_kind(|kind| kind.backward(layout, pass));
+            self.layers[depth].backward(layout, pass);
         }
     }
+}
+
+fn keys_of_layer(keys: Keys, depth: usize) -> Keys {
+    keys.map(|keys| keys.map(|key| key.wrapping_add(depth as u32)))
 }
 
 #[simd]
@@ -120,4 +114,9 @@ fn copy_rows<S: Simd>(_: S, x: &Features, rows: &[usize], to: std::slice::Chunks
             None => features.fill(0.0),
         }
     }
+}
+
+#[simd]
+fn by_feature<S: Simd>(simd: S, columns: usize, from: &[Block], to: &mut [Block]) {
+    transpose(simd, (LANES, columns), (floats(from), from.len()), (floats_mut(to), LANES));
 }

@@ -11,8 +11,7 @@ use sgd_core::{Error, Features, History, Predict, Result};
 
 use crate::kernels::sparse::is_sparse;
 use crate::kernels::vector::{Block, LANES, floats};
-use crate::layers::layout::Layout;
-use crate::layers::shape::Shape;
+use crate::layers::{Layout, Shape};
 use architecture::{Architecture, Output};
 use micro_batch::MicroBatch;
 use weights::Weights;
@@ -34,7 +33,7 @@ impl Network {
         history: History,
     ) -> Result<Self> {
         let last = architecture.layers.last();
-        let ends_dense = last.is_some_and(|layer| layer.with_kind(|kind| kind.is_dense()));
+        let ends_dense = last.is_some_and(|layer| layer.kind().is_dense());
         Error::require(ends_dense, "the last layer", "not dense", "dense")?;
         let layouts = architecture.layouts()?;
         if let Output::Values(scales) = &architecture.output {
@@ -85,7 +84,7 @@ impl Network {
             || MicroBatch::new(&self.architecture.layers, &self.layouts, sparse),
             |micro_batch, (outputs, rows)| {
                 micro_batch.read(&x, rows);
-                micro_batch.forward(&self.layouts, &self.parameters, None);
+                micro_batch.forward(&self.layouts, &self.parameters);
                 for (lane, row) in outputs.chunks_mut(width).enumerate() {
                     micro_batch.copy_output(lane, row);
                     finish(row);

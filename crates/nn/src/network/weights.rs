@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Result, Seed};
 
 use crate::kernels::vector::{Block, LANES, floats_mut, zeros};
-use crate::layers::layout::Layout;
+use crate::layers::Layout;
 
 /// The parameters of a layer that has some, for z = Wa + b.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,7 +45,7 @@ impl Initialization {
         let uniform = Uniform::new_inclusive(-1.0, 1.0).expect("the range is not empty");
         let draw = |(index, layout): (u64, &Layout)| {
             let fan_in = layout.taps;
-            let fan_out = layout.area * layout.units;
+            let fan_out = layout.size * layout.size * layout.units;
             let r = match self {
                 Self::Thesis => 1.0,
                 Self::Glorot => (6.0 / (fan_in + fan_out) as f32).sqrt(),
@@ -77,10 +77,9 @@ fn bias_index(layout: &Layout, row: usize) -> usize {
 pub(crate) fn unpack(layouts: &[Layout], flat: &[f32]) -> Vec<Weights> {
     let copy = |layout: &Layout| {
         let Layout { weight_sets, bias_sets, units, taps, .. } = *layout;
-        Weights::new(
-            Array2::from_shape_fn((weight_sets * units, taps), |at| flat[weight_index(layout, at)]),
-            Array1::from_shape_fn(bias_sets * units, |row| flat[bias_index(layout, row)]),
-        )
+        let weight = |at| flat[weight_index(layout, at)];
+        let biases = Array1::from_shape_fn(bias_sets * units, |row| flat[bias_index(layout, row)]);
+        Weights::new(Array2::from_shape_fn((weight_sets * units, taps), weight), biases)
     };
     weighted(layouts).map(copy).collect()
 }

@@ -1,12 +1,10 @@
 use derive_setters::Setters;
-use fearless_simd::Simd;
-use fearless_simd_macros::simd;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Result, Seed};
 
-use crate::kernels::vector::vectorized;
-use crate::layers::shape::Shape;
+use crate::kernels::prelude::*;
+use crate::layers::Shape;
 
 /// A fresh random affine map for each training image in each epoch. Each part is uniform up to its
 /// limit, in either direction; the default changes nothing.
@@ -46,17 +44,12 @@ impl Distortion {
         let wide = 1.0 + within(self.scale);
         let tall = 1.0 + within(self.scale);
         let shear = within(self.shear);
-        let warp = Warp {
-            across: (wide * cosine, tall * sine),
-            down: (wide * (shear * cosine - sine), tall * (shear * sine + cosine)),
-            shift: (
-                within(self.shift) * shape.width as f32,
-                within(self.shift) * shape.height as f32,
-            ),
-        };
+        let across = (wide * cosine, tall * sine);
+        let down = (wide * (shear * cosine - sine), tall * (shear * sine + cosine));
+        let shift = [shape.width, shape.height].map(|side| within(self.shift) * side as f32);
         // A frame of zeros, one wide before the image and two after it, spares a test per pixel.
         framed.resize((shape.width + 3) * (shape.height + 3), 0.0);
-        vectorized!(resample(warp, shape, image, framed));
+        vectorized!(resample(Warp { across, down, shift }, shape, image, framed));
     }
 }
 
@@ -64,7 +57,7 @@ impl Distortion {
 struct Warp {
     across: (f32, f32),
     down: (f32, f32),
-    shift: (f32, f32),
+    shift: [f32; 2],
 }
 
 /// Resamples each map of `image` bilinearly, with zeros outside it.
@@ -73,7 +66,7 @@ fn resample<S: Simd>(_: S, warp: Warp, shape: Shape, image: &mut [f32], framed: 
     let Warp { across, down, shift } = warp;
     let Shape { height, width, maps } = shape;
     let centre = ((width - 1) as f32 / 2.0, (height - 1) as f32 / 2.0);
-    let moved = (1.0 + centre.0 + shift.0, 1.0 + centre.1 + shift.1);
+    let moved = (1.0 + centre.0 + shift[0], 1.0 + centre.1 + shift[1]);
     let pitch = width + 3;
     for map in 0..maps {
         for (y, line) in image.chunks_exact(width * maps).take(height).enumerate() {

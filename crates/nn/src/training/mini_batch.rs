@@ -38,7 +38,6 @@ impl MiniBatches {
         let last = &network.layouts[network.layouts.len() - 1];
         let worker = |_| Worker {
             micro_batch: MicroBatch::new(&network.architecture.layers, &network.layouts, sparse),
-            keys: [0; LANES],
             framed_image: Vec::new(),
             outputs: vec![0.0; last.units],
         };
@@ -49,7 +48,7 @@ impl MiniBatches {
             workers: (0..threads).map(worker).collect(),
             saved: zeros(micro_batches * pitch),
             pitch,
-            ranges: ParameterRange::cover(&network.layouts, settings.rule, sparse),
+            ranges: ParameterRange::cover(network, settings.rule, sparse),
         }
     }
 
@@ -92,9 +91,9 @@ impl MiniBatches {
             let examples = rows.chunks(LANES).zip(losses.chunks_mut(LANES));
             for ((rows, losses), saved) in examples.zip(saved.chunks_mut(self.pitch)) {
                 worker.read(network, epoch, rows);
-                worker.micro_batch.forward(layouts, parameters, Some(&worker.keys));
+                worker.micro_batch.forward(layouts, parameters);
                 worker.score(&epoch.cost, rows, weight, losses);
-                worker.micro_batch.backward(layouts, parameters, &worker.keys, saved);
+                worker.micro_batch.backward(layouts, parameters, saved);
             }
         });
     }
@@ -107,7 +106,7 @@ impl MiniBatches {
         is_first_round: bool,
         step_size: Option<f64>,
     ) {
-        let saved = (&self.saved[..micro_batches * self.pitch], self.pitch);
+        let saved = &self.saved[..micro_batches * self.pitch];
         let per_task = if self.workers.len() > 1 { 1 } else { self.ranges.len() };
         let mut rest = &mut network.parameters[..];
         let tasks = Vec::from_iter(self.ranges.iter_mut().map(|range| {
@@ -119,7 +118,7 @@ impl MiniBatches {
             if is_first_round {
                 range.gradient.fill(Block::default());
             }
-            range.add_gradient(&network.architecture.layers, &network.layouts, saved);
+            range.add_gradient(&network.layouts, saved, self.pitch);
             if let Some(step_size) = step_size {
                 range.optimizer.step(step_size, floats_mut(parameters), floats(&range.gradient));
             }
@@ -130,8 +129,6 @@ impl MiniBatches {
 /// One thread's working space.
 struct Worker {
     micro_batch: MicroBatch,
-    /// Each example's key to its dropout masks.
-    keys: [u32; LANES],
     framed_image: Vec<f32>,
     outputs: Vec<f64>,
 }
@@ -144,14 +141,16 @@ impl Worker {
             epoch.cost.y.prefetch(row);
         }
         self.micro_batch.read(&epoch.x, rows);
+        let mut keys = [0; LANES];
         for (lane, (&row, image)) in rows.iter().zip(self.micro_batch.features_mut()).enumerate() {
             let seed = epoch.noise.nth(row as u64);
-            self.keys[lane] = seed.value() as u32;
+            keys[lane] = seed.value() as u32;
             if let Some(distortion) = epoch.distortion {
                 let shape = network.architecture.input;
                 distortion.apply(seed.nth(0), shape, image, &mut self.framed_image);
             }
         }
+        self.micro_batch.keys = Some(keys);
     }
 
     /// Records each row's loss, and starts the backward pass from `weight` times its gradient.
@@ -160,9 +159,8 @@ impl Worker {
         for (lane, (&row, loss)) in rows.iter().zip(losses).enumerate() {
             self.micro_batch.copy_output(lane, &mut self.outputs);
             *loss = cost.differentiate(row, &mut self.outputs) as f32;
-            for (block, gradient) in
-                self.micro_batch.output_gradient().iter_mut().zip(&self.outputs)
-            {
+            let blocks = self.micro_batch.output_gradient();
+            for (block, gradient) in blocks.iter_mut().zip(&self.outputs) {
                 block.0[lane] = (weight * gradient) as f32;
             }
         }

@@ -1,14 +1,12 @@
 //! The tuned one-sample step: [`plain`](crate::plain)'s arithmetic, with the update fused into the
 //! backward pass so that no gradient is ever stored. A block here holds sixteen units of one example.
 
-use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
-
 use super::epoch::Epoch;
 use crate::kernels::matvec::{add_rows, update_rows};
+use crate::kernels::prelude::*;
 use crate::kernels::sparse::SparseRow;
-use crate::kernels::vector::{Block, LANES, Vector, floats, floats_mut, zeros};
-use crate::layers::layout::Layout;
+use crate::layers::Layout;
+use crate::network::Network;
 
 const PAGES_AHEAD: usize = 8;
 
@@ -23,13 +21,8 @@ struct OneSample {
 
 /// Takes a step for each example, and records its loss from before the step.
 #[simd]
-pub(super) fn train<S: Simd>(
-    simd: S,
-    layouts: &[Layout],
-    parameters: &mut [Block],
-    epoch: &Epoch,
-    losses: &mut [f32],
-) {
+pub(super) fn train<S: Simd>(simd: S, network: &mut Network, epoch: &Epoch, losses: &mut [f32]) {
+    let Network { layouts, parameters, .. } = network;
     let rows = || layouts.iter().map(|layout| zeros(layout.pitch)).collect();
     let mut pass = OneSample { input: SparseRow::default(), activations: rows(), changes: rows() };
     let last = layouts.len() - 1;
@@ -87,6 +80,7 @@ fn forward<S: Simd>(simd: S, layouts: &[Layout], parameters: &[Block], pass: &mu
 
 /// From −α·∂loss/∂a in the last layer's `changes`, updates every layer.
 #[simd]
+#[inline(never)]
 fn backward<S: Simd>(simd: S, layouts: &[Layout], parameters: &mut [Block], pass: &mut OneSample) {
     for (depth, layout) in layouts.iter().enumerate().rev() {
         let (weights, biases) =
@@ -126,9 +120,8 @@ fn propagate_and_update<S: Simd>(
     below: &mut [f32],
 ) {
     // Last row first: the forward pass has just left those in the nearest cache.
-    for ((row, &input), below) in
-        weights.chunks_exact_mut(change.len()).zip(inputs).zip(below).rev()
-    {
+    let rows = weights.chunks_exact_mut(change.len());
+    for ((row, &input), below) in rows.zip(inputs).zip(below).rev() {
         let mut sum = Vector::splat(simd, 0.0);
         for (weights, change) in row.iter_mut().zip(change) {
             let weight = weights.load(simd);

@@ -3,10 +3,7 @@ use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Loss, Result, Rule, Schedule};
 
 use super::distortion::Distortion;
-use crate::layers::Layer;
-use crate::layers::activation::Activation;
-use crate::layers::shape::Shape;
-use crate::layers::window::Window;
+use crate::layers::{Activation, Layer, Shape, Window};
 use crate::network::weights::Initialization;
 
 /// A network's layers and how to train it. Start from a recipe; the default is [`Settings::mlp`].
@@ -137,12 +134,9 @@ impl Settings {
             return Ok(Shape::flat(columns));
         };
         let pixels = height.saturating_mul(width);
-        Error::require(
-            pixels > 0 && columns.is_multiple_of(pixels),
-            "the image size",
-            format_args!("{height} × {width}"),
-            format_args!("a divisor of the {columns} features"),
-        )?;
+        let divides = pixels > 0 && columns.is_multiple_of(pixels);
+        let expected = format_args!("a divisor of the {columns} features");
+        Error::require(divides, "the image size", format_args!("{height} × {width}"), expected)?;
         Ok(Shape { height, width, maps: columns / pixels })
     }
 
@@ -151,7 +145,7 @@ impl Settings {
         self.batch_size == 1
             && self.rule.is_plain()
             && self.distortion.is_none()
-            && self.layers.iter().all(|layer| layer.with_kind(|kind| kind.is_dense()))
+            && self.layers.iter().all(|layer| layer.kind().is_dense())
     }
 }
 

@@ -103,15 +103,9 @@ impl<'a> Trainer<'a> {
     fn take_steps(&mut self) -> f64 {
         let epoch = self.epoch();
         let Self { network, losses, .. } = self;
-        if let Some(batches) = &mut self.batches {
-            batches.train(network, &epoch, losses);
-        } else {
-            vectorized!(one_sample::train(
-                &network.layouts,
-                &mut network.parameters,
-                &epoch,
-                losses
-            ));
+        match &mut self.batches {
+            Some(batches) => batches.train(network, &epoch, losses),
+            None => vectorized!(one_sample::train(network, &epoch, losses)),
         }
         losses.iter().copied().map(f64::from).sum::<f64>() / losses.len() as f64
     }
