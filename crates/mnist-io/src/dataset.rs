@@ -64,7 +64,8 @@ impl Dataset {
 
     /// Reads one file of images, and gives them all the label 0.
     pub fn open_unlabelled(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let (images, path) = (Idx::open(&path)?, path.as_ref().to_owned());
+        let images = Idx::open(&path)?;
+        let path = path.as_ref().to_owned();
         let count = if images.shape().contains(&0) {
             0
         } else {

@@ -139,7 +139,8 @@ impl<R: Read> Source<R> {
             Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error.into()),
             _ => {}
         }
-        let (expected, found) = (self.position + count, self.position + bytes.len() as u64);
+        let expected = self.position + count;
+        let found = self.position + bytes.len() as u64;
         if found < expected {
             return Err(Cause::CutOff { expected, found });
         }

@@ -89,9 +89,10 @@ impl Evaluation {
         predicted: &Array2<f64>,
         places: Vec<usize>,
     ) -> Result<Self> {
-        let (predicted, targets) = (predicted.select(Axis(0), &places), data.targets());
-        let (y, constant) =
-            (places.iter().map(|&row| targets.value(row)).collect(), aview1(&model.baseline));
+        let predicted = predicted.select(Axis(0), &places);
+        let targets = data.targets();
+        let y = places.iter().map(|&row| targets.value(row)).collect();
+        let constant = aview1(&model.baseline);
         let baseline = Scores::new(
             &model.layout,
             &constant.broadcast(predicted.dim()).expect("a baseline for each output"),

@@ -43,7 +43,8 @@ impl Trained {
                  penalty",
             ));
         };
-        let (rows, y) = (&self.training.places, &self.training.y);
+        let rows = &self.training.places;
+        let y = &self.training.y;
         if *data.layout() != self.model.layout || rows.last() >= Some(&data.rows()) {
             return Err(none("this is not the data that the model was fitted to"));
         }

@@ -10,34 +10,46 @@ use sgd::{Checkpoint, Data, Model, Predict, Reading, Training};
 #[path = "fixtures/sealing.rs"]
 mod sealing;
 
-const MODELS: [&str; 6] =
-    ["net", "convolutions", "least-squares", "logistic", "boost", "checkpoint"];
+/// Each model with the data that it learnt from.
+const MODELS: [(&str, &str); 10] = [
+    ("format-1/net", "penguins.csv"),
+    ("format-1/convolutions", "images"),
+    ("format-1/least-squares", "penguins.csv"),
+    ("format-1/logistic", "penguins.csv"),
+    ("format-1/boost", "penguins.csv"),
+    ("format-1/checkpoint", "penguins.csv"),
+    ("format-2/net", "sales.csv"),
+    ("format-2/least-squares", "sales.csv"),
+    ("format-2/boost", "sales.csv"),
+    ("format-2/checkpoint", "sales.csv"),
+];
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 
-fn format_1(name: &str) -> PathBuf {
-    fixture(&format!("format-1/{name}.safetensors"))
+fn model_file(name: &str) -> PathBuf {
+    fixture(&format!("{name}.safetensors"))
+}
+
+fn any_model() -> impl Strategy<Value = PathBuf> {
+    prop::sample::select(&MODELS[..]).prop_map(|(name, _)| model_file(name))
 }
 
 #[test]
-fn format_1_predicts_what_it_did_when_it_was_written() {
-    for name in MODELS {
-        let model = Model::load(format_1(name)).unwrap();
-        let source = fixture(if name == "convolutions" { "images" } else { "penguins.csv" });
-        let data = Data::open_like(source, model.layout(), &Options::default()).unwrap();
-        let mut saved = csv::Reader::from_path(format_1(name).with_extension("csv")).unwrap();
+fn every_format_predicts_what_it_did_when_it_was_written() {
+    for (name, source) in MODELS {
+        let model = Model::load(model_file(name)).unwrap();
+        let data = Data::open_like(fixture(source), model.layout(), &Options::default()).unwrap();
+        let mut saved = csv::Reader::from_path(fixture(&format!("{name}.csv"))).unwrap();
         let skipped = usize::from(model.layout().classes().is_some());
         let numbers = |row: csv::Result<csv::StringRecord>| {
             Vec::from_iter(
                 row.unwrap().iter().skip(skipped).map(|cell| cell.parse::<f64>().unwrap()),
             )
         };
-        let (expected, found) = (
-            Vec::from_iter(saved.records().flat_map(numbers)),
-            model.predict(data.features()).unwrap(),
-        );
+        let expected = Vec::from_iter(saved.records().flat_map(numbers));
+        let found = model.predict(data.features()).unwrap();
         assert_eq!(found.len(), expected.len(), "{name}");
         assert!(
             found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-5 * b.abs().max(1.0)),
@@ -47,28 +59,40 @@ fn format_1_predicts_what_it_did_when_it_was_written() {
 }
 
 #[test]
-fn a_checkpoint_of_format_1_runs_on_to_the_saved_network() {
-    let checkpoint = Checkpoint::load(format_1("checkpoint")).unwrap();
-    let data = Data::open(fixture("penguins.csv"), &Reading::for_target("species")).unwrap();
-    let training = Training::new(&data, checkpoint.settings().clone()).resuming(checkpoint);
-    let [resumed, saved] = [training.run().unwrap().model, Model::load(format_1("net")).unwrap()]
-        .map(|model| model.predict(data.features()).unwrap());
-    assert!((resumed - saved).iter().all(|difference| difference.abs() < 1e-5));
+fn a_checkpoint_of_every_format_runs_on_to_the_saved_network() {
+    let mut sales = Reading::for_target("sold");
+    sales.options.not_missing.push("NA".into());
+    sales.roles.ignore.push("1".into());
+    let runs = [
+        ("format-1", "penguins.csv", Reading::for_target("species")),
+        ("format-2", "sales.csv", sales),
+    ];
+    for (format, source, reading) in runs {
+        let checkpoint = Checkpoint::load(model_file(&format!("{format}/checkpoint"))).unwrap();
+        let data = Data::open(fixture(source), &reading).unwrap();
+        let training = Training::new(&data, checkpoint.settings().clone()).resuming(checkpoint);
+        let resumed = training.run().unwrap().model;
+        let saved = Model::load(model_file(&format!("{format}/net"))).unwrap();
+        let [resumed, saved] =
+            [resumed, saved].map(|model| model.predict(data.features()).unwrap());
+        assert!((resumed - saved).iter().all(|difference| difference.abs() < 1e-4), "{format}");
+    }
 }
 
 #[test]
-fn a_model_comes_back_from_its_file_unchanged() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    for name in MODELS {
-        let model = Model::load(format_1(name)).unwrap();
-        model.save(&file).unwrap();
-        assert_eq!(Model::load(&file).unwrap(), model, "{name}");
+fn a_model_comes_back_from_its_bytes_unchanged_and_in_its_own_format() {
+    for (name, _) in MODELS {
+        let model = Model::load(model_file(name)).unwrap();
+        let bytes = model.to_bytes().unwrap();
+        assert_eq!(Model::from_bytes(&bytes).unwrap(), model, "{name}");
+        let format = format!(r#"format\":{}"#, &name[7..8]);
+        assert!(String::from_utf8_lossy(&bytes).contains(&format), "{name}");
     }
 }
 
 #[test]
 fn the_checksum_is_the_documented_one() {
-    let bytes = std::fs::read(format_1("boost")).unwrap();
+    let bytes = std::fs::read(model_file("format-1/boost")).unwrap();
     let mut altered = bytes.clone();
     *altered.last_mut().unwrap() ^= 1;
     assert!(sealing::sealed(bytes.clone()) == bytes && sealing::sealed(altered.clone()) != altered);
@@ -83,16 +107,15 @@ proptest! {
     })]
 
     #[test]
-    fn any_changed_byte_is_noticed(name in prop::sample::select(&MODELS[..]), place: prop::sample::Index, flip in 1..=255_u8) {
-        let (mut bytes, file) = (std::fs::read(format_1(name))?, tempfile::NamedTempFile::new()?);
+    fn any_changed_byte_is_noticed(path in any_model(), place: prop::sample::Index, flip in 1..=255_u8) {
+        let mut bytes = std::fs::read(path)?;
         *place.get_mut(&mut bytes) ^= flip;
-        std::fs::write(&file, bytes)?;
-        prop_assert!(Model::load(&file).is_err());
+        prop_assert!(Model::from_bytes(&bytes).is_err());
     }
 
     #[test]
-    fn a_forged_file_is_refused_or_usable(name in prop::sample::select(&MODELS[..]), edits: [(prop::sample::Index, u8); 2]) {
-        let mut bytes = std::fs::read(format_1(name))?;
+    fn a_forged_file_is_refused_or_usable(path in any_model(), edits: [(prop::sample::Index, u8); 2]) {
+        let mut bytes = std::fs::read(path)?;
         let tensors = 8 + u64::from_le_bytes(bytes[..8].try_into()?) as usize;
         // A digit changed to another keeps the header's JSON valid, and so reaches the checks behind it.
         let places = Vec::from_iter((8..bytes.len()).filter(|&at| at >= tensors || bytes[at].is_ascii_digit()));

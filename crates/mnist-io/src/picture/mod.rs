@@ -37,8 +37,8 @@ impl Picture {
         let (count, sum) = pixels.pixels().fold((0_u64, 0_u64), |(count, sum), pixel| {
             (count + u64::from(pixel[1]), sum + u64::from(pixel[0]) * u64::from(pixel[1]))
         });
-        let (is_light, covers_most) =
-            (sum > 128 * count, count > 128 * pixels.pixels().len() as u64);
+        let is_light = sum > 128 * count;
+        let covers_most = count > 128 * pixels.pixels().len() as u64;
         let ground = if is_light == covers_most { 255 } else { 0 };
         pixels.pixels_mut().for_each(|pixel| {
             pixel.0 = [
@@ -47,7 +47,8 @@ impl Picture {
                 255,
             ]
         });
-        let (image, most) = (DynamicImage::from(pixels), WORKING_SIDES.1 as u32);
+        let image = DynamicImage::from(pixels);
+        let most = WORKING_SIDES.1 as u32;
         let grey = if image.width().max(image.height()) > most {
             image.thumbnail(most, most)
         } else {
@@ -87,8 +88,8 @@ impl Picture {
         let corner = |frame: usize, side: usize, moment: f32| {
             ((frame as f32 / 2.0 - moment / digit.sum()).round() as usize).min(frame - side)
         };
-        let (top, left) =
-            (corner(height, digit.nrows(), centre.0), corner(width, digit.ncols(), centre.1));
+        let top = corner(height, digit.nrows(), centre.0);
+        let left = corner(width, digit.ncols(), centre.1);
         let mut frame = Array2::zeros((height, width));
         frame
             .slice_mut(s![top..top + digit.nrows(), left..left + digit.ncols()])

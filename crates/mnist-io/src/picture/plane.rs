@@ -31,9 +31,11 @@ pub(super) fn spread(
     reach: usize,
     pick: fn(f32, f32) -> f32,
 ) -> Plane {
-    let (mut reached, length) = (0, plane.len_of(axis));
+    let mut reached = 0;
+    let length = plane.len_of(axis);
     while reached < reach.min(length - 1) {
-        let (step, before) = ((reached + 1).min(reach.min(length - 1) - reached), plane.clone());
+        let step = (reached + 1).min(reach.min(length - 1) - reached);
+        let before = plane.clone();
         for (to, from) in [(step..length, 0..length - step), (0..length - step, step..length)] {
             plane
                 .slice_axis_mut(axis, Slice::from(to))

@@ -39,13 +39,14 @@ impl Mark {
 }
 
 fn marks(ink: &Plane) -> Vec<Mark> {
-    let (mut unvisited, mut marks) = (ink.mapv(|ink| ink >= SOLID), Vec::new());
+    let mut unvisited = ink.mapv(|ink| ink >= SOLID);
+    let mut marks = Vec::new();
     for ((y, x), _) in ink.indexed_iter() {
         if !std::mem::take(&mut unvisited[[y, x]]) {
             continue;
         }
-        let (mut mark, mut next) =
-            (Mark { pixels: vec![[y, x]], mass: 0.0, bounds: [[y, y], [x, x]] }, 0);
+        let mut mark = Mark { pixels: vec![[y, x]], mass: 0.0, bounds: [[y, y], [x, x]] };
+        let mut next = 0;
         while let Some(&[y, x]) = mark.pixels.get(next) {
             mark.mass += ink[[y, x]] * ink[[y, x]];
             for pixel in (0..9).map(|i| [(y + i / 3).wrapping_sub(1), (x + i % 3).wrapping_sub(1)])

@@ -52,6 +52,7 @@ fn workbook(bytes: &[u8]) -> Result<Workbook<'_>, String> {
         return Xls::new(Cursor::new(bytes)).map(Sheets::Xls).map_err(|error| foreign(&error));
     }
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| foreign(&error))?;
+    // The library refuses a member that outgrows its stated size.
     let sizes =
         (0..archive.len()).map(|member| archive.by_index_raw(member).map_or(0, |file| file.size()));
     require_holdable(sizes.fold(0, u64::saturating_add), "unpacked, it")?;

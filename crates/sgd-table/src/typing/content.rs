@@ -37,7 +37,7 @@ impl Tally {
             _ if has_text => bare(Content::FreeText),
             _ if self.role.is_categorical() || self.has_text_labels() => self.as_labels(false),
             _ if self.has_codes() => self.as_codes(&name),
-            _ if self.is_a_tick(rows) || self.has_two_classes() => self.as_labels(true),
+            _ if self.is_a_tick(rows) || self.has_two_classes() => self.as_values(&name),
             _ => self.as_numbers(&name),
         }
     }
@@ -113,6 +113,19 @@ impl Tally {
         }
     }
 
+    /// Categories that are told apart by their value, and not by their spelling.
+    fn as_values(&self, name: &str) -> Typed {
+        let mut typed = self.as_labels(true);
+        if let Content::Categories(levels) = &typed.content {
+            let mut spellings = self.words.keys().zip(&typed.values);
+            let merged = spellings.find(|&(text, &level)| **text != levels[level as usize]);
+            typed
+                .notes
+                .extend(merged.map(|(text, &level)| merging(name, text, &levels[level as usize])));
+        }
+        typed
+    }
+
     /// Numbers as categories, in rising order. With `merges_equals`, 1.0 is a spelling of 1.
     fn as_labels(&self, merges_equals: bool) -> Typed {
         let numbers = Vec::from_iter(self.word_numbers().map(|number| number + 0.0));
@@ -141,13 +154,8 @@ impl Tally {
         } else {
             spelling::usual(&counted)
         };
-        let merged = typed.zip(&usual).find(|(text, usual)| text != *usual).map(|(rare, usual)| {
-            format!(
-                "In {name}, spellings such as {} count as {}; `categorical = {name}` keeps them apart.",
-                quoted(rare),
-                quoted(usual)
-            )
-        });
+        let merged = typed.zip(&usual).find(|(text, usual)| text != *usual);
+        let merged = merged.map(|(rare, usual)| merging(name, rare, usual));
         let mut levels = usual.clone();
         levels.sort_unstable();
         levels.dedup();
@@ -160,4 +168,12 @@ impl Tally {
             notes: Vec::from_iter(merged),
         }
     }
+}
+
+fn merging(name: &str, rare: &str, usual: &str) -> String {
+    format!(
+        "In {name}, spellings such as {} count as {}; `categorical = {name}` keeps them apart.",
+        quoted(rare),
+        quoted(usual)
+    )
 }

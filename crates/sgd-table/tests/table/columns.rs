@@ -19,6 +19,10 @@ fn categories_and_classes_are_distinct_as_typed() {
     let table = read_as("a,price\n1,2.1\n2,2.10\n4,2.2\n", roles().with_task(Task::Classification));
     assert_eq!(table.y, array![0.0, 1.0, 2.0]);
 
+    let table = read("a,price\n1,1\n2,0\n4,1.0\n").unwrap();
+    assert_eq!(table.y, array![1.0, 0.0, 1.0]);
+    assert_says(&table.notes.concat(), &["\"1.0\" count as \"1\""]);
+
     let long = ["9007199254740992", "9007199254740993"];
     let table = read_as(&priced("a", ',', long), roles().with_categorical(names(["a"])));
     assert_eq!(table.x, array![[0.0], [1.0]]);

@@ -72,7 +72,8 @@ fn a_byte_order_mark_outranks_a_named_encoding() {
 
 #[test]
 fn rows_that_are_no_data_are_an_error_that_gives_the_lines_to_skip() {
-    let (first, second) = (rows(0..12, ","), rows(12..24, ","));
+    let first = rows(0..12, ",");
+    let second = rows(12..24, ",");
     let clean = read(format!("x,z,price\n{first}{second}")).unwrap();
     let cases = [
         (format!("x,z,price\ncm,kg,s\n{first}{second}"), "2"),

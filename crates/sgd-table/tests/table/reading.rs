@@ -63,8 +63,8 @@ fn every_way_of_saving_gives_the_same_table() {
 
 #[test]
 fn two_readings_are_an_error_that_names_the_flag() {
-    let (text, roles) =
-        ("a;price\n1,234;1\n5,678;2\n9,000;3\n", Roles::default().with_target("price"));
+    let text = "a;price\n1,234;1\n5,678;2\n9,000;3\n";
+    let roles = Roles::default().with_target("price");
     assert_error(read(text), &["line 2", "`decimal = comma`"]);
     for (decimal, first) in [(Decimal::Point, 1234.0), (Decimal::Comma, 1.234)] {
         assert_eq!(
@@ -72,7 +72,8 @@ fn two_readings_are_an_error_that_names_the_flag() {
             first
         );
     }
-    let (headless, roles) = (CLEAN.split_once('\n').unwrap().1, Roles::default().with_target("3"));
+    let headless = CLEAN.split_once('\n').unwrap().1;
+    let roles = Roles::default().with_target("3");
     assert_error(read_with(headless, &Options::default(), &roles), &["`header = false`"]);
     assert_eq!(
         read_with(headless, &Options::default().with_header(false), &roles).unwrap().x,
@@ -215,7 +216,8 @@ proptest! {
 
     #[test]
     fn mutated_files_give_a_table_or_an_error(edits in prop::collection::vec((0..CLEAN.len(), prop::sample::select(&b",;\t \"\n\r.1a#\xff"[..])), 1..25), header in any::<Option<bool>>()) {
-        let (mut bytes, mut options) = (CLEAN.as_bytes().to_vec(), Options::default());
+        let mut bytes = CLEAN.as_bytes().to_vec();
+let mut options = Options::default();
         edits.into_iter().for_each(|(place, byte)| bytes[place] = byte);
         options.header = header;
         match read_with(&bytes, &options, &Roles::default().with_target("1")) {

@@ -33,8 +33,8 @@ impl Chain {
         shape: &[usize],
         values: impl IntoIterator<Item = T>,
     ) -> String {
-        let (name, values) =
-            (format!("constant{}", self.graph.initializer.len()), Vec::from_iter(values));
+        let name = format!("constant{}", self.graph.initializer.len());
+        let values = Vec::from_iter(values);
         let dims = shape.iter().map(|&side| side as i64).collect();
         self.graph.initializer.push(Tensor {
             dims,

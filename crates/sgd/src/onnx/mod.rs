@@ -24,7 +24,8 @@ impl Model {
     /// of pixels from 0 to 1. `output` has a column of values or a probability for each class. The
     /// metadata `features` and `classes` list their names in JSON.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
-        let (layout, width) = (&self.layout, self.layout.width());
+        let layout = &self.layout;
+        let width = self.layout.width();
         let graph = Graph {
             name: "sgd".into(),
             input: Value::rows("input", width),
@@ -108,8 +109,8 @@ fn append_linear(chain: &mut Chain, linear: &sgd_linear::Model) {
     chain.then("Gather", &[columns], vec![Attribute::int("axis", 1)]);
     chain.then_with("Pow", parts.clone().map(|(_, power)| power));
     // Logistic regression is softmax with a first score of 0.
-    let (coefficients, first) =
-        (linear.coefficients(), usize::from(linear.loss() == Loss::Logistic));
+    let coefficients = linear.coefficients();
+    let first = usize::from(linear.loss() == Loss::Logistic);
     let values = std::iter::repeat_n(0.0, first * parts.len()).chain(coefficients.iter().copied());
     let matrix = chain.constant(&[first + coefficients.nrows(), parts.len()], values);
     chain.then("Gemm", &[matrix], vec![Attribute::int("transB", 1)]);

@@ -11,7 +11,8 @@ const MOST_DRAWN_CLASSES: usize = 64;
 const MOST_MISTAKES: usize = 32;
 
 pub(super) fn confusion(model: &Model, part: &str, evaluation: &Evaluation) -> Option<Section> {
-    let (classes, counts) = (model.layout.classes()?, evaluation.confusion()?);
+    let classes = model.layout.classes()?;
+    let counts = evaluation.confusion()?;
     let mut sheet = Sheet::new(["true", "predicted", "count"]);
     let is_drawn = classes.len() <= MOST_DRAWN_CLASSES;
     let cells = counts.indexed_iter().filter(|&(_, &count)| is_drawn || count > 0);
@@ -32,17 +33,19 @@ pub(super) fn mistakes(
     evaluation: &Evaluation,
 ) -> Option<Section> {
     let Evaluation { places, predicted, y, .. } = evaluation;
-    let (guesses, x) = (metrics::classes(predicted), data.features());
+    let guesses = metrics::classes(predicted);
+    let x = data.features();
     let belief = |i: usize| predicted.get((i, y[i] as usize)).copied().unwrap_or(0.0);
     let mut wrong: Vec<usize> = (0..y.len()).filter(|&i| f64::from(guesses[i]) != y[i]).collect();
     wrong.sort_by(|&a, &b| belief(a).total_cmp(&belief(b)));
     wrong.truncate(MOST_MISTAKES);
 
     let name = |class: usize| layout.classes.get(class).map_or("unseen", String::as_str);
-    let (mut sheet, mut images) =
-        (Sheet::new(["image", "true", "predicted", "probability_of_true"]), Vec::new());
+    let mut sheet = Sheet::new(["image", "true", "predicted", "probability_of_true"]);
+    let mut images = Vec::new();
     for i in wrong {
-        let (truth, guess) = (name(y[i] as usize), name(guesses[i] as usize));
+        let truth = name(y[i] as usize);
+        let guess = name(guesses[i] as usize);
         sheet.push(vec![Cell::from(places[i] + 1), truth.into(), guess.into(), belief(i).into()]);
         images.push((
             format!("{truth} read as {guess}"),

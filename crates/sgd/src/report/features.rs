@@ -18,7 +18,8 @@ pub(super) fn explain(
     part: &str,
     evaluation: &Evaluation,
 ) -> Result<Section> {
-    let (features, width) = (data.features(), model.layout.width());
+    let features = data.features();
+    let width = model.layout.width();
     let sample =
         thin::evenly(evaluation.rows, (MOST_WORK / (width * width).max(1)).clamp(16, MOST_ROWS));
     let x = Array2::from_shape_fn((sample.len(), width), |(i, j)| {
@@ -80,7 +81,8 @@ fn rises_when_shuffled(model: &Model, mut x: Array2<f64>, y: &Array1<f64>) -> Re
         let Scores { log_loss, rmse, .. } = Scores::new(&model.layout, &model.predict(x)?, y)?;
         Result::<f64>::Ok(log_loss.or(rmse).unwrap_or(f64::NAN))
     };
-    let (before, order) = (error(&x)?, Seed::new(0).named("importance").permutation(y.len()));
+    let before = error(&x)?;
+    let order = Seed::new(0).named("importance").permutation(y.len());
     let rise = |feature| {
         let column = x.column(feature).to_owned();
         x.column_mut(feature).assign(&column.select(Axis(0), &order));

@@ -53,7 +53,8 @@ impl Report {
     /// About a run on `data`. Mistakes and residuals are those of the test data if there is any,
     /// or else of the validation rows, or else of the training rows.
     pub fn of_training(trained: &Trained, data: &Data, test: Option<&Data>) -> Result<Self> {
-        let (model, evaluations) = (&trained.model, trained.evaluations());
+        let model = &trained.model;
+        let evaluations = trained.evaluations();
         let (part, evaluation) = evaluations[evaluations.len() - 1];
         let scored = test.or(data.test()).filter(|_| part == "test").unwrap_or(data);
         let mut sections = vec![scores(&evaluations)];
@@ -176,7 +177,8 @@ fn learning_curve(model: &Model) -> Option<Section> {
             .with(line("Validation rows", "validation_loss"))
             .with(Series::star("Kept", (best.round as f64, best.validation_loss?)));
     }
-    let (first, last) = (history.curve[0].loss, sheet.last("loss"));
+    let first = history.curve[0].loss;
+    let last = sheet.last("loss");
     let chart = if last > 0.0 && first > 20.0 * last { chart.log_y() } else { chart };
     Some(Section {
         name: "learning-curve",

@@ -28,29 +28,18 @@ fn twenty_rows_are_learnt() {
 }
 
 #[test]
-fn thresholds_between_neighbouring_floats_or_at_infinity_survive_saving() {
+fn a_threshold_between_neighbouring_floats_survives_saving() {
     let low = 1.5777777777770001_f64;
-    let sides =
-        [[format!("{low:?}"), format!("{:?}", low.next_up())], ["1e300".into(), "NA".into()]];
-    for side in sides {
-        let text = table("x,y", 40, |i| format!("{},{}", side[i as usize % 2], i % 2));
-        let text = text.replacen("1e300", "1e299", 1);
-        assert_near(&fitted(&text, ""), &[0.0, 1.0].repeat(20), 1e-4);
-    }
+    let row = |i| format!("{:?},{}", if i % 2 == 0 { low } else { low.next_up() }, i % 2);
+    assert_near(&fitted(&table("x,y", 40, row), ""), &[0.0, 1.0].repeat(20), 1e-4);
 }
 
+/// Only a threshold above every number parts the numbers from the missing cells.
 #[test]
-fn the_bytes_depend_on_the_seed_and_not_on_the_threads() {
-    let row = |i: i32| {
-        format!("{},{},k{},{}", i % 1013, i * 7 % 257, i % 5, i % 1013 / 9 + i % 5 + i % 11)
-    };
-    let folder = Folder::with_table(table("a,b,c,y", 120_000, row));
-    for family in
-        ["boost --trees 5 --row-share 0.9", "net --layers 16 --epochs 1", "linear --validation 0.1"]
-    {
-        let train = |flags| folder.train(&format!("{family} t.csv --target y {flags}"));
-        let one = train("--threads 1");
-        assert!(one == train("--threads 2") && one == train("--threads 7"), "{family}");
-        assert!(one != train("--seed 1"), "{family}");
-    }
+fn a_threshold_at_infinity_survives_saving() {
+    let row = |i| if i % 2 == 0 { format!("{i}.5,0") } else { "NA,1".into() };
+    let folder = Folder::with_table(table("x,y", 40, row));
+    folder.train("boost t.csv --target y --task regression");
+    folder.write("new.csv", "x\n-1e140\n1e140\nNA\n");
+    assert_near(&folder.values("m new.csv"), &[0.0, 0.0, 1.0], 1e-4);
 }

@@ -44,6 +44,11 @@ fn a_huge_step_is_blamed_and_no_model_is_written() {
 }
 
 #[test]
+fn a_step_just_past_stability_is_divergence_however_short_the_run() {
+    line().fails(&format!("{LINEAR} --solver gd --lr 2.5 --epochs 20"), 1, &["diverged"]);
+}
+
+#[test]
 fn dependent_columns_are_named_and_predictions_stay_exact() {
     let folder =
         Folder::with_table(table("a,b,y", 12, |a| format!("{a},{},{}", 2 * a, 5 + 11 * a)));

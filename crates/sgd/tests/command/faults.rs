@@ -65,3 +65,18 @@ fn a_network_that_cannot_be_built_names_its_layer() {
     folder.fails("train net d --layers 900000,900000", 2, &["layer 2"]);
     folder.fails("train net d --layers 8,x", 2, &["layer 2", "conv16@5"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_stays_and_its_target_is_replaced_with_its_mode() {
+    use std::fs::{self, Permissions};
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::with_table(prices());
+    folder.write("models/latest", "stale");
+    fs::set_permissions(folder.path("models/latest"), Permissions::from_mode(0o600)).unwrap();
+    symlink("models/latest", folder.path("m")).unwrap();
+    let model = folder.train("linear t.csv --target price");
+    assert!(folder.path("m").is_symlink() && folder.read("models/latest") == model);
+    assert_eq!(fs::metadata(folder.path("m")).unwrap().permissions().mode() & 0o777, 0o600);
+}

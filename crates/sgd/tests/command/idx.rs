@@ -5,8 +5,9 @@ const NET: &str = "--layers 8 --epochs 2";
 #[test]
 fn names_places_and_packing_make_no_difference() {
     let folder = with_images();
-    let (clean, images, labels) =
-        (folder.train(&format!("net d {NET}")), folder.read(IMAGES), folder.read(LABELS));
+    let clean = folder.train(&format!("net d {NET}"));
+    let images = folder.read(IMAGES);
+    let labels = folder.read(LABELS);
     let sets = [
         ("dot", "train-images.idx3-ubyte", &images, "train-labels.idx1-ubyte"),
         ("prefix", "k-train-images-idx3-ubyte", &images, "k-train-labels-idx1-ubyte"),

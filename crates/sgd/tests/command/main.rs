@@ -2,10 +2,13 @@
 
 mod boosting;
 mod descent;
+mod determinism;
 mod faults;
 mod idx;
+mod limits;
 mod pictures;
 mod predicting;
+mod reading;
 mod reports;
 mod resuming;
 mod support;

@@ -21,7 +21,8 @@ fn photographed(digit: &GrayImage) -> RgbImage {
     let ink = placed(digit, 240, (400, 520), 90);
     RgbImage::from_fn(400, 520, |x, y| {
         let paper = if y % 60 < 2 { [170.0, 190.0, 220.0] } else { [240.0, 235.0, 220.0] };
-        let (share, light) = (f32::from(ink[(x, y)][0]) / 255.0, 1.0 - x as f32 / 1200.0);
+        let share = f32::from(ink[(x, y)][0]) / 255.0;
+        let light = 1.0 - x as f32 / 1200.0;
         Rgb([0, 1, 2]
             .map(|c| (light * (paper[c] * (1.0 - share) + [30.0, 40.0, 110.0][c] * share)) as u8))
     })
@@ -29,7 +30,8 @@ fn photographed(digit: &GrayImage) -> RgbImage {
 
 #[test]
 fn a_digit_is_read_however_it_was_pictured() {
-    let (folder, mnist) = (Folder::new(), Data::open("mnist", &Reading::default()).unwrap());
+    let folder = Folder::new();
+    let mnist = Data::open("mnist", &Reading::default()).unwrap();
     folder.train("net mnist --epochs 2");
     for (image, label) in ["7", "2", "1", "0", "4"].into_iter().enumerate() {
         let mut pixels = [0.0_f32; 784];
@@ -57,6 +59,9 @@ fn a_digit_is_read_however_it_was_pictured() {
     let inked = shown.lines().filter(|line| line.contains(['░', '▒', '▓', '█'])).count();
     assert!((19..=21).contains(&inked), "{shown}");
 
+    let photo = folder.read("photo.jpg");
+    folder.write("cut.jpg", &photo[..photo.len() / 3]);
+    folder.fails("predict m cut.jpg", 1, &["cut.jpg", "cut off"]);
     GrayImage::from_pixel(50, 50, Luma([230])).save(folder.path("blank.png")).unwrap();
     folder.fails("predict m blank.png", 1, &["blank.png", "blank"]);
     folder.write("text.png", "not a picture");

@@ -69,7 +69,8 @@ fn endless_standard_input_is_streamed_until_the_reader_leaves() {
     let mut command = folder.command("predict m");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
-    let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    let mut input = child.stdin.take().unwrap();
+    let output = child.stdout.take().unwrap();
     std::thread::spawn(move || {
         let rows = "0.25,north\n".repeat(1000);
         writeln!(input, "size,place").unwrap();
@@ -78,4 +79,19 @@ fn endless_standard_input_is_streamed_until_the_reader_leaves() {
     let first = BufReader::new(output).lines().nth(1).unwrap().unwrap();
     assert_eq!(first, folder.labels("m t.csv")[0]);
     assert_eq!(exited(child.wait_with_output().unwrap(), 0).notes, "");
+}
+
+#[test]
+fn each_record_gets_a_prediction_beside_its_kept_columns() {
+    let folder = Folder::with_table(prices());
+    folder.train("boost t.csv --target price");
+    let first = &folder.labels("m t.csv")[0];
+    folder.write("new.csv", "id,size,place\n007,0.250,north\n,,\n\n\"a,b\",0.25,north\n");
+    let out = folder.run("predict m new.csv --keep ID,size").out;
+    let lines = Vec::from_iter(out.lines());
+    assert_eq!(lines.len(), 4);
+    assert_eq!(lines[..2], ["id,size,prediction", &format!("007,0.250,{first}")]);
+    assert!(lines[2].starts_with(",,"));
+    assert_eq!(lines[3], format!("\"a,b\",0.25,{first}"));
+    folder.fails("predict m new.csv --keep name", 1, &["--keep \"name\"", "\"id\""]);
 }

@@ -25,11 +25,21 @@ fn each_kind_of_model_gets_its_figures() {
 }
 
 #[test]
+fn residuals_carry_the_files_own_rows() {
+    let folder = Folder::with_table("x,y\n1,10\n2,\n3,31\n4,39\n");
+    folder.run("train linear t.csv --target y --report r");
+    let residuals = folder.text("r/residuals.csv");
+    let rows = residuals.lines().map(|line| line.split_once(',').unwrap().0);
+    assert_eq!(Vec::from_iter(rows), ["row", "1", "3", "4"]);
+}
+
+#[test]
 fn a_users_text_stays_text() {
     let row = |x| format!("{x},{}", if x < 10 { "=1+1" } else { "<b>" });
     let folder = Folder::with_table(table("@x<i>,y", 20, row));
     folder.train("boost t.csv --target y --report r");
-    let (labels, page) = (folder.labels("m t.csv"), folder.text("r/index.html"));
+    let labels = folder.labels("m t.csv");
+    let page = folder.text("r/index.html");
     assert_eq!([&labels[0], &labels[19]], ["'=1+1", "<b>"]);
     assert!(page.contains("&lt;b&gt;") && !page.contains("<b>") && !page.contains("<i>"));
     for stem in figures(&folder) {

@@ -25,6 +25,15 @@ fn a_checkpoint_refuses_other_settings_and_other_data() {
     folder.fails("train net d --resume c", 1, &["other data"]);
 }
 
+#[test]
+fn data_that_differs_only_past_single_precision_is_other_data() {
+    let folder = Folder::with_table(prices());
+    folder.train("net t.csv --target price --epochs 2 --stop-after 1 --checkpoint c");
+    folder.train("net t.csv --target price --resume c");
+    folder.write("t.csv", prices().replacen("14.25,", "14.250000000001,", 1));
+    folder.fails("train net t.csv --target price --resume c", 1, &["other data"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn an_interrupt_saves_and_a_kill_leaves_a_whole_checkpoint() {

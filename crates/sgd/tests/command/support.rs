@@ -127,8 +127,8 @@ pub fn table(header: &str, rows: i32, row: impl Fn(i32) -> String) -> String {
 /// Prices that depend on a number and a category, with some scatter.
 pub fn prices() -> String {
     table("size,place,price", 60, |i| {
-        let (size, place) =
-            (f64::from(i * 7 % 23) + 0.25, ["north", "south", "east"][i as usize % 3]);
+        let size = f64::from(i * 7 % 23) + 0.25;
+        let place = ["north", "south", "east"][i as usize % 3];
         format!("{size},{place},{}", 2.0 * size + f64::from(10 * (i % 3) + i % 4))
     })
 }

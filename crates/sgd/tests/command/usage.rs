@@ -30,13 +30,17 @@ fn wrong_usage_has_status_2() {
     folder.fails("train net t.csv --target price --lr -1", 2, &["step size"]);
     folder.fails("train net t.csv --target price --recipe cnn", 2, &["--recipe mlp"]);
     folder.fails("train linear t.csv --target price --validation 1", 2, &["validation"]);
+    folder.fails("train linear t.csv --target price --lr 0", 2, &["step size"]);
+    folder.fails("train linear t.csv --target price --batch-size 0", 2, &["batch size"]);
+    folder.fails("train linear t.csv --target price -o -", 2, &["--out"]);
 }
 
 #[test]
 fn validation_0_uses_every_row_and_never_stops_early() {
     let folder = Folder::with_table(table("x,y", 300, |i| format!("{i},{}", i * i % 47)));
     let train = |flags| folder.json(&format!("train boost t.csv --target y --trees 400 {flags}"));
-    let (usual, whole) = (train(""), train("--validation 0"));
+    let usual = train("");
+    let whole = train("--validation 0");
     assert_eq!((&usual["rows"], &usual["stop_reason"]), (&270.into(), &"early_stopping".into()));
     assert_eq!((&whole["rows"], &whole["rounds"]), (&300.into(), &400.into()));
 }

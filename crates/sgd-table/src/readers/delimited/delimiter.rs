@@ -33,16 +33,18 @@ impl Trial {
         2 * self.agreeing < spaces.agreeing
             || match self.delimiter {
                 b',' => cuts_as_evenly && spaces.numbers > self.numbers,
-                b'\t' => cuts_as_evenly && 2 * self.rows_with(is_several_numbers) > self.agreeing,
+                b'\t' => cuts_as_evenly && 2 * self.rows_with(is_several_cells) > self.agreeing,
                 _ => false,
             }
     }
 }
 
-fn is_several_numbers(cell: &str) -> bool {
-    cell.contains(' ')
+/// Whether it is several numbers, or a number that is set well apart from a text.
+fn is_several_cells(cell: &str) -> bool {
+    let Some((first, rest)) = cell.split_once(' ') else { return false };
+    is_number_somewhere(first)
         && !is_number_somewhere(cell)
-        && cell.split_whitespace().all(is_number_somewhere)
+        && (rest.starts_with([' ', '"']) || rest.split_whitespace().all(is_number_somewhere))
 }
 
 /// The delimiter that gives the most rows one width.

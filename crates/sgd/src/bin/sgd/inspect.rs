@@ -37,7 +37,8 @@ impl Inspect {
     }
 
     fn model(&self, model: &Model) -> Result<()> {
-        let (history, layout) = (model.history(), model.layout());
+        let history = model.history();
+        let layout = model.layout();
         if self.json {
             let mut object = summary::explanation_json(model);
             object["rows"] = json!(history.rows);
@@ -106,7 +107,8 @@ impl Inspect {
         data.notes().iter().try_for_each(|note| say(harmless(&in_flags(note))))?;
         data.warnings().iter().for_each(warn);
         let listing = if let Layout::Images(images) = data.layout() {
-            let (targets, mut counts) = (data.targets(), vec![0_usize; images.classes.len()]);
+            let targets = data.targets();
+            let mut counts = vec![0_usize; images.classes.len()];
             (0..data.rows()).for_each(|row| counts[targets.value(row) as usize] += 1);
             table(
                 ["class", "training images"],

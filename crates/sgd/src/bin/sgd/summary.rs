@@ -18,7 +18,8 @@ const MOST_COEFFICIENTS: usize = 200;
 const MOST_IMPORTANCES: usize = 10;
 
 pub fn training(trained: &Trained, data: &Data) -> String {
-    let (model, history) = (&trained.model, trained.model.history());
+    let model = &trained.model;
+    let history = trained.model.history();
     let mut parts = vec![format!(
         "{}\nFitted to {} rows in {:.2} s. {}",
         estimator(model),
@@ -89,16 +90,14 @@ pub fn estimator(model: &Model) -> String {
 }
 
 pub fn ending(model: &Model) -> String {
-    let (history, unit) = (
-        model.history(),
-        if let Method::Boost(_) = model.method() {
-            "round"
-        } else if let Method::Net(_) = model.method() {
-            "epoch"
-        } else {
-            "pass"
-        },
-    );
+    let history = model.history();
+    let unit = if let Method::Boost(_) = model.method() {
+        "round"
+    } else if let Method::Net(_) = model.method() {
+        "epoch"
+    } else {
+        "pass"
+    };
     let after =
         history.curve.last().map_or(String::new(), |last| format!(" after {unit} {}", last.round));
     let kept = history.best().map_or(String::new(), |best| {
@@ -112,7 +111,8 @@ pub fn scores<'a>(
     model: &Model,
     parts: impl IntoIterator<Item = (String, &'a Evaluation)>,
 ) -> String {
-    let (mut header, mut rows) = (vec!["", "rows"], Vec::new());
+    let mut header = vec!["", "rows"];
+    let mut rows = Vec::new();
     let shown = |name, score: f64| match name {
         _ if score.is_nan() => "none".into(),
         "accuracy" => format!("{:.2}%", 100.0 * score),
@@ -168,7 +168,8 @@ fn coefficients(model: &Model) -> Option<String> {
     let (Estimator::Linear(linear), all) = (model.estimator(), model.coefficients()?) else {
         return None;
     };
-    let (has_class, inference) = (model.layout().classes().is_some(), linear.inference());
+    let has_class = model.layout().classes().is_some();
+    let inference = linear.inference();
     let header = has_class
         .then_some("class")
         .into_iter()

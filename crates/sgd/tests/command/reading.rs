@@ -1,0 +1,74 @@
+//! The flags that settle how a table is read, and the errors that give them.
+
+use crate::support::*;
+
+const LINEAR: &str = "train linear t.csv --target y";
+
+fn line(rows: i32) -> String {
+    table("x,y", rows, |x| format!("{},{}", x + 1, 2 * x + 7))
+}
+
+#[test]
+fn an_error_gives_the_lines_to_skip_as_a_flag_that_works() {
+    let clean = line(24);
+    let cases = [
+        (clean.replacen('\n', "\nmm,kg\n", 1), "--skip-lines 2"),
+        (format!("{clean}Source: our own survey\n"), "--skip-lines 26"),
+        (format!("{clean}300,720\n"), "--skip-lines 26"),
+    ];
+    for (text, flag) in cases {
+        let folder = Folder::with_table(text);
+        folder.fails(LINEAR, 1, &["t.csv, line ", flag]);
+        let trained = folder.json(&format!("{LINEAR} {flag}"));
+        assert_eq!(trained["rows"], 24);
+        assert_near(&estimates(&trained), &[5.0, 2.0], 1e-12);
+    }
+}
+
+#[test]
+fn a_doubt_is_a_warning_with_its_flag_in_the_text_and_the_json() {
+    let row = |i: i32| format!("{};{i}", ["313", "2.741", "98", "1.500"][i as usize % 4]);
+    let folder = Folder::with_table(table("x;y", 12, row));
+    assert_says(&folder.run(LINEAR).notes, &["warning", "--decimal comma"]);
+    assert_says(folder.json(LINEAR)["warnings"][0].as_str().unwrap(), &["--decimal comma"]);
+    assert_says(&folder.run("inspect t.csv --decimal comma").out, &["98.0 to 2741.0"]);
+}
+
+#[test]
+fn features_numeric_and_not_missing_choose_what_is_read() {
+    let region = |i: i32| ["NA", "EU", "AS"][i as usize % 3];
+    let row = |i: i32| format!("0{},{},#DIV/0!,{}", 10 + i, region(i), 3 * i);
+    let folder = Folder::with_table(table("code,region,broken,y", 30, row));
+    let trained = folder.json(&format!("{LINEAR} --features code --numeric code"));
+    assert_near(&estimates(&trained), &[-30.0, 3.0], 1e-12);
+    folder.train("boost t.csv --target region --features y --not-missing NA --min-leaf 1");
+    assert_eq!(folder.json("eval m t.csv")["classes"], serde_json::json!(["AS", "EU", "NA"]));
+}
+
+#[test]
+fn every_family_learns_from_a_date_and_does_without_it() {
+    // 1 March 2021 was a Monday.
+    let row = |i: i32| {
+        let day = i / 24;
+        let y = 10 * i32::from(day % 7 >= 5) + 20 * i32::from(i % 24 == 8);
+        format!("{:02}/03/2021 {:02}:00,{},{y}", day + 1, i % 24, i % 5)
+    };
+    let folder = Folder::with_table(table("when,x,y", 28 * 24, row));
+    folder.write("new.csv", "when,x\n01/03/2021 08:00,0\n2021-03-06T12:00,0\n");
+    folder.write("undated.csv", "x\n1\n2\n");
+    for family in ["linear", "boost --min-leaf 2", "net --layers 16 --epochs 60 --lr 0.03"] {
+        folder.train(&format!("{family} t.csv --target y"));
+        assert_near(&folder.values("m new.csv"), &[20.0, 10.0], 0.1);
+        assert_eq!(folder.values("m undated.csv").len(), 2);
+        assert_says(&folder.run("predict m undated.csv").notes, &["warning", "\"when\""]);
+    }
+    assert_says(&folder.run(LINEAR).out, &["when.weekday=Sat", "when.hour=08"]);
+}
+
+#[test]
+fn an_undecided_order_leaves_the_dates_out_and_names_the_flag() {
+    let row = |i: i32| format!("0{}/0{}/2021,{i},{}", 1 + i % 9, 1 + i % 7, i % 9);
+    let folder = Folder::with_table(table("when,x,y", 40, row));
+    assert_says(&folder.run(LINEAR).notes, &["warning", "--date-order dmy"]);
+    assert_says(&folder.run(&format!("{LINEAR} --date-order dmy")).out, &["when.elapsed_days"]);
+}
