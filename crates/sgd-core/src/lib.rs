@@ -39,6 +39,8 @@ pub mod metrics;
 mod model;
 mod objective;
 mod optimizer;
+#[doc(hidden)]
+pub mod pages;
 mod parts;
 mod real;
 mod rule;

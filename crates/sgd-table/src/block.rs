@@ -44,6 +44,8 @@ pub(crate) struct Block {
     pub spans: Vec<[u32; 2]>,
     /// Each cell's [`Cell::number`], row by row.
     pub numbers: Vec<f64>,
+    /// Each column's least and greatest number, where the reader has found that it holds only numbers.
+    pub ranges: Vec<Option<(f64, f64)>>,
     /// The line on which each row begins.
     pub lines: Vec<u64>,
     /// The records that are not among the rows.
@@ -71,6 +73,28 @@ impl Block {
     #[inline(always)]
     pub(crate) fn number(&self, row: usize, column: usize) -> f64 {
         self.numbers[row * self.width + column]
+    }
+
+    /// Sets `ranges` while the numbers are in the cache, which spares typing a look at each.
+    #[inline(always)]
+    pub(crate) fn find_ranges(&mut self) {
+        let mut lows = vec![f64::INFINITY; self.width];
+        let mut highs = vec![f64::NEG_INFINITY; self.width];
+        // A NaN stays in a sum, though not in a minimum.
+        let mut sums = vec![0.0; self.width];
+        for row in self.numbers.chunks_exact(self.width) {
+            for (((low, high), sum), &number) in
+                lows.iter_mut().zip(&mut highs).zip(&mut sums).zip(row)
+            {
+                *low = low.min(number);
+                *high = high.max(number);
+                *sum += number;
+            }
+        }
+        let range = |((low, high), sum): ((f64, f64), f64)| {
+            (low <= high && !sum.is_nan()).then_some((low, high))
+        };
+        self.ranges = lows.into_iter().zip(highs).zip(sums).map(range).collect();
     }
 
     /// Whether a reader that builds it cell by cell should hand it over.

@@ -40,8 +40,9 @@ impl Table {
     pub fn read(mut reader: Reader, roles: &Roles) -> Result<Self, Error> {
         let columns = Role::of_columns(&reader, roles)?;
         // Inside the pool, the threads stay awake from one block of rows to the next.
-        let gathered = rayon::scope(|_| Gathered::read(&mut reader, &columns))?;
-        let mut builder = Builder::new(&reader, &gathered, roles);
+        let mut gathered = rayon::scope(|_| Gathered::read(&mut reader, &columns))?;
+        let targets = std::mem::take(&mut gathered.targets);
+        let mut builder = Builder::new(&reader, &gathered, targets, roles);
         for (position, tally) in gathered.tallies.iter().enumerate() {
             builder.add_column(position, tally.as_ref())?;
         }
@@ -82,7 +83,12 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(reader: &'a Reader<'a>, gathered: &'a Gathered, roles: &Roles) -> Self {
+    fn new(
+        reader: &'a Reader<'a>,
+        gathered: &'a Gathered,
+        targets: Vec<f64>,
+        roles: &Roles,
+    ) -> Self {
         let notation = reader.notation();
         let schema = Schema {
             features: Vec::new(),
@@ -96,7 +102,7 @@ impl<'a> Builder<'a> {
         let table = Table {
             schema,
             x: Array2::default((0, 0)),
-            y: Array1::default(0),
+            y: targets.into(),
             origins: Origins::default(),
             columns: Vec::new(),
             notes: Vec::new(),
@@ -153,8 +159,7 @@ impl<'a> Builder<'a> {
                 "A target of {label} counts as missing; `not_missing = {label}` makes it a class."
             ));
         }
-        self.table.y =
-            self.gathered.targets.iter().map(|&cell| resolved(cell, &typed.values)).collect();
+        self.table.y.mapv_inplace(|cell| resolved(cell, &typed.values));
         let summary = self.summary(position, tally, &typed, || self.table.y.to_vec());
         self.table.schema.target = Some(self.field(position, tally, typed.content));
         Ok(Summary { left_out: Some(TARGET), ..summary })

@@ -84,8 +84,8 @@ impl Gathered {
         let take = |(column, tally): (usize, &mut Option<Tally>)| {
             tally.iter_mut().for_each(|tally| tally.take(block, column, &rows, notation));
         };
-        // The reader has done the work on numbers, and what is left is not worth sharing out.
-        if self.tallies.iter().flatten().all(|tally| tally.state == State::Numeric) {
+        // The reader has done the work on numbers, and a few other columns are not worth sharing out.
+        if self.tallies.iter().flatten().filter(|tally| tally.state != State::Numeric).count() < 4 {
             self.tallies.iter_mut().enumerate().for_each(take);
         } else {
             self.tallies.par_iter_mut().enumerate().with_min_len(4).for_each(take);
@@ -93,16 +93,20 @@ impl Gathered {
         let tally = |column: usize| self.tallies[column].as_ref().expect("it is read");
         if let Some(target) = self.target {
             self.targets.try_reserve(rows.len())?;
-            self.targets.extend(&tally(target).latest);
+            match &tally(target).latest[..] {
+                [] => self.targets.extend(rows.iter().map(|&row| block.number(row, target))),
+                cells => self.targets.extend(cells),
+            }
         }
         self.grid.shed(|column| tally(column).state != State::TooVaried);
-        self.grid.append(rows.len(), |column| &tally(column).latest)
+        self.grid.append(block, &rows, |column| &tally(column).latest)
     }
 
     fn targeted_rows(&mut self, block: &Block, notation: &Notation) -> Vec<usize> {
         let mut rows = Vec::with_capacity(block.rows());
+        let doubtful = self.target.filter(|&target| notation.plain_range(block, target).is_none());
         for (row, &line) in block.lines.iter().enumerate() {
-            match self.target.filter(|&target| notation.is_missing_cell(block, row, target)) {
+            match doubtful.filter(|&target| notation.is_missing_cell(block, row, target)) {
                 None => {
                     rows.push(row);
                     self.origins.push(self.records + row, line);

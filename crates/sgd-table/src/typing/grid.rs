@@ -5,6 +5,8 @@ use std::collections::TryReserveError;
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use crate::block::Block;
+
 /// A quiet NaN that no arithmetic gives, with room for an index in its low bits.
 const REFERENCE: u64 = 0x7ffc << 48;
 
@@ -47,23 +49,32 @@ impl Grid {
         Self { cells: Vec::new(), positions, rows: 0 }
     }
 
-    /// Adds the `rows` cells that `column` gives for each position. Fails where the machine would
-    /// otherwise abort the program.
+    /// Adds these `rows` of a block's numbers, with any cells that `column` gives for a position in
+    /// their place. Fails where the machine would otherwise abort the program.
     pub(crate) fn append<'a>(
         &mut self,
-        rows: usize,
+        block: &Block,
+        rows: &[usize],
         column: impl Fn(usize) -> &'a [f64],
     ) -> Result<(), TryReserveError> {
         let start = self.cells.len();
         let width = self.positions.len();
-        if start + rows * width > self.cells.capacity() {
-            self.cells.try_reserve_exact(rows * width + start / 4)?;
+        if start + rows.len() * width > self.cells.capacity() {
+            self.cells.try_reserve_exact(rows.len() * width + start / 4)?;
+            sgd_core::pages::prefer_huge(&self.cells);
         }
-        let columns = Vec::from_iter(self.positions.iter().map(|&position| column(position)));
-        for row in 0..rows {
-            self.cells.extend(columns.iter().map(|column| column[row]));
+        let neighbours = self.positions.chunk_by(|left, right| left + 1 == *right);
+        let runs = Vec::from_iter(neighbours.map(|run| run[0]..run[0] + run.len()));
+        for &row in rows {
+            let numbers = &block.numbers[row * block.width..];
+            runs.iter().for_each(|run| self.cells.extend_from_slice(&numbers[run.clone()]));
         }
-        self.rows += rows;
+        for (place, &position) in self.positions.iter().enumerate() {
+            for (row, &cell) in column(position).iter().enumerate() {
+                self.cells[start + row * width + place] = cell;
+            }
+        }
+        self.rows += rows.len();
         Ok(())
     }
 

@@ -61,7 +61,8 @@ pub(crate) struct Dress {
 pub(crate) struct Tally {
     pub role: Role,
     pub state: State,
-    /// The latest cells, each a number or a [`reference`]. NaN is missing.
+    /// The latest cells, each a number or a [`reference`]. NaN is missing. Empty where their
+    /// block's own numbers will do.
     pub latest: Vec<f64>,
     pub words: IndexMap<Box<str>, Word, RandomState>,
     /// The dates that are no words.
@@ -110,6 +111,12 @@ impl Tally {
         notation: &Notation,
     ) {
         self.latest.clear();
+        let is_whole = self.state == State::Numeric && rows.len() == block.rows();
+        if let Some((low, high)) = notation.plain_range(block, column).filter(|_| is_whole) {
+            self.numbers += rows.len();
+            self.cover(low);
+            return self.cover(high);
+        }
         self.latest.extend(rows.iter().map(|&row| block.number(row, column)));
         for (place, &row) in rows.iter().enumerate() {
             let number = self.latest[place];
@@ -125,6 +132,11 @@ impl Tally {
     #[inline(always)]
     fn count_number(&mut self, number: f64) {
         self.numbers += 1;
+        self.cover(number);
+    }
+
+    #[inline(always)]
+    fn cover(&mut self, number: f64) {
         if number < self.range.0 {
             self.range.0 = number;
         }

@@ -2,7 +2,7 @@
 
 pub(crate) mod calendar;
 pub(crate) mod date;
-mod digits;
+pub(crate) mod digits;
 pub(crate) mod doubt;
 pub(crate) mod notation;
 pub(crate) mod number;

@@ -100,6 +100,13 @@ impl Notation {
         !number.is_nan() && !self.is_missing_number(number)
     }
 
+    /// The range of a block's column, if every cell in it [is plain](Notation::is_plain).
+    pub(crate) fn plain_range(&self, block: &Block, column: usize) -> Option<(f64, f64)> {
+        let (low, high) = (*block.ranges.get(column)?)?;
+        let may_be_missing = self.missing_numbers.iter().any(|mark| (low..=high).contains(mark));
+        (!may_be_missing).then_some((low, high))
+    }
+
     #[inline(always)]
     fn is_missing_number(&self, number: f64) -> bool {
         !self.missing_numbers.is_empty() && self.missing_numbers.contains(&number)

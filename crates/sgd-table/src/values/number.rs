@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::digits::short_decimal;
 use crate::limits::LARGEST_NUMBER;
 
 /// The mark before a number's fraction.
@@ -42,17 +41,11 @@ impl Number<'_> {
 }
 
 /// A number as programs write it, or NaN: then [`read`] must look at the cell.
-#[inline(always)]
+#[inline]
 pub(crate) fn plain(cell: &[u8], mark: u8) -> f64 {
-    if has_leading_zero(cell) {
-        return f64::NAN;
-    }
-    short_decimal(cell, mark).unwrap_or_else(|| long_decimal(cell, mark))
-}
-
-#[inline(never)]
-fn long_decimal(cell: &[u8], mark: u8) -> f64 {
-    let is_candidate = mark == b'.' && matches!(cell.first(), Some(b'-' | b'0'..=b'9'));
+    let is_candidate = matches!(cell.first(), Some(b'-' | b'0'..=b'9'))
+        && !has_leading_zero(cell)
+        && (mark == b'.' || !cell.contains(&b'.'));
     let number = is_candidate.then(|| fast_float2::parse(cell).ok()).flatten();
     number.filter(|number: &f64| number.abs() <= LARGEST_NUMBER).unwrap_or(f64::NAN)
 }

@@ -7,6 +7,7 @@ use super::delimiter;
 use super::records::{Record, Records};
 use crate::Decimal;
 use crate::block::{Block, Ragged};
+use crate::values::digits::decimals;
 use crate::values::number::plain;
 
 /// How a file's records are written.
@@ -39,14 +40,7 @@ impl Dialect {
         let text = is_plain.then(|| std::str::from_utf8(bytes).ok()).flatten();
         let mut cut =
             text.and_then(|text| self.cut_plain(text)).unwrap_or_else(|| self.cut_any(bytes));
-        let Block { text, spans, numbers, .. } = &mut cut.block;
-        let mark = self.decimal.mark();
-        numbers.clear();
-        numbers.extend(
-            spans
-                .iter()
-                .map(|&[start, end]| plain(&text.as_bytes()[start as usize..end as usize], mark)),
-        );
+        dispatch!(sgd_core::simd::level(), simd => find_numbers(simd, &mut cut.block, self.decimal.mark()));
         cut
     }
 
@@ -138,6 +132,18 @@ impl Dialect {
         block.text = text.into();
         Some(Cut { used: bytes.len(), lines: block.rows() as u64, block, swallowed: Vec::new() })
     }
+}
+
+#[inline(always)]
+fn find_numbers<S: Simd>(simd: S, block: &mut Block, mark: u8) {
+    let text = block.text.as_bytes();
+    block.numbers = decimals(simd, text, &block.spans, mark);
+    for (number, &[start, end]) in block.numbers.iter_mut().zip(&block.spans) {
+        if number.is_nan() {
+            *number = plain(&text[start as usize..end as usize], mark);
+        }
+    }
+    block.find_ranges();
 }
 
 /// The places of all delimiters and line ends.

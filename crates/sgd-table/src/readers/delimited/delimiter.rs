@@ -9,7 +9,9 @@ struct Trial {
     /// The rows that have the commonest width; 0 if that cut is not plausible.
     agreeing: usize,
     numbers: usize,
-    rows: Vec<Row>,
+    /// Rows with a cell that holds a semicolon or a tab, and with one that is several cells.
+    holding_rivals: usize,
+    undercut: usize,
 }
 
 impl Trial {
@@ -20,11 +22,16 @@ impl Trial {
         let numbers = cells.filter(|cell| is_number_somewhere(cell)).count();
         let is_padding = |row: &Row| row.cells.len() == width && row.cells[0].ends_with([',', ';']);
         let is_plausible = width > 1 && (delimiter != b' ' || !rows.iter().skip(1).any(is_padding));
-        Self { delimiter, agreeing: if is_plausible { agreeing } else { 0 }, numbers, rows }
-    }
-
-    fn rows_with(&self, test: impl Fn(&str) -> bool) -> usize {
-        self.rows.iter().filter(|row| row.cells.iter().any(|cell| test(cell))).count()
+        let rows_with = |test: fn(&str) -> bool| {
+            rows.iter().filter(|row| row.cells.iter().any(|cell| test(cell))).count()
+        };
+        Self {
+            delimiter,
+            agreeing: if is_plausible { agreeing } else { 0 },
+            numbers,
+            holding_rivals: rows_with(|cell| cell.contains([';', '\t'])),
+            undercut: rows_with(is_several_cells),
+        }
     }
 
     /// Whether `spaces` find the cells better.
@@ -33,7 +40,7 @@ impl Trial {
         2 * self.agreeing < spaces.agreeing
             || match self.delimiter {
                 b',' => cuts_as_evenly && spaces.numbers > self.numbers,
-                b'\t' => cuts_as_evenly && 2 * self.rows_with(is_several_cells) > self.agreeing,
+                b'\t' => cuts_as_evenly && 2 * self.undercut > self.agreeing,
                 _ => false,
             }
     }
@@ -51,7 +58,7 @@ fn is_several_cells(cell: &str) -> bool {
 pub(super) fn find(text: &[u8]) -> u8 {
     let [mut comma, bar, semicolon, tab, spaces] = b",|;\t ".map(|mark| Trial::new(text, mark));
     // Decimal commas cut rows evenly too, but leave the real delimiter inside cells.
-    if comma.rows_with(|cell| cell.contains([';', '\t'])) >= comma.agreeing.max(2) {
+    if comma.holding_rivals >= comma.agreeing.max(2) {
         let rival = tab.agreeing.max(semicolon.agreeing).max(comma.agreeing / 2);
         comma.agreeing = comma.agreeing.min(rival);
     }

@@ -1,4 +1,4 @@
-//! A megabyte of lines at a time, shared out among the threads.
+//! Half a megabyte of lines at a time, shared out among the threads.
 
 use std::io::{self, Read};
 
@@ -12,9 +12,11 @@ use crate::block::Block;
 use crate::limits::ROW_BYTES;
 use crate::readers::source::Source;
 
-const READ_BYTES: usize = 1 << 20;
+const FIRST_BYTES: usize = 1 << 20;
+/// Little enough that its cells are still in the cache when they are typed.
+const READ_BYTES: usize = 1 << 19;
 /// The text of one task.
-const PIECE_BYTES: usize = 1 << 16;
+const PIECE_BYTES: usize = 1 << 15;
 pub(super) const UNCLOSED: &str = "a quote in this row is never closed; close it or remove it";
 
 /// The text that has been read and not yet cut.
@@ -31,7 +33,7 @@ impl<'a> Buffer<'a> {
     pub(super) fn new(text: Text<'a>) -> io::Result<Self> {
         let mut buffer = Self { text, bytes: Vec::new(), line: 1, has_ended: false };
         while buffer.whole_lines().trim_ascii().is_empty() && !buffer.has_ended {
-            buffer.fill()?;
+            buffer.fill(FIRST_BYTES)?;
             if buffer.bytes.contains(&0) {
                 return Err(io::Error::other(
                     "it holds zero bytes, so it is not UTF-8 text; save it as CSV, or for UTF-16 \
@@ -42,13 +44,13 @@ impl<'a> Buffer<'a> {
         Ok(buffer)
     }
 
-    fn fill(&mut self) -> io::Result<()> {
+    fn fill(&mut self, more: usize) -> io::Result<()> {
         if self.bytes.len() > ROW_BYTES {
             return Err(row_too_long());
         }
-        self.bytes.reserve(READ_BYTES + 1);
-        let read = self.text.by_ref().take(READ_BYTES as u64).read_to_end(&mut self.bytes)?;
-        if read < READ_BYTES {
+        self.bytes.reserve(more + 1);
+        let read = self.text.by_ref().take(more as u64).read_to_end(&mut self.bytes)?;
+        if read < more {
             self.has_ended = true;
             self.bytes.push(b'\n');
         }
@@ -127,7 +129,7 @@ impl Source for Stream<'_> {
         let mut blank_bytes = 0;
         while blank_bytes <= ROW_BYTES {
             if !self.buffer.has_ended {
-                self.buffer.fill().map_err(|error| self.error(error))?;
+                self.buffer.fill(READ_BYTES).map_err(|error| self.error(error))?;
             }
             widen_spaces(&mut self.buffer.bytes, self.dialect.delimiter);
             let mut blocks = Vec::new();
