@@ -36,6 +36,19 @@ impl Features<'_> {
         self.dim().1
     }
 
+    /// Only these features of each example.
+    ///
+    /// # Panics
+    /// If there are no such columns.
+    #[doc(hidden)]
+    pub fn with_columns(self, columns: std::ops::Range<usize>) -> Self {
+        match self {
+            Self::Pixels(x) => Self::Pixels(x.slice_axis_move(Axis(1), columns.into())),
+            Self::F32(x) => Self::F32(x.slice_axis_move(Axis(1), columns.into())),
+            Self::F64(x) => Self::F64(x.slice_axis_move(Axis(1), columns.into())),
+        }
+    }
+
     /// One feature of one example.
     ///
     /// # Panics

@@ -1,111 +1,98 @@
-//! Products of a matrix with a vector given as (index, value) entries.
+//! Products of a matrix with one vector.
 //!
-//! Lanes never mix here, so these kernels can use the machine's own vector width.
+//! W lies in bands of four rows, and a band lies block by block, so both passes read it in order.
 
+use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
 
 use super::tiles::for_each_tile;
-use super::vector::Block;
+use super::vector::{Block, LANES, Vector, floats_mut};
 
-/// With an input and a weight beside them, this many sums fit AVX2's 16 registers.
-const WIDEST_TILE: usize = 13;
+/// Rows in a band.
+pub(crate) const BAND: usize = 4;
 
-/// Runs `$body` with each entry's value and its row's part of a tile. A tile of whole rows gets a
-/// loop of its own, whose constant pitch saves a third of the instructions on narrow layers.
-macro_rules! for_each_row {
-    ($entries:expr, $pitch:expr, $first:expr, $width:expr, |$row:ident, $value:ident| $body:block) => {
-        if $pitch == $width {
-            for (index, $value) in $entries.clone() {
-                let $row = index * $width..(index + 1) * $width;
-                $body
-            }
-        } else {
-            for (index, $value) in $entries.clone() {
-                let $row = index * $pitch + $first..index * $pitch + $first + $width;
-                $body
-            }
-        }
-    };
+/// Where W's entry lies among its floats, for rows of so many `blocks`.
+pub(crate) fn place(row: usize, column: usize, blocks: usize) -> usize {
+    ((row / BAND * blocks + column / LANES) * BAND + row % BAND) * LANES + column % LANES
 }
 
-/// `sums` += Σ value × `matrix`'s row `index`, over the first `columns` columns of a matrix whose
-/// rows are `pitch` apart. Inlined, its loops would run short of registers.
-#[simd]
-#[inline(never)]
-pub(crate) fn add_rows<S: Simd>(
-    simd: S,
-    entries: impl Iterator<Item = (usize, f32)> + Clone,
-    (matrix, pitch): (&[f32], usize),
-    columns: usize,
-    sums: &mut [f32],
-) {
-    let lanes = S::f32s::LEN;
-    for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, width, WIDTH| {
-        let tile = &mut sums[first * lanes..][..width * lanes];
-        let mut registers = load_tile::<S, WIDTH>(simd, tile);
-        for_each_row!(entries, pitch, first * lanes, width * lanes, |row, value| {
-            let row = &matrix[row];
-            for (j, sum) in registers[..width].iter_mut().enumerate() {
-                let weights = S::f32s::from_slice(simd, &row[j * lanes..][..lanes]);
-                *sum = weights.mul_add_precise(value, *sum);
-            }
-        });
-        for (register, sums) in registers.iter().zip(tile.chunks_exact_mut(lanes)) {
-            register.store_slice(sums);
-        }
-    });
-}
-
-/// `matrix`'s row `index` += value × `change`, over the first `columns` columns of a matrix as wide
-/// as `change`.
+/// z = Wa.
 #[inline(always)]
-pub(crate) fn update_rows<S: Simd>(
+pub(crate) fn multiply<S: Simd>(simd: S, weights: &[Block], a: &[Block], z: &mut [Block]) {
+    let mut weights = weights.as_chunks::<BAND>().0;
+    for z in floats_mut(z).as_chunks_mut::<BAND>().0 {
+        let Some(band) = weights.split_off(..a.len()) else { break };
+        let mut sums = [Vector::splat(simd, 0.0); BAND];
+        for (rows, a) in band.iter().zip(a) {
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                *sum = a.load(simd).mul_add_precise(row.load(simd), *sum);
+            }
+        }
+        let upper = add_neighbours(add_quarters(sums[0]), add_quarters(sums[1]));
+        let lower = add_neighbours(add_quarters(sums[2]), add_quarters(sums[3]));
+        add_neighbours(upper, lower).store_array(z);
+    }
+}
+
+#[inline(always)]
+fn add_quarters<S: Simd>(vector: Vector<S>) -> f32x4<S> {
+    let (low, high) = vector.split();
+    let (low, high) = (low + high).split();
+    low + high
+}
+
+#[inline(always)]
+fn add_neighbours<S: Simd>(a: f32x4<S>, b: f32x4<S>) -> f32x4<S> {
+    a.unzip_low(b) + a.unzip_high(b)
+}
+
+/// `below` = Wᵀ·`change` with the weights from before the step, and W += `change`·aᵀ, in one pass.
+#[inline(always)]
+pub(crate) fn propagate_and_update<S: Simd>(
     simd: S,
-    entries: impl Iterator<Item = (usize, f32)> + Clone,
-    matrix: &mut [f32],
-    columns: usize,
+    weights: &mut [Block],
     change: &[f32],
+    a: &[Block],
+    below: &mut [Block],
 ) {
-    let pitch = change.len();
-    let lanes = S::f32s::LEN;
-    for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, width, WIDTH| {
-        let registers = load_tile::<S, WIDTH>(simd, &change[first * lanes..][..width * lanes]);
-        for_each_row!(entries, pitch, first * lanes, width * lanes, |row, value| {
-            let row = &mut matrix[row];
-            for (j, change) in registers[..width].iter().enumerate() {
-                let weights = &mut row[j * lanes..][..lanes];
-                let before = S::f32s::from_slice(simd, weights);
-                change.mul_add_precise(value, before).store_slice(weights);
+    let mut weights = weights.as_chunks_mut::<BAND>().0;
+    below.fill(Block::default());
+    // Last band first: the forward pass has just left those in the nearest cache.
+    for &changes in change.as_chunks::<BAND>().0.iter().rev() {
+        let Some(band) = weights.split_off_mut(weights.len() - a.len()..) else { break };
+        for ((rows, a), below) in band.iter_mut().zip(a).zip(&mut *below) {
+            let a = a.load(simd);
+            let mut sum = below.load(simd);
+            for (row, change) in rows.iter_mut().zip(changes) {
+                let before = row.load(simd);
+                sum = before.mul_add_precise(change, sum);
+                row.store(a.mul_add_precise(change, before));
             }
-        });
+            below.store(sum);
+        }
+    }
+}
+
+/// `sums` += Σ factor × row, for `rows` as long as `sums`.
+#[inline(always)]
+pub(crate) fn add_combination<S: Simd>(
+    simd: S,
+    factors: &[f32],
+    rows: &[Block],
+    sums: &mut [Block],
+) {
+    let pitch = sums.len();
+    for_each_tile!(pitch, 7, |first, width, WIDTH| {
+        let mut registers = [Vector::splat(simd, 0.0); WIDTH];
+        for (index, &factor) in factors.iter().enumerate() {
+            for (register, block) in
+                registers.iter_mut().zip(&rows[index * pitch + first..][..width])
+            {
+                *register = block.load(simd).mul_add_precise(factor, *register);
+            }
+        }
+        for (sum, register) in sums[first..first + width].iter_mut().zip(registers) {
+            sum.store(sum.load(simd) + register);
+        }
     });
-}
-
-#[inline(always)]
-fn load_tile<S: Simd, const WIDTH: usize>(simd: S, values: &[f32]) -> [S::f32s; WIDTH] {
-    let mut registers = [S::f32s::splat(simd, 0.0); WIDTH];
-    for (register, values) in registers.iter_mut().zip(values.chunks_exact(S::f32s::LEN)) {
-        *register = S::f32s::from_slice(simd, values);
-    }
-    registers
-}
-
-/// `to` += `value` × `from`.
-#[inline(always)]
-pub(crate) fn add_scaled<S: Simd>(simd: S, to: &mut [Block], value: f32, from: &[Block]) {
-    // Runs of a constant length unroll, which halves the instructions.
-    let (to_runs, to) = to.as_chunks_mut::<8>();
-    let (from_runs, from) = from.as_chunks::<8>();
-    for (to, from) in to_runs.iter_mut().zip(from_runs) {
-        add_scaled_run(simd, to, value, from);
-    }
-    add_scaled_run(simd, to, value, from);
-}
-
-#[inline(always)]
-fn add_scaled_run<S: Simd>(simd: S, to: &mut [Block], value: f32, from: &[Block]) {
-    for (to, from) in to.iter_mut().zip(from) {
-        to.store(from.load(simd).mul_add_precise(value, to.load(simd)));
-    }
 }

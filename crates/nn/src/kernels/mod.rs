@@ -2,7 +2,9 @@
 
 pub(crate) mod matmul;
 pub(crate) mod matvec;
+pub(crate) mod rows;
 pub(crate) mod sparse;
+pub(crate) mod sparse_row;
 pub(crate) mod tiles;
 pub(crate) mod vector;
 

@@ -1,125 +1,155 @@
-//! An example's non-zero features. Four fifths of an MNIST image are zeros, and a zero adds nothing
-//! to a sum or an update, so skipping them gives the result of the dense product.
+//! A matrix that knows where its zeros are. Four fifths of an MNIST image are zeros, and a zero adds
+//! nothing to a sum, so skipping them gives the bits of the dense product.
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u32x8, u32x16};
 use fearless_simd_macros::simd;
 use sgd_core::Features;
 
-use super::vector::{LANES, Vector};
+use super::rows::{Alter, copy_rows};
+use super::tiles::for_each_tile;
+use super::vector::{Block, LANES, floats, floats_mut, transpose};
 
-/// The non-zero values of a row, and their indices.
+/// The columns that one mask covers. A tile of so many rows of the other factor fits the nearest cache.
+const WORD: usize = u64::BITS as usize;
+/// With a value beside them, this many sums fit AVX2's 16 registers.
+const WIDEST_TILE: usize = 13;
+
 #[derive(Default)]
-pub(crate) struct SparseRow {
-    indices: Vec<u32>,
-    values: Vec<f32>,
-    count: usize,
+pub(crate) struct SparseMatrix {
+    rows: usize,
+    columns: usize,
+    /// With its zeros, and a word of them after the last row.
+    values: Vec<Block>,
+    /// For each row, a bit for each column that is not zero.
+    masks: Vec<u64>,
 }
 
-impl SparseRow {
-    #[inline(always)]
-    fn make_room(&mut self, len: usize) {
-        if self.values.len() < len {
-            self.indices = vec![0; len.next_multiple_of(LANES)];
-            self.values = vec![0.0; len.next_multiple_of(LANES)];
-        }
+impl SparseMatrix {
+    pub(crate) fn rows(&self) -> usize {
+        self.rows
     }
 
-    /// Each non-zero feature's index and value.
-    #[inline(always)]
-    pub(crate) fn entries(&self) -> impl DoubleEndedIterator<Item = (usize, f32)> + Clone {
-        let entries = self.indices[..self.count].iter().zip(&self.values);
-        entries.map(|(&index, &value)| (index as usize, value))
+    /// Its values, and the blocks in a row of them.
+    pub(crate) fn dense(&self) -> (&[Block], usize) {
+        (&self.values, self.pitch())
     }
 
-    /// Takes the non-zero values of `dense`, whose length is a multiple of 8.
-    #[inline(always)]
-    pub(crate) fn compact<S: Simd>(&mut self, simd: S, dense: &[f32]) {
-        self.make_room(dense.len());
-        let indices = self.indices.as_mut_slice();
-        let mut count = 0;
-        let mut next = u32x8::from_fn(simd, |lane| lane as u32);
-        for line in dense.as_chunks::<8>().0 {
-            let non_zero = !f32x8::load_array_ref(simd, line).simd_eq(0.0);
-            next.compress(non_zero).store_slice(&mut indices[count..count + 8]);
-            count += non_zero.to_bitmask().count_ones() as usize;
-            next += 8;
-        }
-        for (value, &index) in self.values.iter_mut().zip(&indices[..count]) {
-            *value = dense[index as usize];
-        }
-        self.count = count;
+    fn pitch(&self) -> usize {
+        self.columns.div_ceil(LANES)
     }
 
-    /// Takes the non-zero features of a `row`.
+    /// Becomes these `rows` of `x`, each changed by any `alter`.
     #[simd]
     #[inline(never)]
-    pub(crate) fn read<S: Simd>(&mut self, simd: S, features: &Features, row: usize) {
-        self.make_room(features.columns());
-        let indices = self.indices.as_mut_slice();
-        let values = self.values.as_mut_slice();
-        let mut count = 0;
-        if let Some(pixels) = pixel_row(features, row).filter(|pixels| pixels.len() < 1 << 24) {
-            count = compress(simd, pixels, indices, values);
-        } else {
-            features.copy_row(row, values);
-            for index in 0..features.columns() {
-                let value = values[index];
-                indices[count] = index as u32;
-                values[count] = value;
-                count += usize::from(value != 0.0);
+    pub(crate) fn read<S: Simd>(
+        &mut self,
+        simd: S,
+        x: &Features,
+        rows: &[usize],
+        alter: &mut Alter,
+    ) {
+        self.reshape((rows.len(), x.columns()));
+        let pitch = self.pitch();
+        copy_rows(simd, x, rows, alter, (&mut self.values, pitch));
+        self.mark(simd);
+    }
+
+    /// Becomes the transpose of `other`.
+    #[simd]
+    #[inline(never)]
+    pub(crate) fn transpose<S: Simd>(&mut self, simd: S, other: &Self) {
+        self.reshape((other.columns, other.rows));
+        let from = (floats(&other.values), other.pitch() * LANES);
+        let pitch = self.pitch() * LANES;
+        transpose(simd, (other.rows, other.columns), from, (floats_mut(&mut self.values), pitch));
+        self.mark(simd);
+    }
+
+    fn reshape(&mut self, shape: (usize, usize)) {
+        if (self.rows, self.columns) != shape {
+            (self.rows, self.columns) = shape;
+            self.values.clear();
+            self.values.resize(self.rows * self.pitch() + WORD / LANES, Block::default());
+            self.masks.resize(self.rows * self.columns.div_ceil(WORD), 0);
+        }
+    }
+
+    #[inline(always)]
+    fn mark<S: Simd>(&mut self, simd: S) {
+        let pitch = self.pitch();
+        let masks = self.masks.chunks_exact_mut(self.columns.div_ceil(WORD));
+        for (row, masks) in self.values.chunks_exact(pitch).zip(masks) {
+            for (blocks, mask) in row.chunks(WORD / LANES).zip(masks) {
+                *mask = 0;
+                for block in blocks.iter().rev() {
+                    *mask = *mask << LANES | (!block.load(simd).simd_eq(0.0)).to_bitmask();
+                }
             }
         }
-        self.count = count;
     }
-}
 
-/// Whether so few features are non-zero that skipping the others beats the dense product.
-pub(crate) fn is_sparse(x: &Features) -> bool {
-    let mut values = vec![0.0_f32; x.columns()];
-    let rows = (0..x.rows()).step_by(x.rows() / 64 + 1);
-    let all = rows.len() * x.columns();
-    let non_zero = rows.map(|row| {
-        x.copy_row(row, &mut values);
-        values.iter().filter(|&&value| value != 0.0).count()
-    });
-    3 * non_zero.sum::<usize>() < all
-}
-
-/// Lists the non-zero pixels and their values, and counts them. Unaligned stores are the cost, so
-/// each index travels in the 24 bits above its pixel.
-#[inline(always)]
-fn compress<S: Simd>(simd: S, pixels: &[u8], indices: &mut [u32], values: &mut [f32]) -> usize {
-    let lanes = S::u32s::LEN;
-    let mut count = 0;
-    let mut shifted = S::u32s::from_fn(simd, |lane| (lane as u32) << 8);
-    let (lines, rest) = pixels.as_chunks::<LANES>();
-    for line in lines {
-        for part in line.chunks_exact(lanes) {
-            let pixels = S::u32s::from_fn(simd, |lane| part[lane].into());
-            let non_zero = pixels.simd_gt(0);
-            (shifted | pixels).compress(non_zero).store_slice(&mut indices[count..count + lanes]);
-            count += non_zero.to_bitmask().count_ones() as usize;
-            shifted += (lanes as u32) << 8;
+    /// `sums` += these `rows` × the first `columns` of `other`. Both come with their pitch. Lanes
+    /// never mix here, so the vectors are of the machine's own width.
+    #[simd]
+    #[inline(never)]
+    pub(crate) fn add_product<S: Simd>(
+        &self,
+        simd: S,
+        rows: Range<usize>,
+        (other, other_pitch): (&[Block], usize),
+        columns: usize,
+        (sums, pitch): (&mut [Block], usize),
+    ) {
+        let lanes = S::f32s::LEN;
+        let words = self.columns.div_ceil(WORD);
+        for word in 0..words {
+            let other = floats(&other[word * WORD * other_pitch..]);
+            let values = &floats(&self.values)[word * WORD..];
+            for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, width, WIDTH| {
+                let other = (&other[first * lanes..], other_pitch * LANES);
+                for (place, row) in rows.clone().enumerate() {
+                    let mask = self.masks[row * words + word];
+                    if mask != 0 {
+                        let values = values[row * self.pitch() * LANES..]
+                            .first_chunk()
+                            .expect("room for a word");
+                        let sums = &mut floats_mut(sums)[place * pitch * LANES + first * lanes..];
+                        add_rows::<S, WIDTH>(simd, mask, values, other, &mut sums[..width * lanes]);
+                    }
+                }
+            });
         }
     }
-    for (&pixel, index) in rest.iter().zip((LANES * lines.len()) as u32..) {
-        indices[count] = index << 8 | u32::from(pixel);
-        count += usize::from(pixel != 0);
-    }
-    let lines = indices.as_chunks_mut::<LANES>().0.iter_mut().zip(values.as_chunks_mut().0);
-    for (indices, values) in lines.take(count.div_ceil(LANES)) {
-        let both = u32x16::load_array_ref(simd, indices);
-        ((both & 255).to_float::<Vector<S>>() / 255.0).store_array(values);
-        (both >> 8).store_array(indices);
-    }
-    count
 }
 
+/// `sums` += Σ value × `other`'s row, over the `values` that the `mask` marks.
 #[inline(always)]
-fn pixel_row<'a>(features: &Features<'a>, row: usize) -> Option<&'a [u8]> {
-    match *features {
-        Features::Pixels(pixels) => pixels.index_axis_move(ndarray::Axis(0), row).to_slice(),
-        _ => None,
+fn add_rows<S: Simd, const WIDTH: usize>(
+    simd: S,
+    mut mask: u64,
+    values: &[f32; WORD],
+    (other, pitch): (&[f32], usize),
+    sums: &mut [f32],
+) {
+    let lanes = S::f32s::LEN;
+    // That it is no larger spares a check for overflow at each row.
+    let pitch = pitch as u32 as usize;
+    let mut registers = [S::f32s::splat(simd, 0.0); WIDTH];
+    for (register, sums) in registers.iter_mut().zip(sums.chunks_exact(lanes)) {
+        *register = S::f32s::from_slice(simd, sums);
+    }
+    while mask != 0 {
+        let column = mask.trailing_zeros() as usize;
+        let row = &other[column * pitch..column * pitch + sums.len()];
+        for (register, factors) in registers.iter_mut().zip(row.chunks_exact(lanes)) {
+            *register =
+                S::f32s::from_slice(simd, factors).mul_add_precise(values[column], *register);
+        }
+        mask &= mask - 1;
+    }
+    for (register, sums) in registers.iter().zip(sums.chunks_exact_mut(lanes)) {
+        register.store_slice(sums);
     }
 }

@@ -11,9 +11,14 @@ pub(crate) const LANES: usize = 16;
 
 pub(crate) type Vector<S> = f32x16<S>;
 
-/// Calls a `#[simd]` function with this CPU's instruction set as its first argument. A large one
+/// Calls a `#[simd]` function, or a method as in `matrix => push(row)`,
+/// with this CPU's instruction set as its first argument. A large one
 /// with several callers should be `#[inline(never)]`, or each of them compiles it again.
 macro_rules! vectorized {
+    ($receiver:ident $(.$field:ident)* => $method:ident($($argument:expr),* $(,)?)) => {{
+        let level = sgd_core::simd::level();
+        fearless_simd::dispatch!(level, simd => $receiver$(.$field)*.$method(simd, $($argument),*))
+    }};
     ($($function:ident)::+($($argument:expr),* $(,)?)) => {{
         let level = sgd_core::simd::level();
         fearless_simd::dispatch!(level, simd => $($function)::+(simd, $($argument),*))
@@ -35,6 +40,11 @@ impl Block {
     #[inline(always)]
     pub(crate) fn store<S: Simd>(&mut self, vector: Vector<S>) {
         vector.store_array(&mut self.0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        prefetch_index::prefetch_index(&self.0, 0);
     }
 
     /// The sum of the lanes.

@@ -38,16 +38,21 @@ impl Activation {
     /// Replaces each z by a = h(z).
     #[inline(always)]
     pub(crate) fn forward<S: Simd>(self, simd: S, values: &mut [Block]) {
-        let one = Vector::splat(simd, 1.0);
         for value in values {
-            let z = value.load(simd);
-            value.store(match self {
-                Self::Sigmoid => one / (one + exp(simd, -z)),
-                Self::Tanh => (one + one) / (one + exp(simd, z * -2.0)) - one,
-                // Unlike `max`, this treats NaN and −0 alike on every CPU.
-                Self::Relu => z.simd_le(0.0).select(Vector::splat(simd, 0.0), z),
-                Self::Identity => z,
-            });
+            value.store(self.of(simd, value.load(simd)));
+        }
+    }
+
+    /// h(z).
+    #[inline(always)]
+    pub(crate) fn of<S: Simd>(self, simd: S, z: Vector<S>) -> Vector<S> {
+        let one = Vector::splat(simd, 1.0);
+        match self {
+            Self::Sigmoid => one / (one + exp(simd, -z)),
+            Self::Tanh => (one + one) / (one + exp(simd, z * -2.0)) - one,
+            // Unlike `max`, this treats NaN and −0 alike on every CPU.
+            Self::Relu => z.simd_le(0.0).select(Vector::splat(simd, 0.0), z),
+            Self::Identity => z,
         }
     }
 

@@ -35,7 +35,12 @@ pub(super) fn backward(layout: &Layout, mut pass: Backward, save: fn(&Layout, &m
 }
 
 #[simd]
-fn times_derivative<S: Simd>(simd: S, layout: &Layout, a: &[Block], deltas: &mut [Block]) {
+pub(crate) fn times_derivative<S: Simd>(
+    simd: S,
+    layout: &Layout,
+    a: &[Block],
+    deltas: &mut [Block],
+) {
     for (delta, a) in deltas.iter_mut().zip(a) {
         delta.store(delta.load(simd) * layout.activation.derivative(simd, a.load(simd)));
     }
@@ -86,7 +91,7 @@ pub(super) fn save_gradient<S: Simd>(simd: S, layout: &Layout, pass: &mut Backwa
 
 /// Writes one position's δ with a row per example.
 #[inline(always)]
-pub(super) fn by_example<S: Simd>(simd: S, layout: &Layout, from: &[Block], to: &mut [Block]) {
+pub(crate) fn by_example<S: Simd>(simd: S, layout: &Layout, from: &[Block], to: &mut [Block]) {
     let to = (floats_mut(to), layout.pitch * LANES);
     transpose(simd, (layout.units, LANES), (floats(from), LANES), to);
 }

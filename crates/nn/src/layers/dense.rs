@@ -7,9 +7,7 @@ use super::affine;
 use super::kind::{Backward, Forward, GradientSum, Kind};
 use super::layout::{Layout, Shape};
 use crate::kernels::matmul::{self, Terms};
-use crate::kernels::matvec::add_scaled;
 use crate::kernels::prelude::*;
-use crate::kernels::sparse::SparseRow;
 
 pub(super) struct Dense {
     pub units: usize,
@@ -31,11 +29,8 @@ impl Kind for Dense {
     }
 
     /// a′ (inputs) → a = h(Wa′ + b) (units), with W (units, inputs) and b (units).
-    fn forward(&self, layout: &Layout, mut pass: Forward) {
-        match pass.non_zero.take() {
-            Some(non_zero) => vectorized!(forward_sparse(layout, non_zero, pass)),
-            None => vectorized!(affine::forward(layout, pass)),
-        }
+    fn forward(&self, layout: &Layout, pass: Forward) {
+        vectorized!(affine::forward(layout, pass));
     }
 
     /// ∂loss/∂a (units) → ∂loss/∂a′ = Wᵀδ (inputs). It saves a′ and δ instead of their product,
@@ -58,50 +53,19 @@ impl Kind for Dense {
     }
 }
 
-/// The forward pass from the non-zero inputs alone. It adds the full product's terms in their order.
-#[simd]
-fn forward_sparse<S: Simd>(simd: S, layout: &Layout, non_zero: &mut SparseRow, pass: Forward) {
-    let Forward { parameters, inputs, outputs, scratch: sums, .. } = pass;
-    let Layout { units, pitch, .. } = *layout;
-    let blocks = units.div_ceil(LANES);
-    non_zero.compact(simd, floats(&inputs[..layout.inputs]));
-    sums.clear();
-    for _ in 0..LANES {
-        sums.extend_from_slice(&parameters[layout.biases_of(0)]);
-    }
-    let sums = sums.as_mut_slice();
-    for (index, input) in non_zero.entries() {
-        let weights = &parameters[index / LANES * pitch..][..blocks];
-        add_scaled(simd, &mut sums[index % LANES * pitch..][..blocks], input, weights);
-    }
-    transpose(simd, (LANES, units), (floats(sums), pitch * LANES), (floats_mut(outputs), LANES));
-    layout.activation.forward(simd, outputs);
-}
-
 #[simd]
 fn add_gradient<S: Simd>(simd: S, layout: &Layout, sum: GradientSum) {
-    let GradientSum { rows, gradient, saved, saved_pitch, non_zero } = sum;
+    let GradientSum { rows, gradient, saved, saved_pitch } = sum;
     let Layout { units, pitch, .. } = *layout;
     let count = saved.len() / saved_pitch;
     let inputs = &saved[layout.saved.start + rows.start..];
-    let inputs = move |term: usize, taps: Range<usize>| &inputs[term * saved_pitch..][taps];
+    let inputs = move |term: usize, taps: Range<usize>| inputs[term * saved_pitch..][taps].iter();
     let deltas = &saved[layout.saved.start + layout.inputs..];
     let weight_rows = rows.end.min(layout.inputs) - rows.start;
     let (weights, biases) = gradient.split_at_mut(weight_rows * pitch);
     for deltas in deltas.chunks(saved_pitch) {
         matmul::add_column_sums(simd, deltas, biases);
     }
-    let Some(non_zero) = non_zero else {
-        let inputs = move |term, taps| inputs(term, taps).iter();
-        let terms = Terms { count, inputs, deltas, pitch: saved_pitch };
-        return matmul::add_outer_products(simd, &terms, units, (weights, pitch));
-    };
-    let blocks = units.div_ceil(LANES);
-    for (term, deltas) in deltas.chunks(saved_pitch).enumerate() {
-        non_zero.compact(simd, floats(inputs(term, 0..weight_rows)));
-        for (index, input) in non_zero.entries() {
-            let deltas = &deltas[index % LANES * pitch..][..blocks];
-            add_scaled(simd, &mut weights[index / LANES * pitch..][..blocks], input, deltas);
-        }
-    }
+    let terms = Terms { count, inputs, deltas, pitch: saved_pitch };
+    matmul::add_outer_products(simd, &terms, units, (weights, pitch));
 }

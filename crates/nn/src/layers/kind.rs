@@ -6,7 +6,6 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::layout::{Layout, Shape};
 use crate::kernels::prelude::*;
-use crate::kernels::sparse::SparseRow;
 
 /// Its bounds pass on to the public `Trainer`.
 pub(crate) trait Kind: Send + Sync + UnwindSafe + RefUnwindSafe {
@@ -44,10 +43,7 @@ pub(crate) struct Forward<'a> {
     /// After them comes a block of zeros, for padding to read.
     pub inputs: &'a [Block],
     pub outputs: &'a mut [Block],
-    /// Present if most inputs are zero.
-    pub non_zero: Option<&'a mut SparseRow>,
     pub keys: Keys,
-    pub scratch: &'a mut Vec<Block>,
 }
 
 /// All that is not a gradient is as it was in [`Forward`].
@@ -73,8 +69,6 @@ pub(crate) struct GradientSum<'a> {
     /// What the micro-batches saved, `saved_pitch` apart.
     pub saved: &'a [Block],
     pub saved_pitch: usize,
-    /// Present if most inputs are zero.
-    pub non_zero: Option<&'a mut SparseRow>,
 }
 
 #[simd]

@@ -1,7 +1,7 @@
 //! The list of the kinds of layer, and their text. Each has a file that implements [`Kind`].
 
 mod activation;
-mod affine;
+pub(crate) mod affine;
 mod convolution;
 mod dense;
 mod dropout;

@@ -1,18 +1,11 @@
 //! The forward and backward passes of sixteen examples, one in each lane of a vector.
 
-use sgd_core::Features;
-
 use crate::kernels::prelude::*;
-use crate::kernels::sparse::SparseRow;
-use crate::layers::{Backward, Forward, Keys, Kind, Layer, Layout};
+use crate::layers::{Backward, Forward, Keys, Kind, Layer, Layout, affine};
 
 pub(crate) struct MicroBatch {
     layers: Vec<Box<dyn Kind>>,
     pub keys: Keys,
-    /// A row per example.
-    features: Vec<Block>,
-    /// Present if the first layer gains by skipping the features that are zero.
-    non_zero: Option<SparseRow>,
     /// The input and each layer's output, and after each a block of zeros for padding to read.
     activations: Vec<Vec<Block>>,
     /// The loss's gradient in each of `activations`. Prediction leaves it empty.
@@ -20,45 +13,57 @@ pub(crate) struct MicroBatch {
     scratch: Vec<Block>,
 }
 
+/// What the passes begin with, as sixteen rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Start {
+    Features,
+    /// The first layer's z, from a [`SparseLayer`](super::sparse_layer::SparseLayer).
+    Sums,
+}
+
+impl Start {
+    /// The first layer that is left to do.
+    fn depth(self) -> usize {
+        usize::from(self == Self::Sums)
+    }
+}
+
 impl MicroBatch {
-    pub(crate) fn new(layers: &[Layer], layouts: &[Layout], sparse: bool) -> Self {
+    pub(crate) fn new(layers: &[Layer], layouts: &[Layout]) -> Self {
         let sizes = std::iter::once(layouts[0].inputs).chain(layouts.iter().map(Layout::outputs));
         Self {
             layers: layers.iter().map(|layer| layer.kind()).collect(),
             keys: None,
-            features: zeros(layouts[0].inputs.next_multiple_of(LANES)),
-            non_zero: sparse.then(SparseRow::default),
             activations: sizes.map(|size| zeros(size + 1)).collect(),
             gradients: Vec::new(),
             scratch: Vec::new(),
         }
     }
 
-    /// Takes the features of up to sixteen `rows`.
-    pub(crate) fn read(&mut self, x: &Features, rows: &[usize]) {
-        vectorized!(copy_rows(x, rows, self.features_mut()));
-    }
-
-    /// Each example's features.
-    pub(crate) fn features_mut(&mut self) -> std::slice::ChunksExactMut<'_, f32> {
-        let pitch = self.features.len();
-        floats_mut(&mut self.features).chunks_exact_mut(pitch)
-    }
-
     /// Computes every activation: as in training, if the examples have `keys`.
-    pub(crate) fn forward(&mut self, layouts: &[Layout], parameters: &[Block]) {
-        vectorized!(by_feature(layouts[0].inputs, &self.features, &mut self.activations[0]));
-        for (depth, (layer, layout)) in self.layers.iter().zip(layouts).enumerate() {
+    pub(crate) fn forward(
+        &mut self,
+        layouts: &[Layout],
+        parameters: &[Block],
+        start: Start,
+        rows: &[Block],
+    ) {
+        let (_padding, first) =
+            self.activations[start.depth()].split_last_mut().expect("it has one");
+        vectorized!(by_feature(rows, first));
+        if start == Start::Sums {
+            let activation = layouts[0].activation;
+            vectorized!(activation => forward(first));
+        }
+        for (depth, layout) in layouts.iter().enumerate().skip(start.depth()) {
             let (below, above) = self.activations.split_at_mut(depth + 1);
             let pass = Forward {
                 parameters: &parameters[layout.parameters.clone()],
                 inputs: &below[depth],
                 outputs: &mut above[0][..layout.outputs()],
-                non_zero: if depth == 0 { self.non_zero.as_mut() } else { None },
                 keys: keys_of_layer(self.keys, depth),
-                scratch: &mut self.scratch,
             };
-            layer.forward(layout, pass);
+            self.layers[depth].forward(layout, pass);
         }
     }
 
@@ -76,15 +81,18 @@ impl MicroBatch {
         &mut self.gradients[self.layers.len()]
     }
 
-    /// Backpropagates, and writes into `saved` what each layer's update will need.
+    /// Backpropagates, and writes into `saved` what each layer's update will need. Any `rows` of sums
+    /// become the first layer's δ.
     pub(crate) fn backward(
         &mut self,
         layouts: &[Layout],
         parameters: &[Block],
+        start: Start,
+        rows: &mut [Block],
         saved: &mut [Block],
     ) {
         let lowest = layouts.iter().position(|layout| !layout.parameters.is_empty()).unwrap_or(0);
-        for (depth, layout) in layouts.iter().enumerate().skip(lowest).rev() {
+        for (depth, layout) in layouts.iter().enumerate().skip(lowest.max(start.depth())).rev() {
             let (below, above) = self.gradients.split_at_mut(depth + 1);
             let pass = Backward {
                 parameters: &parameters[layout.parameters.clone()],
@@ -99,6 +107,11 @@ impl MicroBatch {
             };
             self.layers[depth].backward(layout, pass);
         }
+        if start == Start::Sums {
+            let deltas = &mut self.gradients[1][..layouts[0].units];
+            vectorized!(affine::times_derivative(&layouts[0], &self.activations[1], deltas));
+            vectorized!(affine::by_example(&layouts[0], deltas, rows));
+        }
     }
 }
 
@@ -107,16 +120,6 @@ fn keys_of_layer(keys: Keys, depth: usize) -> Keys {
 }
 
 #[simd]
-fn copy_rows<S: Simd>(_: S, x: &Features, rows: &[usize], to: std::slice::ChunksExactMut<f32>) {
-    for (lane, features) in to.enumerate() {
-        match rows.get(lane) {
-            Some(&row) => x.copy_row(row, features),
-            None => features.fill(0.0),
-        }
-    }
-}
-
-#[simd]
-fn by_feature<S: Simd>(simd: S, columns: usize, from: &[Block], to: &mut [Block]) {
-    transpose(simd, (LANES, columns), (floats(from), from.len()), (floats_mut(to), LANES));
+fn by_feature<S: Simd>(simd: S, rows: &[Block], to: &mut [Block]) {
+    transpose(simd, (LANES, to.len()), (floats(rows), rows.len()), (floats_mut(to), LANES));
 }

@@ -1,20 +1,26 @@
 //! The fitted model.
 
 pub(crate) mod architecture;
+pub(crate) mod feed;
 pub(crate) mod micro_batch;
 pub(crate) mod persist;
+pub(crate) mod sparse_layer;
 pub(crate) mod weights;
 
 use ndarray::Array2;
 use rayon::prelude::*;
 use sgd_core::{Error, Features, History, Predict, Result};
 
-use crate::kernels::sparse::is_sparse;
 use crate::kernels::vector::{Block, LANES, floats};
 use crate::layers::{Layout, Shape};
 use architecture::{Architecture, Output};
+use feed::Feed;
 use micro_batch::MicroBatch;
+use sparse_layer::SparseLayer;
 use weights::Weights;
+
+/// Rows that one task predicts.
+const ROWS_TOGETHER: usize = 128;
 
 /// A network and its weights.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +74,11 @@ impl Network {
         weights::weighted(&self.layouts).map(|layout| layout.outputs() * (layout.taps + 1)).sum()
     }
 
+    /// Whether its first layer should be a [`SparseLayer`] for these features.
+    pub(crate) fn skips_zeros(&self, x: &Features) -> bool {
+        SparseLayer::pays(self.architecture.layers[0], &self.layouts[0], x)
+    }
+
     /// The last layer's values for `rows`, each passed through `finish`. This is not generic, so
     /// that no other crate compiles the forward pass again.
     pub(crate) fn outputs(
@@ -77,18 +88,26 @@ impl Network {
         finish: &(dyn Fn(&mut [f64]) + Sync),
     ) -> Array2<f64> {
         let width = self.layouts[self.layouts.len() - 1].units;
-        let sparse = is_sparse(&x);
+        let is_sparse = self.skips_zeros(&x);
         let mut outputs = vec![0.0; rows.len() * width];
-        let tasks = outputs.par_chunks_mut(LANES * width).zip(rows.par_chunks(LANES));
-        tasks.with_min_len(8).for_each_init(
-            || MicroBatch::new(&self.architecture.layers, &self.layouts, sparse),
-            |micro_batch, (outputs, rows)| {
-                micro_batch.read(&x, rows);
-                micro_batch.forward(&self.layouts, &self.parameters);
-                for (lane, row) in outputs.chunks_mut(width).enumerate() {
-                    micro_batch.copy_output(lane, row);
-                    finish(row);
-                }
+        let tasks =
+            outputs.par_chunks_mut(ROWS_TOGETHER * width).zip(rows.par_chunks(ROWS_TOGETHER));
+        tasks.for_each_init(
+            || {
+                (
+                    Feed::new(self, is_sparse),
+                    MicroBatch::new(&self.architecture.layers, &self.layouts),
+                )
+            },
+            |(feed, micro_batch), (outputs, rows)| {
+                feed.for_each(self, (&x, rows), None, &mut |index, start, values| {
+                    micro_batch.forward(&self.layouts, &self.parameters, start, values);
+                    let outputs = outputs[index * LANES * width..].chunks_mut(width);
+                    for (lane, row) in outputs.take(LANES).enumerate() {
+                        micro_batch.copy_output(lane, row);
+                        finish(row);
+                    }
+                });
             },
         );
         Array2::from_shape_vec((rows.len(), width), outputs).expect("sized above")

@@ -6,14 +6,13 @@
 
 use rayon::prelude::*;
 
-use super::cost::Cost;
 use super::epoch::Epoch;
 use super::parameter_range::ParameterRange;
 use super::settings::Settings;
+use super::worker::Worker;
 use crate::kernels::vector::{Block, LANES, floats, floats_mut, zeros};
 use crate::network::Network;
 use crate::network::architecture::MOST_MICRO_BATCHES;
-use crate::network::micro_batch::MicroBatch;
 
 /// Below this many multiply-adds in a step, waking a thread costs more than it saves.
 const LEAST_SHARED_WORK: usize = 500_000;
@@ -36,19 +35,14 @@ impl MiniBatches {
         let shared = network.link_count() * micro_batches * LANES >= LEAST_SHARED_WORK;
         let threads = if shared { rayon::current_num_threads().min(micro_batches) } else { 1 };
         let last = &network.layouts[network.layouts.len() - 1];
-        let worker = |_| Worker {
-            micro_batch: MicroBatch::new(&network.architecture.layers, &network.layouts, sparse),
-            framed_image: Vec::new(),
-            outputs: vec![0.0; last.units],
-        };
         // Odd, to spread the micro-batches over the cache's sets.
         let pitch = last.saved.end | 1;
         Self {
             size: settings.batch_size,
-            workers: (0..threads).map(worker).collect(),
+            workers: (0..threads).map(|_| Worker::new(network, sparse)).collect(),
             saved: zeros(micro_batches * pitch),
             pitch,
-            ranges: ParameterRange::cover(network, settings.rule, sparse),
+            ranges: ParameterRange::cover(network, settings.rule),
         }
     }
 
@@ -70,6 +64,11 @@ impl MiniBatches {
         });
     }
 
+    /// How many of a round's `micro_batches` each worker takes.
+    fn share(&self, micro_batches: usize) -> usize {
+        micro_batches.div_ceil(self.workers.len())
+    }
+
     /// Forward and backward, with each of `rows` counting for `weight`.
     fn backpropagate(
         &mut self,
@@ -79,7 +78,7 @@ impl MiniBatches {
         weight: f64,
         losses: &mut [f32],
     ) {
-        let each = rows.len().div_ceil(LANES).div_ceil(self.workers.len());
+        let each = self.share(rows.len().div_ceil(LANES));
         let shares = (
             &mut self.workers,
             rows.par_chunks(each * LANES),
@@ -87,14 +86,7 @@ impl MiniBatches {
             self.saved.par_chunks_mut(each * self.pitch),
         );
         shares.into_par_iter().for_each(|(worker, rows, losses, saved)| {
-            let Network { layouts, parameters, .. } = network;
-            let examples = rows.chunks(LANES).zip(losses.chunks_mut(LANES));
-            for ((rows, losses), saved) in examples.zip(saved.chunks_mut(self.pitch)) {
-                worker.read(network, epoch, rows);
-                worker.micro_batch.forward(layouts, parameters);
-                worker.score(&epoch.cost, rows, weight, losses);
-                worker.micro_batch.backward(layouts, parameters, saved);
-            }
+            worker.backpropagate(network, epoch, (rows, weight), losses, (saved, self.pitch));
         });
     }
 
@@ -107,6 +99,8 @@ impl MiniBatches {
         step_size: Option<f64>,
     ) {
         let saved = &self.saved[..micro_batches * self.pitch];
+        let busy = &self.workers[..micro_batches.div_ceil(self.share(micro_batches))];
+        let sparse = Vec::from_iter(busy.iter().filter_map(Worker::sparse_layer));
         let per_task = if self.workers.len() > 1 { 1 } else { self.ranges.len() };
         let mut rest = &mut network.parameters[..];
         let tasks = Vec::from_iter(self.ranges.iter_mut().map(|range| {
@@ -118,51 +112,10 @@ impl MiniBatches {
             if is_first_round {
                 range.gradient.fill(Block::default());
             }
-            range.add_gradient(&network.layouts, saved, self.pitch);
+            range.add_gradient(&network.layouts, &sparse, (saved, self.pitch));
             if let Some(step_size) = step_size {
                 range.optimizer.step(step_size, floats_mut(parameters), floats(&range.gradient));
             }
         });
-    }
-}
-
-/// One thread's working space.
-struct Worker {
-    micro_batch: MicroBatch,
-    framed_image: Vec<f32>,
-    outputs: Vec<f64>,
-}
-
-impl Worker {
-    /// Takes up to sixteen `rows`, and draws their noise.
-    fn read(&mut self, network: &Network, epoch: &Epoch, rows: &[usize]) {
-        for &row in rows {
-            epoch.x.prefetch_start(row);
-            epoch.cost.y.prefetch(row);
-        }
-        self.micro_batch.read(&epoch.x, rows);
-        let mut keys = [0; LANES];
-        for (lane, (&row, image)) in rows.iter().zip(self.micro_batch.features_mut()).enumerate() {
-            let seed = epoch.noise.nth(row as u64);
-            keys[lane] = seed.value() as u32;
-            if let Some(distortion) = epoch.distortion {
-                let shape = network.architecture.input;
-                distortion.apply(seed.nth(0), shape, image, &mut self.framed_image);
-            }
-        }
-        self.micro_batch.keys = Some(keys);
-    }
-
-    /// Records each row's loss, and starts the backward pass from `weight` times its gradient.
-    fn score(&mut self, cost: &Cost, rows: &[usize], weight: f64, losses: &mut [f32]) {
-        self.micro_batch.output_gradient().fill(Block::default());
-        for (lane, (&row, loss)) in rows.iter().zip(losses).enumerate() {
-            self.micro_batch.copy_output(lane, &mut self.outputs);
-            *loss = cost.differentiate(row, &mut self.outputs) as f32;
-            let blocks = self.micro_batch.output_gradient();
-            for (block, gradient) in blocks.iter_mut().zip(&self.outputs) {
-                block.0[lane] = (weight * gradient) as f32;
-            }
-        }
     }
 }

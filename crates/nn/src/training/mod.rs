@@ -9,3 +9,4 @@ mod parameter_range;
 pub(crate) mod settings;
 pub(crate) mod state;
 pub(crate) mod trainer;
+mod worker;

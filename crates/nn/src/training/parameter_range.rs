@@ -2,28 +2,26 @@ use std::ops::Range;
 
 use sgd_core::{Optimizer, Rule};
 
-use crate::kernels::sparse::SparseRow;
 use crate::kernels::vector::{Block, LANES, zeros};
 use crate::layers::{GradientSum, Kind, Layout};
 use crate::network::Network;
+use crate::network::sparse_layer::SparseLayer;
 
 /// About this many blocks, so that the update finds the gradient in the nearest cache.
-const BLOCKS: usize = 400;
+const BLOCKS: usize = 1200;
 
 /// Some rows of one layer's parameters, which one task updates.
 pub(super) struct ParameterRange {
     layer: Box<dyn Kind>,
     depth: usize,
     rows: Range<usize>,
-    /// Present if most of the layer's inputs are zero.
-    non_zero: Option<SparseRow>,
     pub gradient: Vec<Block>,
     pub optimizer: Optimizer<f32>,
 }
 
 impl ParameterRange {
     /// Ranges that cover the parameters, in order.
-    pub(super) fn cover(network: &Network, rule: Rule, sparse: bool) -> Vec<Self> {
+    pub(super) fn cover(network: &Network, rule: Rule) -> Vec<Self> {
         let mut ranges = Vec::new();
         for (depth, layout) in network.layouts.iter().enumerate() {
             // Whole tiles of the matrix product.
@@ -32,19 +30,28 @@ impl ParameterRange {
                 let rows = first..layout.rows().min(first + most_rows);
                 let gradient = zeros(rows.len() * layout.pitch);
                 let optimizer = Optimizer::new(rule, gradient.len() * LANES);
-                let non_zero = (sparse && depth == 0).then(SparseRow::default);
                 let layer = network.architecture.layers[depth].kind();
-                ranges.push(Self { layer, depth, rows, non_zero, gradient, optimizer });
+                ranges.push(Self { layer, depth, rows, gradient, optimizer });
             }
         }
         ranges
     }
 
-    /// Adds the gradients of the micro-batches that left `saved`, `pitch` apart.
-    pub(super) fn add_gradient(&mut self, layouts: &[Layout], saved: &[Block], pitch: usize) {
-        let Self { depth, rows, non_zero, gradient, .. } = self;
-        let non_zero = non_zero.as_mut();
-        let sum = GradientSum { rows: rows.clone(), gradient, saved, saved_pitch: pitch, non_zero };
+    /// Adds the gradients of the micro-batches that left `saved`, `pitch` apart. A first layer's
+    /// are in the `sparse` layers, if there are any.
+    pub(super) fn add_gradient(
+        &mut self,
+        layouts: &[Layout],
+        sparse: &[&SparseLayer],
+        (saved, pitch): (&[Block], usize),
+    ) {
+        let Self { depth, rows, gradient, .. } = self;
+        if *depth == 0 && !sparse.is_empty() {
+            return sparse
+                .iter()
+                .for_each(|part| part.add_gradient(&layouts[0], rows.clone(), gradient));
+        }
+        let sum = GradientSum { rows: rows.clone(), gradient, saved, saved_pitch: pitch };
         self.layer.add_gradient(&layouts[*depth], sum);
     }
 }

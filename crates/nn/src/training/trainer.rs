@@ -8,8 +8,7 @@ use super::epoch::Epoch;
 use super::mini_batch::MiniBatches;
 use super::one_sample;
 use super::settings::Settings;
-use crate::kernels::sparse::is_sparse;
-use crate::kernels::vector::{Block, floats, floats_mut, vectorized};
+use crate::kernels::vector::{Block, floats, floats_mut};
 use crate::layers::Layer;
 use crate::network::Network;
 use crate::network::architecture::Architecture;
@@ -54,7 +53,7 @@ impl<'a> Trainer<'a> {
         let first_loss = mean_loss(&network, x, &cost, &train[..train.len().min(64)]);
         Ok(Self {
             batches: (!settings.is_one_sample())
-                .then(|| MiniBatches::new(&network, settings, is_sparse(&x))),
+                .then(|| MiniBatches::new(&network, settings, network.skips_zeros(&x))),
             divergence: Divergence::from_start(first_loss),
             losses: vec![0.0; train.len()],
             settings: settings.clone(),
@@ -105,7 +104,7 @@ impl<'a> Trainer<'a> {
         let Self { network, losses, .. } = self;
         match &mut self.batches {
             Some(batches) => batches.train(network, &epoch, losses),
-            None => vectorized!(one_sample::train(network, &epoch, losses)),
+            None => one_sample::train(network, &epoch, losses),
         }
         losses.iter().copied().map(f64::from).sum::<f64>() / losses.len() as f64
     }

@@ -1,47 +1,14 @@
-//! Maps of units that each see a patch, and share their map's weights.
+//! The gradient of W and b, where there are many positions to sum it over.
 
-use super::affine;
-use super::kind::{Backward, Forward, Kind};
-use super::layout::{Layout, Shape};
-use super::window::Window;
 use crate::kernels::prelude::*;
 use crate::kernels::tiles::{for_each_tile, widest};
-
-/// With fewer positions, adding the lanes costs more than transposing δ.
-const LEAST_POSITIONS: usize = 64;
-
-pub(super) struct Convolution(pub Window);
-
-impl Kind for Convolution {
-    fn layout(&self, input: Shape) -> Result<Layout, String> {
-        let layout = self.0.layout(input, input.maps)?;
-        let bias_sets = if self.0.bias_per_unit { layout.positions } else { 1 };
-        Ok(Layout { weight_sets: 1, bias_sets, ..layout })
-    }
-
-    /// a′ (height′, width′, maps′) → a = h(W ∗ a′ + b) (height, width, maps), with
-    /// W (maps, size, size, maps′), and b (maps) or (height, width, maps).
-    fn forward(&self, layout: &Layout, pass: Forward) {
-        vectorized!(affine::forward(layout, pass));
-    }
-
-    /// ∂loss/∂a (height, width, maps) → ∂loss/∂a′ (height′, width′, maps′), and the gradients of W
-    /// and b, summed over the positions.
-    fn backward(&self, layout: &Layout, pass: Backward) {
-        affine::backward(layout, pass, |layout, pass| {
-            if layout.bias_sets == 1 && layout.positions >= LEAST_POSITIONS {
-                vectorized!(save_gradient_by_lanes(layout, pass));
-            } else {
-                vectorized!(affine::save_gradient(layout, pass));
-            }
-        });
-    }
-}
+use crate::layers::kind::Backward;
+use crate::layers::layout::Layout;
 
 /// Saves Σ a′δᵀ and Σ δ. Each example's sum over the positions stays in its own lane, and the
 /// lanes are added once at the end. So δ is never transposed, and few maps waste no lanes.
 #[simd]
-fn save_gradient_by_lanes<S: Simd>(simd: S, layout: &Layout, pass: &mut Backward) {
+pub(super) fn save_gradient<S: Simd>(simd: S, layout: &Layout, pass: &mut Backward) {
     let Backward { inputs, output_gradient: deltas, saved: gradient, .. } = pass;
     let factors = (*inputs, &**deltas);
     gradient.fill(Block::default());
