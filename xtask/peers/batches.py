@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from timing import Array, Timing, best_time, load, main
+from timing import Array, Timing, best_time, load, main, quickest
 
 BATCH = 128
 STEP = 0.001
@@ -95,12 +95,12 @@ def with_jax(arguments: list[str]) -> Timing:
         return float(np.mean(values))
 
     ways = {"jitted `lax.scan`": scanned, "a loop over a jitted step": looped}
-    name = min(ways, key=lambda name: best_time(ways[name], runs=2))
-    return Timing("jax", best_time(ways[name], runs=3), f"mean loss {ways[name]():.3f}; {name}")
+    seconds, name = quickest(ways)
+    return Timing("jax", seconds, f"mean loss {ways[name]():.3f}; {name}")
 
 
 def with_torch(arguments: list[str]) -> Timing:
-    """Time eager PyTorch with channels last and fused Adam."""
+    """Time the quicker of eager and compiled PyTorch, with channels last and fused Adam."""
     import torch
     from torch import nn
 
@@ -120,29 +120,45 @@ def with_torch(arguments: list[str]) -> Timing:
             (nn.init.kaiming_uniform_ if parameter.dim() > 1 else nn.init.zeros_)(parameter)
         return network.to(memory_format=torch.channels_last)
 
+    network = build()
     if task == "predict":
-        network = build()
 
-        def predict(size: int) -> Any:
+        def predict(run: Any, size: int) -> Any:
             with torch.inference_mode():
-                return [network(part).softmax(1) for part in x.split(size)]
+                return [run(part).softmax(1) for part in x.split(size)]
 
-        seconds = min(best_time(partial(predict, size)) for size in PREDICTION_BATCHES)
-        return Timing("torch", seconds, "inference mode, channels last")
+        runs = {"eager": network, "compiled": torch.compile(network, dynamic=False)}
+        seconds, name = quickest(
+            {
+                f"{name}, {size} at a time": partial(predict, run, size)
+                for name, run in runs.items()
+                for size in PREDICTION_BATCHES
+            }
+        )
+        return Timing("torch", seconds, f"{name}, channels last")
 
-    def epoch() -> float:
-        network, total = build(), 0.0
+    def loss_of(images: Any, labels: Any) -> Any:
+        return nn.functional.cross_entropy(network(images), labels)
+
+    # A shorter last batch would be compiled anew.
+    batches = list(zip(x.split(BATCH), y.split(BATCH), strict=True))[: len(y) // BATCH]
+
+    def epoch(forward: Any) -> float:
+        network.load_state_dict(build().state_dict())
         optimizer = torch.optim.Adam(network.parameters(), lr=STEP, fused=True)
-        for images, labels in zip(x.split(BATCH), y.split(BATCH), strict=True):
+        total = 0.0
+        for images, labels in batches:
             optimizer.zero_grad()
-            loss = nn.functional.cross_entropy(network(images), labels)
+            loss = forward(images, labels)
             loss.backward()
             optimizer.step()
-            total += loss.item() * len(labels)
-        return total / len(y)
+            total += loss.item()
+        return total / len(batches)
 
-    note = f"mean loss {epoch():.3f}; channels last, fused Adam"
-    return Timing("torch", best_time(epoch, runs=3), note)
+    ways = {"eager": partial(epoch, loss_of), "compiled": partial(epoch, torch.compile(loss_of))}
+    seconds, name = quickest(ways)
+    note = f"mean loss {ways[name]():.3f}; {name}, channels last, fused Adam"
+    return Timing("torch", seconds, note)
 
 
 def with_sklearn(arguments: list[str]) -> Timing:
@@ -158,7 +174,7 @@ def with_sklearn(arguments: list[str]) -> Timing:
     network = epoch()
     if task == "predict":
         return Timing("scikit-learn", best_time(lambda: network.predict_proba(x)), "all at once")
-    return Timing("scikit-learn", best_time(epoch, runs=3), f"mean loss {network.loss_:.3f}")
+    return Timing("scikit-learn", best_time(epoch), f"mean loss {network.loss_:.3f}")
 
 
 if __name__ == "__main__":

@@ -16,10 +16,11 @@ def measure(
     """Time `fit`, or the predictions of what it returns, and score those."""
     work, loss = arguments
     fitted: list[Predictor] = []
-    runs = 1 if work == "predict" else 3 if len(load("y")) > 100_000 else 5
-    seconds = best_time(lambda: fitted.append(fit()), runs)
     if work == "predict":
+        fitted.append(fit())
         seconds = best_time(lambda: fitted[0](test_x))
+    else:
+        seconds = best_time(lambda: fitted.append(fit()))
     predicted, y = fitted[0](test_x), load("test_y")
     if loss == "logistic":
         score = f"log loss {-np.mean(np.log(np.where(y == 1, predicted, 1 - predicted))):.4f}"

@@ -1,19 +1,24 @@
 """Least squares, directly and by stochastic descent, in float64."""
 
+from functools import partial
+
 import numpy as np
 
-from timing import Array, Timing, best_time, load, main, rmse
+from timing import Timing, best_time, load, main, quickest, rmse
 
 
 def with_lstsq(_: list[str]) -> Timing:
-    """Time LAPACK's solver, on a matrix already in its column order and with its column of ones."""
+    """Time LAPACK's solvers, on a matrix in their column order, with its column of ones."""
+    from scipy.linalg import lstsq
+
     y = load("y")
     x = np.asfortranarray(np.column_stack([np.ones(len(y)), load("x")]))
-
-    def solve() -> Array:
-        return np.asarray(np.linalg.lstsq(x, y)[0])
-
-    return Timing("numpy", best_time(solve), f"RMSE {rmse(x @ solve(), y):.5f}; `linalg.lstsq`")
+    ways = {
+        driver: partial(lstsq, x, y, check_finite=False, lapack_driver=driver)
+        for driver in ("gelsy", "gelsd", "gelss")
+    }
+    seconds, driver = quickest(ways)
+    return Timing("scipy", seconds, f"RMSE {rmse(x @ ways[driver]()[0], y):.5f}; `{driver}`")
 
 
 def with_sgd(_: list[str]) -> Timing:

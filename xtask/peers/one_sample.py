@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from timing import Array, Timing, best_time, load, main
+from timing import Array, Timing, best_time, load, main, quickest
 
 STEP = 0.1
 # The slow peers take this many steps, and their time is scaled to the epoch.
@@ -50,11 +50,13 @@ def with_jax(hidden: list[str]) -> Timing:
         start = [(w.T, b) for w, b in layers] if transposed else layers
         return jax.block_until_ready(epoch(start, x, y, transposed, unroll))
 
-    variants = [
-        partial(run, transposed, unroll) for transposed in (False, True) for unroll in (1, 4)
-    ]
-    best = min(variants, key=lambda variant: best_time(variant, runs=2))
-    return Timing("jax", best_time(best), f"mean loss {best()[1].mean():.3f}; jitted `lax.scan`")
+    ways = {
+        f"`lax.scan`, unrolled {unroll}, {layout}": partial(run, layout == "transposed", unroll)
+        for layout in ("W by rows", "transposed")
+        for unroll in (1, 4)
+    }
+    seconds, name = quickest(ways)
+    return Timing("jax", seconds, f"mean loss {ways[name]()[1].mean():.3f}; {name}")
 
 
 def with_numpy(hidden: list[str]) -> Timing:
@@ -82,23 +84,39 @@ def with_numpy(hidden: list[str]) -> Timing:
 
 
 def with_torch(hidden: list[str]) -> Timing:
-    """Time eager autograd."""
+    """Time the quicker of eager autograd and a step that is compiled whole."""
     import torch
 
     x, y, layers = problem(hidden)
     images, targets = torch.from_numpy(x[:PART]), torch.from_numpy(y[:PART])
-    tensors = [[torch.tensor(p, requires_grad=True) for p in layer] for layer in layers]
-    optimizer = torch.optim.SGD([p for layer in tensors for p in layer], lr=STEP, fused=True)
+    tensors = [torch.tensor(p, requires_grad=True) for layer in layers for p in layer]
+    optimizer = torch.optim.SGD(tensors, lr=STEP, fused=True)
 
-    def steps() -> None:
-        for a, target in zip(images, targets, strict=True):
-            for w, b in tensors:
-                a = torch.sigmoid(torch.addmv(b, w, a))
+    def loss(parameters: list[Any], a: Any, target: Any) -> Any:
+        for w, b in zip(parameters[::2], parameters[1::2], strict=True):
+            a = torch.sigmoid(torch.addmv(b, w, a))
+        return ((a - target) ** 2).sum()
+
+    def eager() -> None:
+        for image, target in zip(images, targets, strict=True):
             optimizer.zero_grad()
-            torch.nn.functional.mse_loss(a, target, reduction="sum").backward()
+            loss(tensors, image, target).backward()
             optimizer.step()
 
-    return Timing("torch", best_time(steps) * len(x) / PART, f"eager, fused SGD; {SCALED}")
+    def step(parameters: list[Any], image: Any, target: Any) -> None:
+        gradients = torch.func.grad(loss)(parameters, image, target)
+        for parameter, gradient in zip(parameters, gradients, strict=True):
+            parameter.sub_(STEP * gradient)
+
+    compiled_step = torch.compile(step)
+    detached = [tensor.detach().clone() for tensor in tensors]
+
+    def compiled() -> None:
+        for image, target in zip(images, targets, strict=True):
+            compiled_step(detached, image, target)
+
+    seconds, name = quickest({"eager, fused SGD": eager, "compiled": compiled})
+    return Timing("torch", seconds * len(x) / PART, f"{name}; {SCALED}")
 
 
 def with_sklearn(hidden: list[str]) -> Timing:

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,14 +32,19 @@ def load(name: str) -> Array:
     return np.fromfile(f"{name}.bin", dtype).reshape(shape)
 
 
-def best_time(work: Callable[[], object], runs: int = 5) -> float:
-    """Return the least of several times, which leaves out compiling and warming up."""
+def best_time(work: Callable[[], object]) -> float:
+    """Return the least of five times, as ours is, which leaves out compiling and warming up."""
     times = []
-    for _ in range(runs):
+    for _ in range(5):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def quickest(ways: Mapping[str, Callable[[], object]]) -> tuple[float, str]:
+    """Return the time and the name of the quickest way to do some work."""
+    return min((best_time(work), name) for name, work in ways.items())
 
 
 def rmse(predicted: Array, y: Array) -> float:
@@ -49,9 +54,6 @@ def rmse(predicted: Array, y: Array) -> float:
 
 def main(peers: dict[str, Callable[[list[str]], Timing]]) -> None:
     """Run the peer that the first argument names, and print its timing as JSON."""
-    # JAX sizes its thread pool by the cores it may use, not by OMP_NUM_THREADS.
-    if sys.platform == "linux":
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
     package, seconds, note = peers[sys.argv[1]](sys.argv[2:])
     name = f"{package} {version(package)}"
     print(json.dumps({"name": name, "seconds": seconds, "note": note}))

@@ -1,6 +1,7 @@
 //! Reproduces the tables and figures, and times the workspace beside its peers.
 
 mod experiments;
+mod nist;
 mod peers;
 mod reproduce;
 mod select;
@@ -16,12 +17,14 @@ use clap::Parser;
 enum Command {
     Reproduce(reproduce::Arguments),
     Peers(peers::Arguments),
+    Nist(nist::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Reproduce(arguments) => reproduce::run(&arguments),
         Command::Peers(arguments) => peers::run(&arguments),
+        Command::Nist(arguments) => nist::run(&arguments),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {

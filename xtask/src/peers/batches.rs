@@ -1,9 +1,9 @@
 //! Our side of the mini-batch cases.
 
 use anyhow::Result;
-use mnist_io::Dataset;
+use mnist_io::{Dataset, Images};
 use nn::{Fit, Predict, Settings};
-use sgd_core::{Rule, Schedule};
+use sgd_core::{Features, Rule, Schedule};
 
 use super::case::{Arguments, Case};
 use super::python::Python;
@@ -29,7 +29,7 @@ pub fn cases() -> [Case; 5] {
             |python, _| epoch(python, Settings::mlp(), mnist()?),
             &["mlp", "train"],
             all,
-            Some(1.5),
+            None,
         ),
         case(
             "mlp-dense",
@@ -37,7 +37,7 @@ pub fn cases() -> [Case; 5] {
             dense_epoch,
             &["mlp", "train"],
             all,
-            None,
+            Some(1.5),
         ),
         case(
             "lenet",
@@ -93,17 +93,28 @@ fn prepare(python: &Python, recipe: Settings, data: &Dataset) -> Result<Settings
 
 fn epoch(python: &Python, recipe: Settings, data: Dataset) -> Result<Vec<Timing>> {
     let settings = prepare(python, recipe, &data)?;
-    let (seconds, network) =
-        best_time(|| settings.fit(data.train.features(), data.train.targets()))?;
-    let note = format!("mean loss {:.3}; batches of 128, Adam", network.history().curve[0].loss);
-    Ok(vec![Timing::ours(seconds, note)])
+    on_floats_and_bytes(&data.train, |x| {
+        let (seconds, network) = best_time(|| settings.fit(x, data.train.targets()))?;
+        let loss = network.history().curve[0].loss;
+        Ok(Timing::ours(seconds, format!("mean loss {loss:.3}; batches of 128, Adam")))
+    })
 }
 
 fn predict(python: &Python, recipe: Settings) -> Result<Vec<Timing>> {
     let data = mnist()?;
     let network =
         prepare(python, recipe, &data)?.fit(data.train.features(), data.train.targets())?;
-    let (seconds, _) = best_time(|| network.predict(data.train.features()))?;
-    let note = format!("{:.0} thousand images a second", data.train.len() as f64 / seconds / 1e3);
-    Ok(vec![Timing::ours(seconds, note)])
+    on_floats_and_bytes(&data.train, |x| {
+        let (seconds, _) = best_time(|| network.predict(x))?;
+        let rate = x.rows() as f64 / seconds / 1e3;
+        Ok(Timing::ours(seconds, format!("{rate:.0} thousand images a second")))
+    })
+}
+
+/// The peers get floats, so those are compared; the command keeps images as bytes.
+fn on_floats_and_bytes(
+    images: &Images,
+    time: impl Fn(Features) -> Result<Timing>,
+) -> Result<Vec<Timing>> {
+    Ok(vec![time((&images.normalized()).into())?, time(images.features())?.by("on bytes")])
 }

@@ -3,6 +3,7 @@
 mod batches;
 mod boosting;
 mod case;
+mod cores;
 mod linear;
 mod networks;
 mod peak;
@@ -35,7 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let python = Python::set_up(&arguments.work)?;
     for case in chosen {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(case.threads).build()?;
+        let pool = cores::pool(case.threads)?;
         let mut timings = pool.install(|| (case.ours)(&python, arguments))?;
         if timings.is_empty() {
             continue;
@@ -43,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let ours = timings.len();
         for peer in case.peers {
             anstream::eprintln!("{}: timing {peer}", case.id);
-            timings.push(python.time(case.script, peer, case.threads)?);
+            timings.push(pool.install(|| python.time(case.script, peer, case.threads))?);
         }
         write!(out, "{}", report(case, &timings, ours))?;
     }

@@ -20,7 +20,16 @@ pub fn cases() -> Vec<Case> {
             ours: |python, _| one_sample(python, [196, 49]),
             script: ("one_sample", &["196", "49"]),
             peers,
-            target: Some(7.0),
+            target: None,
+        },
+        Case {
+            id: "one-sample-II-2",
+            title: "One-sample epoch, architecture II",
+            threads: 2,
+            ours: |python, _| one_sample(python, [196, 49]),
+            script: ("one_sample", &["196", "49"]),
+            peers: &["jax"],
+            target: None,
         },
         Case {
             id: "one-sample-I",
@@ -29,7 +38,7 @@ pub fn cases() -> Vec<Case> {
             ours: |python, _| one_sample(python, [32, 32]),
             script: ("one_sample", &["32", "32"]),
             peers,
-            target: Some(4.0),
+            target: None,
         },
     ]
 }
@@ -42,25 +51,26 @@ fn one_sample(python: &Python, hidden: [usize; 2]) -> Result<Vec<Timing>> {
     python.share("x", &pixels)?;
     python.share("y", &train.labels())?;
     let settings = Settings::thesis(&hidden).with_epochs(1);
-    let (seconds, network) = best_time(|| settings.fit(x, y))?;
+    let (seconds, network) = best_time(|| settings.fit(&pixels, y))?;
+    let (on_bytes, _) = best_time(|| settings.fit(x, y))?;
 
     // The first layer is read and updated where a pixel is non-zero; the others also pass δ back.
     let non_zero = pixels.iter().filter(|&&pixel| pixel != 0.0).count();
     let multiply_adds =
         2 * non_zero * hidden[0] + 3 * train.len() * hidden[1] * (hidden[0] + y.outputs());
-    let peak = peak::multiply_adds_per_second()?;
-    let share = 100.0 * multiply_adds as f64 / seconds / peak;
-    let loss = network.history().curve[0].loss;
-    let note = format!(
-        "mean loss {loss:.3}; {share:.0}% of the core's peak of {:.0} G multiply-adds a second",
-        peak / 1e9
-    );
+    let peak = peak::multiply_adds_per_second()? * rayon::current_num_threads() as f64;
+    let share = 100.0 * multiply_adds as f64 / on_bytes / peak;
+    let share = format!("{share:.0}% of the peak of {:.0} G multiply-adds a second", peak / 1e9);
+    let loss = format!("mean loss {:.3}", network.history().curve[0].loss);
 
     let objective = plain::SquaredError::new(&hidden, x, y)?;
     let start = plain::parameters(&Trainer::new(&settings, x, y)?.network());
     let descent = Descent::new(settings.schedule, 3000).with_sampling(Sampling::Shuffled(1));
     let (part, _) = best_time(|| descent.minimize(&objective, start.clone()))?;
     let plain_seconds = part * train.len() as f64 / descent.steps as f64;
-    let plain = Timing::ours(plain_seconds, "scaled from 3000 steps".into());
-    Ok(vec![Timing::ours(seconds, note), Timing { name: "sgd, plain path".into(), ..plain }])
+    Ok(vec![
+        Timing::ours(seconds, loss),
+        Timing::ours(on_bytes, share).by("on bytes"),
+        Timing::ours(plain_seconds, "scaled from 3000 steps".into()).by("plain path"),
+    ])
 }

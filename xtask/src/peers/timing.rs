@@ -14,6 +14,11 @@ impl Timing {
     pub fn ours(seconds: f64, note: String) -> Self {
         Self { name: "sgd".into(), seconds, note }
     }
+
+    /// The same, as one of several ways that we have.
+    pub fn by(self, way: &str) -> Self {
+        Self { name: format!("sgd, {way}"), ..self }
+    }
 }
 
 /// The least time of five runs, as the peers' is, and the last run's result.
