@@ -139,3 +139,15 @@ fn a_closed_pipe_changes_no_status() {
         assert_eq!(command.status().unwrap().code(), Some(status), "{check:?}");
     }
 }
+
+#[test]
+fn nist_counts_the_digits_of_the_worst_coefficient() {
+    let dir = tempdir().unwrap();
+    let rows = String::from_iter((0..9).map(|x| format!("{} {x}\r\n", 1 + 2 * x + 3 * x * x)));
+    let header = "Data: 1 Response\r\n B0 1.0 0\r\n B1 2.00002 0\r\n B2 0.3E+01 0\r\nData: y x\r\n";
+    fs::write(dir.path().join("Square.dat"), format!("{header}{rows}")).unwrap();
+    let nist = || assert_cmd::cargo::cargo_bin_cmd!("xtask").arg("nist").arg(dir.path()).assert();
+    nist().success().stdout("Square        5.0 digits\n");
+    fs::write(dir.path().join("Other.dat"), "1 2").unwrap();
+    nist().code(1);
+}

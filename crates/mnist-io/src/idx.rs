@@ -134,7 +134,11 @@ struct Source<R> {
 
 impl<R: Read> Source<R> {
     fn take(&mut self, count: u64) -> Result<Vec<u8>, Cause> {
-        let mut bytes = Vec::new();
+        // A header may claim any size, so no more than this is taken on trust.
+        const TRUSTED_BYTES: u64 = 64 << 20;
+        let mut bytes = Vec::with_capacity(count.min(TRUSTED_BYTES) as usize);
+        // Shuffled images then seldom wait for their page to be looked up.
+        sgd_core::pages::prefer_huge(&bytes);
         match self.reader.by_ref().take(count).read_to_end(&mut bytes) {
             Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error.into()),
             _ => {}

@@ -7,7 +7,7 @@ use crate::layers::{GradientSum, Kind, Layout};
 use crate::network::Network;
 use crate::network::sparse_layer::SparseLayer;
 
-/// About this many blocks, so that the update finds the gradient in the nearest cache.
+/// About this many blocks, so that the update finds the gradient still in the core's own cache.
 const BLOCKS: usize = 1200;
 
 /// Some rows of one layer's parameters, which one task updates.

@@ -180,6 +180,8 @@ fn every_layer_and_activation_has_its_gradient() {
         "conv2@3/p1, conv9@3/s2/p2/sigmoid, 5",
         "conv5@2/unit-bias, conv2@3/unit-bias/s2",
         "conv4@2/relu, pool2, conv26@2/p1, pool3",
+        "conv3@1, conv5@3/p2, pool2",
+        "conv19@2, conv3@5/s2/p3/identity, pool2",
         "pool2, local3@2/p1, local10@3/s2/p1",
     ];
     lists.iter().for_each(|layers| check(&one_step(layers), (&labels()).into()));

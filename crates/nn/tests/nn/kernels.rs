@@ -19,8 +19,13 @@ fn print_a_hash_of_every_kernel() {
     let (x, y) = examples();
     let layers = "conv7@3/p1, pool2, local18@3/tanh, drop0.2, 20";
     let layers = Layer::parse_list(layers, Activation::Relu).unwrap();
-    let recipes =
-        [Settings::thesis(&[130, 17]), Settings::mlp(), Settings::cnn().with_layers(layers)];
+    let recipes = [
+        Settings::thesis(&[130, 17]),
+        Settings::thesis(&[32, 32]),
+        Settings::mlp(),
+        Settings::cnn(),
+        Settings::cnn().with_layers(layers),
+    ];
     let mut hasher = DefaultHasher::new();
     for settings in recipes {
         let network = settings.with_epochs(2).fit(&x, &y).unwrap();
@@ -51,12 +56,12 @@ fn every_instruction_set_gives_the_same_bits() {
 #[test]
 fn skipping_zeros_changes_no_bit() {
     // The held-out rows take no part in a step, but decide whether the data counts as sparse.
-    let held_out = Vec::from_iter(38..60);
+    let held_out = Vec::from_iter(25..60);
     let [sparse, dense] = [0, 255].map(|pixel| {
         let (mut x, y) = examples();
-        x.slice_mut(s![38.., ..]).fill(pixel);
+        x.slice_mut(s![25.., ..]).fill(pixel);
         let examples = Examples::new(&x, &y).unwrap().holding_out(&held_out).unwrap();
-        let settings = Settings::mlp().with_batch_size(35);
+        let settings = Settings::mlp().with_batch_size(19);
         let mut trainer = Trainer::from_examples(&settings, &examples).unwrap();
         trainer.next_epoch().unwrap();
         trainer.network().weights()

@@ -6,13 +6,16 @@ use nn::{Fit, Predict, Settings, Trainer};
 use rand::Rng;
 use sgd_core::{Descent, Features, FiniteSum, Sampling, Schedule, Seed, metrics};
 
+/// Two groups of deferred steps, and part of a third.
+const ROWS: usize = 75;
+
 /// Pixels of which about `density` are non-zero, and labels of `classes` classes.
 fn examples(columns: usize, classes: u32, density: f64) -> (Array2<u8>, Array1<u32>) {
     let mut rng = Seed::new(1).rng();
-    let x = Array2::from_shape_simple_fn((24, columns), || {
+    let x = Array2::from_shape_simple_fn((ROWS, columns), || {
         u8::from(rng.random_bool(density)) * rng.random_range(1..=255)
     });
-    (x, Array1::from_shape_fn(24, |row| row as u32 % classes))
+    (x, Array1::from_shape_fn(ROWS, |row| row as u32 % classes))
 }
 
 #[test]
@@ -37,8 +40,11 @@ fn backpropagation_matches_finite_differences() {
 
 #[test]
 fn the_tuned_kernel_takes_the_plain_steps() {
-    let shapes: [(usize, &[usize], u32); 7] = [
+    let shapes: [(usize, &[usize], u32); 10] = [
         (1, &[], 2),
+        (1, &[60], 2),
+        (9, &[], 70),
+        (30, &[40], 3),
         (63, &[1], 2),
         (64, &[15, 16], 3),
         (65, &[17, 33, 50], 17),
@@ -54,8 +60,9 @@ fn the_tuned_kernel_takes_the_plain_steps() {
                 Settings::thesis(hidden).with_schedule(schedule).with_epochs(2).with_seed(3);
             let start = plain::parameters(&Trainer::new(&settings, &x, &y).unwrap().network())
                 .mapv(f64::from);
-            let descent =
-                Descent::new(schedule, 48).with_sampling(Sampling::Shuffled(1)).with_seed(3);
+            let descent = Descent::new(schedule, 2 * ROWS as u64)
+                .with_sampling(Sampling::Shuffled(1))
+                .with_seed(3);
             let expected = descent
                 .minimize(&SquaredError::new(hidden, &x, &y).unwrap(), start.clone())
                 .unwrap()
@@ -76,9 +83,11 @@ fn bytes_floats_and_column_major_arrays_train_alike() {
     let floats = bytes.mapv(|byte| f32::from(byte) / 255.0);
     let mut by_columns = Array2::zeros(bytes.dim().f());
     by_columns.assign(&bytes);
-    let fit = |x: Features| Settings::thesis(&[20]).with_epochs(2).fit(x, &y).unwrap();
-    assert_eq!(fit((&bytes).into()), fit((&floats).into()));
-    assert_eq!(fit((&bytes).into()), fit((&by_columns).into()));
+    for units in [20, 70] {
+        let fit = |x: Features| Settings::thesis(&[units]).with_epochs(2).fit(x, &y).unwrap();
+        assert_eq!(fit((&bytes).into()), fit((&floats).into()));
+        assert_eq!(fit((&bytes).into()), fit((&by_columns).into()));
+    }
 }
 
 #[test]

@@ -30,13 +30,20 @@ fn everything() -> Settings {
 #[test]
 fn any_number_of_threads_gives_the_same_bits() {
     let (x, y) = pictures(700);
-    for batch in [50, 300] {
+    let sparse = x.mapv(|x| if x > 1.0 { x } else { 0.0 });
+    let runs = [
+        (everything().with_batch_size(50), &x),
+        (everything().with_batch_size(300), &x),
+        (Settings::mlp().with_batch_size(300).with_epochs(2), &sparse),
+        (Settings::thesis(&[100, 9]).with_epochs(2), &sparse),
+    ];
+    for (settings, x) in runs {
         let fit = |threads| {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads)
                 .build()
                 .unwrap()
-                .install(|| everything().with_batch_size(batch).fit(&x, &y).unwrap())
+                .install(|| settings.fit(x, &y).unwrap())
         };
         assert!(fit(1) == fit(2) && fit(1) == fit(7));
     }
@@ -78,7 +85,7 @@ fn both_kernels_take_the_same_steps() {
 fn a_resumed_run_equals_an_uninterrupted_one() {
     let (x, y) = pictures(200);
     let rules = Rule::ALL.iter().map(|&rule| everything().with_rule(rule));
-    for settings in rules.chain([Settings::thesis(&[9]).with_epochs(4)]) {
+    for settings in rules.chain([9, 70].map(|units| Settings::thesis(&[units]).with_epochs(4))) {
         let mut state = Trainer::new(&settings, &x, &y).unwrap().state();
         for _ in 0..4 {
             let mut trainer = Trainer::new(&settings, &x, &y).unwrap().resume(state).unwrap();

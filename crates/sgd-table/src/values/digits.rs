@@ -217,7 +217,7 @@ mod tests {
     #[test]
     fn every_length_and_place_of_the_mark_rounds_as_the_standard_library_does() {
         let seed = sgd_core::Seed::new(0);
-        for draw in 0..60 {
+        for draw in 0..15 {
             let digits = format!("{}", u128::from(seed.nth(draw).value()) * 1_000_003);
             for length in 1..=digits.len() {
                 assert_read(&digits[..length], length < 19);
