@@ -25,6 +25,9 @@ pub struct Schema {
     /// Whether it mattered which mark is decimal, so that 2.741 must be read as it was.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) decimal_is_settled: bool,
+    /// Whether commas were then both the decimal mark and the delimiter.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) commas_do_both: bool,
 }
 
 /// A feature or a target.

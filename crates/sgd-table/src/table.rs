@@ -48,6 +48,7 @@ impl Table {
         }
         let Builder { mut table, features, .. } = builder;
         tell_namesakes_apart(&mut table.schema, &reader)?;
+        table.warnings.extend(totals::labelled(&reader, &gathered));
         table.x = gathered.grid.into_matrix(&features).map_err(|_| reader.error(NO_MEMORY))?;
         table.origins = gathered.origins;
         table.notes.splice(..0, notes::overview(&table, &reader, gathered.records));
@@ -98,6 +99,7 @@ impl<'a> Builder<'a> {
             missing: notation.missing.clone(),
             not_missing: notation.not_missing.clone(),
             decimal_is_settled: false,
+            commas_do_both: false,
         };
         let table = Table {
             schema,
@@ -206,6 +208,7 @@ impl<'a> Builder<'a> {
                 summary.values
             ));
             self.table.warnings.extend(dates::strays(name, tally, &dates));
+            self.table.warnings.extend(dates.doubtful_century(name, tally));
         }
         self.table.schema.features.extend(fields);
         self.features.extend(values.into_iter().map(Feature::Computed));
@@ -240,6 +243,8 @@ impl<'a> Builder<'a> {
         let was_in_doubt = self.reader.options.decimal.is_some()
             && self.reader.table.doubts.warning(position).is_some();
         self.table.schema.decimal_is_settled |= tally.dress.grouped.is_some() || was_in_doubt;
+        self.table.schema.commas_do_both =
+            self.table.schema.decimal_is_settled && self.reader.notation().commas_do_both;
         Field {
             currency: tally.dress.currency.clone(),
             dash_is_zero: tally.dashes > 0,

@@ -98,6 +98,27 @@ def check_predictions(files: list[str]) -> None:
             assert sgd("predict other t.csv --keep zip") == expected, (family, file)
 
 
+def check_types() -> None:
+    """What only these formats can say is heeded."""
+    grades = pd.DataFrame({"grade": pd.Categorical([0, 10, 20] * 4), "y": range(12)})
+    grades.assign(tags=[[1, 2]] * 12).to_parquet("grades.parquet")
+    assert "grade=20" in sgd("train linear grades.parquet --target y")
+
+    book = openpyxl.Workbook()
+    for row in [["group", "y"], ["a", 1], [None, 3], ["b", 7], [None, 9]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.active.merge_cells("A4:A5")
+    book.save("merged.xlsx")
+    sgd("train linear merged.xlsx --target y --out means")
+    predicted = sgd("predict means merged.xlsx").split()[1:]
+    np.testing.assert_allclose(np.array(predicted, float), [2, 2, 8, 8])
+
+    book.active["B3"] = "=B2+2"
+    book.save("formula.xlsx")
+    refused("train linear formula.xlsx --target y", "line 3", "NEVER CALCULATED")
+
+
 def check_refusals() -> None:
     """Damaged and oversized files are errors."""
     refused("inspect laid-out.xlsx --sheet Costs", "--sheet", '"Sales"')
@@ -105,6 +126,12 @@ def check_refusals() -> None:
         whole = Path(name).read_bytes()
         Path("cut").write_bytes(whole[: len(whole) // 2])
         refused("inspect cut", "cut: ")
+
+    plain = {"compression": None, "use_dictionary": False, "write_statistics": False}
+    pq.write_table(pa.table({"x": [1.5, 2.5]}), "summed", write_page_checksum=True, **plain)
+    whole = Path("summed").read_bytes()
+    Path("summed").write_bytes(whole.replace(struct.pack("<d", 2.5), struct.pack("<d", 3.5)))
+    refused("inspect summed", "checksum")
 
     book = openpyxl.Workbook()
     book.active.append(["x", "y"])
@@ -139,5 +166,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         written = write_all(frame())
         check_predictions(written)
+        check_types()
         check_refusals()
         print(f"{len(written)} workbooks and Parquet files agree with the CSV")

@@ -32,7 +32,7 @@ impl Tally {
         let has_text = self.texts + self.dates > 0 || (self.numbers == 0 && self.dashes > 0);
         match self.state {
             State::TooVaried => bare(Content::FreeText),
-            _ if self.holds_dates() => bare(Content::Dates),
+            _ if self.holds_dates() && !self.only_looks_dated() => bare(Content::Dates),
             State::Spelt if has_text => self.as_texts(&name),
             _ if has_text => bare(Content::FreeText),
             _ if self.role.is_categorical() || self.has_text_labels() => self.as_labels(false),
@@ -40,6 +40,27 @@ impl Tally {
             _ if self.is_a_tick(rows) || self.has_two_classes() => self.as_values(&name),
             _ => self.as_numbers(&name),
         }
+    }
+
+    /// A few times of day are as good as categories, and may be ratios; 2003-04 may be a fiscal year.
+    fn only_looks_dated(&self) -> bool {
+        let is_ratio = |text: &str| {
+            text.split_once(':').is_some_and(|(left, right)| {
+                [left, right].iter().all(|side| side.parse::<u8>().is_ok())
+            })
+        };
+        let is_span = |text: &str| {
+            let years = text
+                .split_once(['-', '/'])
+                .and_then(|(first, next)| first.parse::<u32>().ok().zip(next.parse::<u32>().ok()));
+            years.is_some_and(|(first, next)| first % 100 + 1 == next)
+        };
+        let texts = || self.words.keys();
+        self.state == State::Spelt
+            && (self.words.len() <= 12
+                && self.dates > 2 * self.words.len()
+                && texts().all(|text| is_ratio(text))
+                || texts().all(|text| is_span(text)))
     }
 
     fn has_text_labels(&self) -> bool {
@@ -104,8 +125,7 @@ impl Tally {
     fn as_codes(&self, name: &str) -> Typed {
         let cell = quoted(self.dress.leading_zero.as_deref().unwrap_or_default());
         let notes = vec![format!(
-            "In {name}, cells such as {cell} have leading zeros, so they are categories and not \
-             amounts; `numeric = {name}` makes them numbers."
+            "In {name}, cells such as {cell} have leading zeros, so they are codes and not amounts; `numeric = {name}` makes them numbers."
         )];
         match self.state {
             State::Spelt => Typed { notes, ..self.as_labels(false) },

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use chrono::Datelike;
+
 use super::grid::referent;
 use super::tally::{FIRST_STAMP, Meaning, Tally};
 use crate::Field;
@@ -105,6 +107,21 @@ impl Dates {
         });
         let order = self.calendar.order.map(|order| format!(", {}", order.in_words()));
         format!("{first} to {last}{}", order.unwrap_or_default())
+    }
+
+    /// The warning for a year of two digits that is read as decades ahead, as a birth in 54 would be.
+    pub(crate) fn doubtful_century(&self, name: &str, tally: &Tally) -> Option<String> {
+        tally.words.iter().find_map(|(text, word)| {
+            let Meaning::Date(stamp) = &word.meaning else { return None };
+            let year = self.calendar.moment(stamp)?.on_the_wall().year();
+            (year >= 2040 && !text.contains(&year.to_string())).then(|| {
+                format!(
+                    "in {}, {} is read as in {year}; if that is wrong, write years with four digits",
+                    quoted(name),
+                    quoted(text)
+                )
+            })
+        })
     }
 
     /// A field and its values for each part that varies.

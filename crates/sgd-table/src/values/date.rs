@@ -1,5 +1,7 @@
 //! Dates and times as they are written, before it is known whether the day or the month is first.
 
+use std::borrow::Cow;
+
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +47,7 @@ impl Stamp {
         if !(4..=64).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
             return None;
         }
+        let text = &*separated(text);
         let Some(colon) = text.find(':') else {
             return Some(Self {
                 days: days(text, "")?,
@@ -77,6 +80,29 @@ impl Stamp {
     pub(crate) fn needs_no_order(&self) -> bool {
         self.days.iter().all(|&day| day == self.days[0])
     }
+}
+
+/// With separators where 20200114T030700, 14JAN2020 and 14/Jan/2020:03:07 have none or a colon.
+fn separated(text: &str) -> Cow<'_, str> {
+    // 9 takes a digit, a takes a letter, = takes a mark, and _ drops a colon. The rest is put in.
+    const PATTERNS: [&str; 5] =
+        ["9999-99-99a99:99:99", "99-aaa-9999 _", "99-aaa-9999", "9-aaa-9999", "99=aaa=9999 _"];
+    PATTERNS.iter().find_map(|pattern| respelt(text, pattern)).map_or(text.into(), Cow::Owned)
+}
+
+fn respelt(text: &str, pattern: &str) -> Option<String> {
+    let mut letters = text.chars();
+    let mut respelt = String::new();
+    for wanted in pattern.chars() {
+        match wanted {
+            '9' => respelt.push(letters.next().filter(char::is_ascii_digit)?),
+            'a' => respelt.push(letters.next().filter(char::is_ascii_alphabetic)?),
+            '=' => respelt.push(letters.next().filter(char::is_ascii_punctuation)?),
+            '_' => _ = letters.next().filter(|&letter| letter == ':')?,
+            separator => respelt.push(separator),
+        }
+    }
+    Some(respelt + letters.as_str())
 }
 
 /// Takes some digits, if there are `lengths` of them, from the start of `text`.

@@ -23,6 +23,8 @@ pub(crate) struct Notation {
     pub decimal: Decimal,
     /// Whether the decimal mark is beyond doubt, so that the other may separate thousands.
     pub is_settled: bool,
+    /// Whether commas are both the decimal mark and the delimiter, as they seldom are.
+    pub commas_do_both: bool,
     pub missing: Vec<String>,
     pub not_missing: Vec<String>,
     /// Those of `missing` that are numbers, which then match however they are written.
@@ -42,12 +44,17 @@ impl Notation {
         options: &Options,
         schema: Option<&Schema>,
     ) -> Self {
-        let remembered = schema.filter(|schema| schema.decimal_is_settled || delimiter != b',');
+        let remembered = schema.filter(|schema| match (delimiter, schema.decimal) {
+            (b',', Decimal::Comma) => schema.commas_do_both,
+            (b',', Decimal::Point) => schema.decimal_is_settled,
+            _ => true,
+        });
         let (decimal, is_settled) = (options.decimal.map(|given| (given, true)))
             .or_else(|| vote(cells, delimiter))
             .or(remembered.map(|schema| (schema.decimal, schema.decimal_is_settled)))
             .unwrap_or((Decimal::Point, false));
         let mut notation = Self::new(decimal, is_settled, options);
+        notation.commas_do_both = delimiter == b',' && decimal == Decimal::Comma;
         schema.into_iter().for_each(|schema| notation.adopt(schema));
         notation
     }
@@ -56,6 +63,7 @@ impl Notation {
         let mut notation = Self {
             decimal,
             is_settled,
+            commas_do_both: false,
             missing: Vec::new(),
             not_missing: Vec::new(),
             missing_numbers: Vec::new(),

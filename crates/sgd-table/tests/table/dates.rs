@@ -35,6 +35,9 @@ fn every_spelling_gives_the_calendars_parts() {
         ["Fri, 28 Feb 2020 00:00:00 GMT", "Sun, 01 Mar 2020 18:00:00 -0000"],
         ["Fri Feb 28 00:00:00 EST 2020", "Sun Mar  1 18:00:00 EST 2020"],
         ["28 de fevereiro de 2020", "1. März 2020 18:00"],
+        ["20200228T000000Z", "20200301T180000Z"],
+        ["28FEB2020", "01MAR2020:18:00:00"],
+        ["28/Feb/2020:00:00:00 +0100", "01/Mar/2020:18:00:00 +0100"],
         ["2020年2月28日", "2020年3月1日 18:00"],
     ];
     // 2020 was a leap year, and began on a Wednesday.
@@ -121,4 +124,18 @@ fn times_of_day_are_features_and_versions_are_no_dates() {
     let table = read(dated(&["9:30", "5:00 pm"])).unwrap();
     assert_eq!(parts(&table)[..2], ["when.elapsed_hours 9.500 17.000", "when.hour 09 17"]);
     assert_eq!(read(dated(&["1.2.10", "1.3.11", "1.2.10"])).unwrap().columns[0].kind, "category");
+}
+
+#[test]
+fn ratios_and_fiscal_years_are_categories() {
+    for cells in [["1:10", "1:20", "1:50"], ["2003-04", "2004-05", "2011-12"]] {
+        assert_eq!(levels(&read(dated(&cells.repeat(3))).unwrap(), 0), cells.join(" "));
+    }
+}
+
+#[test]
+fn a_short_year_that_lands_decades_ahead_is_a_warning() {
+    let warnings = |cells| read(dated(cells)).unwrap().warnings.concat();
+    assert_says(&warnings(&["12/31/75", "12/30/54"]), &["\"12/30/54\" is read as in 2054"]);
+    assert_eq!(warnings(&["12/31/1975", "12/30/2054"]), "");
 }

@@ -137,3 +137,21 @@ fn stray_quotes_are_told_from_cells_of_several_lines() {
     let table = read(with_notes("\"one,\ntwo\"", "\"three\r\nfour\"")).unwrap();
     assert_eq!((table.y.len(), table.warnings.len()), (5, 0));
 }
+
+#[test]
+fn a_total_is_found_above_other_summaries_and_a_label_alone_is_a_warning() {
+    let shops = String::from_iter((1..=30).map(|x| format!("shop,{x},{}\n", 100 + 2 * x)));
+    let read = |last: &str| read(format!("name,x,price\n{shops}{last}"));
+    assert_error(read("All,465,3930\nEach,15.5,131\n"), &["total", "`skip_lines = 32-33`"]);
+    assert_says(
+        &read("Total,480,4060\n").unwrap().warnings.concat(),
+        &["\"Total\"", "`skip_lines = 32`"],
+    );
+}
+
+#[test]
+fn names_are_below_a_band_and_never_shifted_over_repeating_cells() {
+    let table = read(format!("Inputs,,Output\nx,z,price\n{}", rows(0..24, ","))).unwrap();
+    assert_eq!(table.schema.features[1].name, "z");
+    assert_error(read("x,price\n1,5,0\n2,7,0\n1,6,1\n"), &["line 2", "expected 2 cells"]);
+}

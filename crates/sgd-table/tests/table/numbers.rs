@@ -103,3 +103,12 @@ fn a_number_that_means_missing_does_so_however_it_is_written() {
         4
     );
 }
+
+#[test]
+fn decimal_commas_are_remembered_between_commas_only_if_training_had_them_there() {
+    let new = "a,other\n950.125,1\n";
+    let between_semicolons = read("a;price\n1.270,5;1\n3;5\n2;3\n").unwrap().schema;
+    assert_eq!(apply(&between_semicolons, new).unwrap().x, array![[950.125]]);
+    let between_commas = read("a,price\n\"1.270,5\",1\n3,5\n2,3\n").unwrap().schema;
+    assert_eq!(apply(&between_commas, new).unwrap().x, array![[950_125.0]]);
+}

@@ -1,5 +1,7 @@
 //! Works out where a file's table begins, and whether a row names its columns.
 
+use std::collections::HashSet;
+
 use super::records::{Row, commonest_width};
 use crate::values::notation::Notation;
 use crate::values::number::is_number_somewhere;
@@ -80,7 +82,7 @@ impl<'a> Start<'a> {
             }
             self.is_comment(index)
                 || self.is_lone_text(index, has_header)
-                || (has_header && self.is_short_of_a_header(index))
+                || (has_header && (self.is_short_of_a_header(index) || self.is_band(index)))
         };
         (0..self.rows.len().saturating_sub(1)).take_while(is_title).count()
     }
@@ -115,6 +117,14 @@ impl<'a> Start<'a> {
     fn is_short_of_a_header(&self, index: usize) -> bool {
         let row = &self.rows[index];
         (row.filled_width() < self.width || row.cells.len() != self.cells)
+            && self.header_follows(index)
+    }
+
+    /// Whether it names groups of the columns, each once, above a row that names them all.
+    fn is_band(&self, index: usize) -> bool {
+        let cells = |index: usize| self.rows[index].cells.iter().take(self.width);
+        cells(index).skip(1).any(String::is_empty)
+            && cells(index + 1).all(|cell| self.is_word(cell))
             && self.header_follows(index)
     }
 
@@ -172,10 +182,16 @@ impl<'a> Start<'a> {
         }
     }
 
+    /// Whether no two rows below the header begin alike.
+    fn has_row_names(&self, header: usize) -> bool {
+        let mut seen = HashSet::new();
+        self.rows[header + 1..].iter().all(|row| seen.insert(&row.cells[0]))
+    }
+
     fn names(&self, index: usize) -> Vec<String> {
         let mut names = Vec::from_iter(self.name_cells(index).into_iter().map(String::from));
         let filled = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        if names.len() + 1 == self.width {
+        if names.len() + 1 == self.width && self.has_row_names(index) {
             // R's `write.table` gives the column of row names no cell in the header.
             names.insert(0, String::new());
         } else if names.len() < self.width {

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use parquet::basic::ConvertedType;
 use parquet::errors::Result as Parsed;
+use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
 use parquet::schema::types::Type;
 
@@ -44,7 +45,15 @@ pub(super) fn open(
         Ok(file)
     })?;
     let about = file.metadata().file_metadata();
-    let header = |field: &Type| (field.name().trim().to_owned(), declared(field));
+    let categorical = categorical_in_pandas(about).unwrap_or_default();
+    let header = |field: &Type| {
+        let is_categorical = categorical.iter().any(|name| name == field.name());
+        let is_text = declared(field) == Declared::Texts;
+        (
+            field.name().trim().to_owned(),
+            if is_categorical && !is_text { Declared::Categories } else { declared(field) },
+        )
+    };
     let header = about.schema().get_fields().iter().map(|field| header(field)).collect();
     let count = usize::try_from(about.num_rows()).unwrap_or(usize::MAX);
     let source = Parquet {
@@ -72,6 +81,15 @@ fn declared(field: &Type) -> Declared {
     }
 }
 
+/// Parquet has no type for numbers that are categories, so pandas names them in a note.
+fn categorical_in_pandas(about: &FileMetaData) -> Option<Vec<String>> {
+    let note = about.key_value_metadata()?.iter().find(|entry| entry.key == "pandas")?;
+    let note: serde_json::Value = serde_json::from_str(note.value.as_ref()?).ok()?;
+    let columns = note["columns"].as_array()?.iter();
+    let categorical = columns.filter(|column| column["pandas_type"] == "categorical");
+    Some(categorical.filter_map(|column| Some(column["field_name"].as_str()?.into())).collect())
+}
+
 impl Source for Parquet {
     fn next_blocks(&mut self) -> Result<Vec<Block>, Error> {
         if self.rows.is_empty() {
@@ -85,9 +103,8 @@ impl Source for Parquet {
     fn warnings(&self) -> Vec<String> {
         let fields = self.file.metadata().file_metadata().schema().get_fields();
         let nested = fields.iter().zip(&self.columns).filter(|(_, column)| column.is_nested());
-        let warning = |name| {
-            format!("in {}, {name} holds lists or records, which count as missing", self.name)
-        };
+        let warning =
+            |name| format!("in {}, {name} holds lists or records, which cannot be used", self.name);
         nested.map(|(field, _)| warning(quoted(field.name()))).collect()
     }
 }
