@@ -3,7 +3,7 @@
 /// Asks Linux to back a large buffer with pages of 2 MiB. Filling it then takes a five-hundredth of
 /// the page faults, which are otherwise a sixth of the time to read a table.
 #[cfg(target_os = "linux")]
-#[expect(unsafe_code, clippy::ptr_arg, reason = "a system call, about all of the capacity")]
+#[expect(unsafe_code, reason = "a system call")]
 pub fn prefer_huge<T>(buffer: &Vec<T>) {
     const LEAST_BYTES: usize = 8 << 20;
     let bytes = buffer.capacity() * size_of::<T>();

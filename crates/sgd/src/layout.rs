@@ -7,6 +7,7 @@ use sgd_table::{Field, Schema};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "a model has just one")]
 pub enum Layout {
     /// A table's columns.
     Table(Schema),

@@ -44,7 +44,7 @@ impl Block {
 
     #[inline(always)]
     pub(crate) fn prefetch(&self) {
-        prefetch_index::prefetch_index(&self.0, 0);
+        prefetch_index::prefetch_index(self.0.as_slice(), 0);
     }
 
     /// The sum of the lanes.

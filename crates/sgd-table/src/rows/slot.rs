@@ -25,10 +25,12 @@ enum Conversion {
 
 struct Dates {
     calendar: Calendar,
-    /// With the names of all its values and those of training, if it has levels.
-    parts: Vec<(Part, Option<(Vec<String>, Levels)>)>,
+    parts: Vec<(Part, Option<PartLevels>)>,
     strays: Sightings,
 }
+
+/// The names of all a part's values, and those that training saw.
+type PartLevels = (Vec<String>, Levels);
 
 impl Slot {
     /// A slot for each of the `columns` in which a schema's fields were found.
