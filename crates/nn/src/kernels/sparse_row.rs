@@ -1,7 +1,7 @@
 //! One example's non-zero features, as a list.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u32x16;
+use fearless_simd::{f32x8, u32x8, u32x16};
 use fearless_simd_macros::simd;
 use sgd_core::Features;
 
@@ -37,20 +37,31 @@ impl SparseRow {
         self.make_room(features.columns());
         let indices = self.indices.as_mut_slice();
         let values = self.values.as_mut_slice();
-        let mut count = 0;
-        if let Some(pixels) = pixel_row(features, row).filter(|pixels| pixels.len() < 1 << 24) {
-            count = compress(simd, pixels, indices, values);
-        } else {
-            features.copy_row(row, values);
-            for index in 0..features.columns() {
-                let value = values[index];
-                indices[count] = index as u32;
-                values[count] = value;
-                count += usize::from(value != 0.0);
+        self.count = match pixel_row(features, row).filter(|pixels| pixels.len() < 1 << 24) {
+            Some(pixels) => compress(simd, pixels, indices, values),
+            None => {
+                features.copy_row(row, values);
+                values[features.columns()..].fill(0.0);
+                compress_in_place(simd, indices, values)
             }
-        }
-        self.count = count;
+        };
     }
+}
+
+/// Moves the non-zero `values` to the front, lists their indices, and counts them.
+#[inline(always)]
+fn compress_in_place<S: Simd>(simd: S, indices: &mut [u32], values: &mut [f32]) -> usize {
+    let mut count = 0;
+    let mut next = u32x8::from_fn(simd, |lane| lane as u32);
+    for first in (0..values.len()).step_by(8) {
+        let line = f32x8::from_slice(simd, &values[first..first + 8]);
+        let non_zero = !line.simd_eq(0.0);
+        line.compress(non_zero).store_slice(&mut values[count..count + 8]);
+        next.compress(non_zero).store_slice(&mut indices[count..count + 8]);
+        count += non_zero.to_bitmask().count_ones() as usize;
+        next += 8;
+    }
+    count
 }
 
 /// Lists the non-zero pixels and their values, and counts them. Unaligned stores are the cost, so

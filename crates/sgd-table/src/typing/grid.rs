@@ -7,6 +7,8 @@ use rayon::prelude::*;
 
 use crate::block::Block;
 
+/// Few enough to stay in the cache from one column to the next.
+const ROWS_AT_ONCE: usize = 512;
 /// A quiet NaN that no arithmetic gives, with room for an index in its low bits.
 const REFERENCE: u64 = 0x7ffc << 48;
 
@@ -41,12 +43,15 @@ pub(crate) struct Grid {
     cells: Vec<f64>,
     /// The stored columns' positions in the file, rising.
     positions: Vec<usize>,
+    /// For each position in the file, the rows within which its column may hold references.
+    worded: Vec<usize>,
     pub rows: usize,
 }
 
 impl Grid {
     pub(crate) fn new(positions: Vec<usize>) -> Self {
-        Self { cells: Vec::new(), positions, rows: 0 }
+        let worded = vec![0; positions.last().map_or(0, |last| last + 1)];
+        Self { cells: Vec::new(), positions, worded, rows: 0 }
     }
 
     /// Adds these `rows` of a block's numbers, with any cells that `column` gives for a position in
@@ -72,6 +77,9 @@ impl Grid {
         for (place, &position) in self.positions.iter().enumerate() {
             for (row, &cell) in column(position).iter().enumerate() {
                 self.cells[start + row * width + place] = cell;
+            }
+            if !column(position).is_empty() {
+                self.worded[position] = self.rows + rows.len();
             }
         }
         self.rows += rows.len();
@@ -114,15 +122,18 @@ impl Grid {
             Feature::Computed(values) => values[row],
         };
         if places.iter().copied().eq((0..self.positions.len()).map(Some)) {
-            let rows =
-                self.cells.par_chunks_mut(features.len().max(1)).enumerate().with_min_len(4096);
-            rows.for_each(|(row, cells)| {
-                for (cell, feature) in
-                    cells.iter_mut().zip(features).filter(|(cell, _)| cell.is_nan())
-                {
-                    *cell = value(row, *cell, feature);
-                }
-            });
+            let width = features.len().max(1);
+            self.cells.par_chunks_mut(ROWS_AT_ONCE * width).enumerate().for_each(
+                |(task, cells)| {
+                    let first = task * ROWS_AT_ONCE;
+                    for (place, feature) in features.iter().enumerate() {
+                        let rows = first..self.worded[self.positions[place]];
+                        for (row, cell) in rows.zip(cells[place..].iter_mut().step_by(width)) {
+                            *cell = value(row, *cell, feature);
+                        }
+                    }
+                },
+            );
         } else {
             self.cells
                 .try_reserve_exact((self.rows * features.len()).saturating_sub(self.cells.len()))?;

@@ -105,24 +105,32 @@ impl Dialect {
         block.spans.reserve(ends.len());
         let mut ends = &ends[..];
         let mut start = 0;
+        let mut line_end_bytes = 0;
+        let mut has_indents = memchr::memmem::find(bytes, &[self.delimiter, b' ']).is_some();
         while !ends.is_empty() {
             let (row, rest) = ends.split_at_checked(self.width)?;
-            let (&line_end, delimiters) = row.split_last()?;
+            let line_end = *row.last()?;
             let is_regular = bytes[line_end as usize] != self.delimiter
-                && delimiters.iter().all(|&end| bytes[end as usize] == self.delimiter)
                 && (self.width > 1 || !text[start as usize..line_end as usize].trim().is_empty());
             if !is_regular {
                 return None;
             }
+            has_indents |= bytes[start as usize] == b' ';
             block
                 .spans
                 .extend(row.iter().map(|&end| [std::mem::replace(&mut start, end + 1), end]));
             block.lines.push(block.lines.len() as u64);
             let is_half_ended = bytes[line_end as usize..].starts_with(b"\r\n");
             start += u32::from(is_half_ended);
+            line_end_bytes += 1 + usize::from(is_half_ended);
             ends = &rest[usize::from(is_half_ended)..];
         }
-        if memchr::memchr(b' ', bytes).is_some() {
+        // Any other line end was taken for a delimiter.
+        let count = |end| memchr::memchr_iter(end, bytes).count();
+        if count(b'\n') + count(b'\r') != line_end_bytes {
+            return None;
+        }
+        if has_indents {
             block.spans.iter_mut().for_each(|[start, _]| {
                 while bytes[*start as usize] == b' ' {
                     *start += 1;
@@ -172,6 +180,13 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn short_lines_that_add_up_to_a_row_are_not_one() {
+        let dialect = Dialect { delimiter: b',', decimal: Decimal::Point, width: 3 };
+        assert!(dialect.cut_plain("1,2\n3\n").is_none());
+        assert!(dialect.cut_plain("1\r\n2\r\n").is_none());
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig {
