@@ -14,7 +14,7 @@ const MOST_DIGITS: f64 = 15.0;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cargo xtask nist downloads/strd")]
 pub struct Arguments {
-    /// A folder of linear regression files from https://www.itl.nist.gov/div898/strd/, such as Filip.dat
+    /// A folder of linear regression files from NIST's Statistical Reference Datasets, such as Filip.dat
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
