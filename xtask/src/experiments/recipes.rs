@@ -3,8 +3,9 @@
 use anyhow::Result;
 use ndarray::Array1;
 use nn::{Fit, Network, Predict, Settings, Trainer};
+use rayon::prelude::*;
 use sgd_core::metrics;
-use sgd_plot::{Chart, Series, Sheet, row};
+use sgd_plot::{Cell, Chart, Series, Sheet, row};
 
 use super::context::Context;
 use super::experiment::{Experiment, Shown, markdown_table};
@@ -36,13 +37,13 @@ fn curves(context: &Context) -> Result<Sheet> {
     ];
     let bar = context.progress(recipes.iter().map(|(_, settings)| settings.epochs).sum());
     let scored = data.train.first(SCORED);
-    let mut sheet = Sheet::new(["recipe", "epoch", "training_error", "test_error"]);
-    for (name, settings) in recipes {
+    let curve = |(name, settings): (&str, Settings)| -> Result<Vec<Vec<Cell>>> {
         let settings = settings.with_image(data.train.size()).with_seed(seed);
         let mut trainer = Trainer::new(&settings, data.train.features(), data.train.targets())?;
+        let mut rows = Vec::new();
         while let Some(progress) = trainer.next_epoch()? {
             let network = trainer.network();
-            sheet.push(row![
+            rows.push(row![
                 name,
                 progress.round,
                 100.0 - percent_right(&network, &scored)?,
@@ -50,7 +51,12 @@ fn curves(context: &Context) -> Result<Sheet> {
             ]);
             bar.inc(1);
         }
-    }
+        Ok(rows)
+    };
+    // Side by side, the threads wait for each other less than they do within one run.
+    let curves: Vec<_> = recipes.into_par_iter().map(curve).collect::<Result<_>>()?;
+    let mut sheet = Sheet::new(["recipe", "epoch", "training_error", "test_error"]);
+    sheet.extend(curves.concat());
     Ok(sheet)
 }
 

@@ -29,13 +29,15 @@ pub(crate) fn multiply<S: Simd>(
     z: &mut [Block],
 ) {
     let biases = floats(biases);
-    let rows = indices.iter().zip(floats(weights).chunks_exact(biases.len()));
+    let weights = floats(weights);
     for_each_tile!(z.len(), widest_tile::<S>(), |first, units, UNITS| {
         let mut sums = [Vector::splat(simd, 0.0); UNITS];
         for (sum, &bias) in sums.iter_mut().zip(&biases[first..first + units]) {
             *sum = Vector::splat(simd, bias);
         }
-        for (&index, row) in rows.clone() {
+        let mut rows = weights;
+        for &index in indices {
+            let Some(row) = rows.split_off(..biases.len()) else { break };
             let input = inputs[index as usize].load(simd);
             let weights = &row[first..first + units];
             for unit in 0..units {

@@ -35,3 +35,11 @@ pub(crate) fn copy_rows<S: Simd>(
         }
     }
 }
+
+#[simd]
+#[inline(never)]
+pub(crate) fn all_finite<S: Simd>(_: S, values: &[f32]) -> bool {
+    // The greatest of integers vectorises better than a fold of truths.
+    let largest = values.iter().map(|value| value.abs().to_bits()).fold(0, u32::max);
+    largest < f32::INFINITY.to_bits()
+}

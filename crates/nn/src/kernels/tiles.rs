@@ -17,7 +17,8 @@ macro_rules! for_each_tile {
         let count = $count;
         let mut $first = 0;
         let tiles = count.div_ceil($widest);
-        let narrow = count / tiles.max(1);
+        // On some processors a division takes longer than a small tile.
+        let narrow = if tiles > 1 { count / tiles } else { count };
         for tile in 0..tiles {
             let $width = narrow + usize::from(tile < count - narrow * tiles);
             for_each_tile!(@widths $widest, $width, $room, $body, 1 2 3 4 5 6 7 8 9 10 11 12 13);

@@ -20,8 +20,8 @@ pub(super) fn forward<S: Simd>(simd: S, layout: &Layout, pass: Forward) {
         let weights = &parameters[layout.weights_of(position)];
         let biases = &parameters[layout.biases_of(position)];
         matmul::multiply(simd, weights, biases, layout.indices_of(position), inputs, outputs);
-        layout.activation.forward(simd, outputs);
     }
+    layout.activation.forward(simd, outputs);
 }
 
 /// Turns the output's gradient into δ = ∂loss/∂a ⊙ h′, lets `save` keep what the gradient of W and

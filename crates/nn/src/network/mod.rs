@@ -7,11 +7,14 @@ pub(crate) mod persist;
 pub(crate) mod sparse_layer;
 pub(crate) mod weights;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use ndarray::Array2;
 use rayon::prelude::*;
 use sgd_core::{Error, Features, History, Predict, Result};
 
-use crate::kernels::vector::{Block, LANES, floats};
+use crate::kernels::rows::all_finite;
+use crate::kernels::vector::{Block, LANES, floats, vectorized};
 use crate::layers::{Layout, Shape};
 use architecture::{Architecture, Output};
 use feed::Feed;
@@ -79,12 +82,13 @@ impl Network {
         SparseLayer::pays(self.architecture.layers[0], &self.layouts[0], x)
     }
 
-    /// The last layer's values for `rows`, each passed through `finish`. This is not generic, so
-    /// that no other crate compiles the forward pass again.
+    /// The last layer's values for `rows`, each passed through `finish` after `inspect` has seen its
+    /// features. This is not generic, so that no other crate compiles the forward pass again.
     pub(crate) fn outputs(
         &self,
         x: Features,
         rows: &[usize],
+        inspect: &(dyn Fn(&[f32]) + Sync),
         finish: &(dyn Fn(&mut [f64]) + Sync),
     ) -> Array2<f64> {
         let width = self.layouts[self.layouts.len() - 1].units;
@@ -100,7 +104,8 @@ impl Network {
                 )
             },
             |(feed, micro_batch), (outputs, rows)| {
-                feed.for_each(self, (&x, rows), None, &mut |index, start, values| {
+                let inspect = &mut |_, features: &mut [f32]| inspect(features);
+                feed.for_each(self, (&x, rows), Some(inspect), &mut |index, start, values| {
                     micro_batch.forward(&self.layouts, &self.parameters, start, values);
                     let outputs = outputs[index * LANES * width..].chunks_mut(width);
                     for (lane, row) in outputs.take(LANES).enumerate() {
@@ -118,9 +123,19 @@ impl Predict for Network {
     fn predict<'x>(&self, x: impl Into<Features<'x>>) -> Result<Array2<f64>> {
         let x = x.into();
         Error::require_size("features", self.layouts[0].inputs, x.columns())?;
-        x.require_finite()?;
+        // Looked at on their way, the rows are read from memory once, and by all the threads.
+        let is_suspect = AtomicBool::new(false);
+        let inspect = |features: &[f32]| {
+            if !matches!(x, Features::Pixels(_)) && !vectorized!(all_finite(features)) {
+                is_suspect.store(true, Ordering::Relaxed);
+            }
+        };
         let rows = Vec::from_iter(0..x.rows());
-        Ok(self.outputs(x, &rows, &|row| self.architecture.output.link(row)))
+        let outputs = self.outputs(x, &rows, &inspect, &|row| self.architecture.output.link(row));
+        if is_suspect.into_inner() {
+            x.require_finite()?;
+        }
+        Ok(outputs)
     }
 
     fn history(&self) -> &History {

@@ -172,7 +172,7 @@ impl<'a> Trainer<'a> {
         if let Loss::AdaptiveHuber(_) = cost.loss {
             let train = &self.examples.split().train;
             let link = |row: &mut [f64]| cost.output.link(row);
-            let predicted = self.network.outputs(self.examples.x(), train, &link);
+            let predicted = self.network.outputs(self.examples.x(), train, &|_| (), &link);
             let residual = |((index, column), p)| cost.y.wanted(train[index], column) - p;
             cost.loss = cost.loss.resolved(predicted.indexed_iter().map(residual));
         }
@@ -193,7 +193,7 @@ fn first_network(settings: &Settings, examples: &Examples, cost: &Cost) -> Resul
 }
 
 fn mean_loss(network: &Network, x: Features, cost: &Cost, rows: &[usize]) -> f64 {
-    let outputs = network.outputs(x, rows, &|_| ());
+    let outputs = network.outputs(x, rows, &|_| (), &|_| ());
     let pairs = rows.iter().zip(outputs.rows());
     let losses = pairs.map(|(&row, outputs)| cost.differentiate(row, &mut outputs.to_vec()));
     losses.sum::<f64>() / rows.len() as f64

@@ -228,3 +228,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn prediction_names_a_feature_that_is_not_finite() {
+    let mut x = Array2::<f32>::zeros((300, 20));
+    let y = Array1::from_shape_fn(300, |row| row as u32 % 2);
+    let network = Settings::mlp().with_epochs(1).fit(&x, &y).unwrap();
+    for value in [f32::NAN, f32::NEG_INFINITY] {
+        x[[290, 19]] = value;
+        assert!(network.predict(&x).unwrap_err().to_string().contains("row 291, column 20"));
+    }
+}
