@@ -156,6 +156,14 @@ impl Constants {
         Ok(Bound(Shape::Harmonic { floor: 0.0, numerator: nu, offset: gamma }))
     }
 
+    /// Theorem 3.6's bound for a fixed step, and otherwise Theorem 3.7's.
+    pub fn gap_bound(&self, descent: &Descent, first_gap: f64) -> Result<Bound, Violation> {
+        match self.theorem_3_6(descent, first_gap) {
+            Err(Violation::WrongSchedule(_)) => self.theorem_3_7(descent, first_gap),
+            fixed => fixed,
+        }
+    }
+
     /// Not convex, fixed step: E\[mean of ‖∇F‖² over K iterates\] ≤ αLM/μ + 2(F₁ − F_inf)/(Kμα),
     /// where `first_gap` is F₁ − F_inf.
     pub fn theorem_3_8(&self, descent: &Descent, first_gap: f64) -> Result<Bound, Violation> {

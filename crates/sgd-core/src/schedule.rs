@@ -49,6 +49,16 @@ impl Schedule {
         Self { warm_up: share, ..self }
     }
 
+    /// Its shape: `fixed`, `decreasing`, `step` or `cosine`.
+    pub fn name(&self) -> &'static str {
+        match self.decay {
+            Decay::Fixed => "fixed",
+            Decay::Decreasing { .. } => "decreasing",
+            Decay::Step { .. } => "step",
+            Decay::Cosine => "cosine",
+        }
+    }
+
     /// The largest step size, which is the first after any warm-up.
     pub fn peak(&self) -> f64 {
         self.decayed(1, 1)

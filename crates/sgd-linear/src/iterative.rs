@@ -105,19 +105,18 @@ fn resolve_delta(settings: &Settings, objective: &mut Penalized, spread: f64) ->
     Ok(theta)
 }
 
-/// Runs `descent`, and shows `observer` each epoch's mean loss.
+/// Runs `descent`, and shows `observer` a loss for each epoch: gradient descent's from before its
+/// step, which costs nothing, and otherwise that of the result so far.
 fn descend(f: &Penalized, descent: &Descent, start: &[f64], observer: Observer) -> Result<Run> {
     let per_epoch = descent.sampling.steps_per_epoch(f.terms());
     let epochs = (descent.steps / per_epoch) as usize;
     let mut history = History::new(f.terms());
-    let mut total = 0.0;
     let mut outcome = descent.minimize_observed(f, start.to_vec().into(), |step| {
-        total += step.loss;
         if step.k % per_epoch > 0 {
             return ControlFlow::Continue(());
         }
-        let mean = std::mem::take(&mut total) / per_epoch as f64;
-        let progress = Progress::new(history.curve.len() + 1, epochs, mean, None);
+        let loss = if descent.sampling == Sampling::Full { step.loss } else { f.value(step.point) };
+        let progress = Progress::new(history.curve.len() + 1, epochs, loss, None);
         history.curve.push(progress);
         observer(&progress)
     })?;

@@ -56,7 +56,6 @@ impl LeastSquares {
     /// With dependent columns c is 0 and M_G infinite.
     pub fn constants(&self) -> Constants {
         let size = self.dimension();
-        let matrix = |array: &Array2<f64>| DMatrix::from_fn(size, size, |i, j| array[[i, j]]);
         let eigen = matrix(&self.hessian).symmetric_eigen();
         let smoothness = eigen.eigenvalues.max();
         let convexity = eigen.eigenvalues.min();
@@ -76,7 +75,17 @@ impl LeastSquares {
         Constants::new(smoothness, convexity, noise, 2.0 * growth)
     }
 
-    fn error(&self, i: usize, beta: ArrayView1<f64>) -> f64 {
+    /// H's eigenvectors, as rows.
+    pub(crate) fn eigenvectors(&self) -> Array2<f64> {
+        let vectors = matrix(&self.hessian).symmetric_eigen().eigenvectors;
+        Array2::from_shape_fn(self.hessian.dim(), |(k, j)| vectors[(j, k)])
+    }
+
+    pub(crate) fn row(&self, i: usize) -> ArrayView1<'_, f64> {
+        self.x.row(i)
+    }
+
+    pub(crate) fn error(&self, i: usize, beta: ArrayView1<f64>) -> f64 {
         self.x.row(i).dot(&beta) - self.y[i]
     }
 
@@ -84,6 +93,10 @@ impl LeastSquares {
     fn hessian_form(&self, direction: ArrayView1<f64>) -> f64 {
         self.hessian.dot(&direction).dot(&direction)
     }
+}
+
+fn matrix(array: &Array2<f64>) -> DMatrix<f64> {
+    DMatrix::from_fn(array.nrows(), array.ncols(), |i, j| array[[i, j]])
 }
 
 /// ABᵀ. ndarray's own matrix product rounds differently from one CPU to another.

@@ -14,6 +14,7 @@
 
 mod design;
 mod direct;
+mod expectation;
 mod extended;
 mod fit;
 mod inference;
@@ -29,6 +30,7 @@ mod settings;
 mod vector;
 
 pub use design::Term;
+pub use expectation::Expectation;
 pub use inference::Inference;
 pub use least_squares::LeastSquares;
 pub use model::Model;

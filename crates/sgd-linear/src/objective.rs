@@ -113,8 +113,8 @@ impl Penalized<'_> {
         self.y.value(row) - self.offset
     }
 
-    /// Adds the gradients of some rows' losses, and returns the losses' sum.
-    fn add_rows(&self, rows: Rows, theta: &[f64], gradient: &mut [f64]) -> f64 {
+    /// The sum of some rows' losses, whose gradients are added to any `gradient`.
+    fn add_rows(&self, rows: Rows, theta: &[f64], mut gradient: Option<&mut [f64]>) -> f64 {
         let width = self.rows.width();
         let mut total = 0.0;
         SCRATCH.with_borrow_mut(|scratch| {
@@ -123,6 +123,7 @@ impl Penalized<'_> {
             vectorized!(for row in rows {
                 self.rows.score(row, theta, z, scores);
                 total += self.loss.differentiate(self.target(row), scores);
+                let Some(gradient) = &mut gradient else { continue };
                 for (k, &score_gradient) in scores.iter().enumerate() {
                     add_scaled(&mut gradient[k * width..], score_gradient, z);
                 }
@@ -161,7 +162,7 @@ impl FiniteSum for Penalized<'_> {
     fn add_term(&self, i: usize, theta: ArrayView1<f64>, gradient: ArrayViewMut1<f64>) -> f64 {
         let theta = theta.to_slice().expect(CONTIGUOUS);
         let gradient = gradient.into_slice().expect(CONTIGUOUS);
-        self.add_rows(i..i + 1, theta, gradient) + self.add_penalty(theta, gradient)
+        self.add_rows(i..i + 1, theta, Some(gradient)) + self.add_penalty(theta, gradient)
     }
 
     fn gradient(&self, theta: ArrayView1<f64>, gradient: ArrayViewMut1<f64>) -> f64 {
@@ -169,13 +170,20 @@ impl FiniteSum for Penalized<'_> {
         let gradient = gradient.into_slice().expect(CONTIGUOUS);
         let parts = in_segments(self.terms(), 2048, |rows| {
             let mut part = vec![0.0; theta.len()];
-            (self.add_rows(rows, theta, &mut part), part)
+            (self.add_rows(rows, theta, Some(&mut part)), part)
         });
         let share = 1.0 / self.terms() as f64;
         gradient.fill(0.0);
         parts.iter().for_each(|(_, part)| add_scaled(gradient, share, part));
         share * parts.iter().map(|(total, _)| total).sum::<f64>()
             + self.add_penalty(theta, gradient)
+    }
+
+    fn value(&self, theta: ArrayView1<f64>) -> f64 {
+        let theta = theta.to_slice().expect(CONTIGUOUS);
+        let parts = in_segments(self.terms(), 2048, |rows| self.add_rows(rows, theta, None));
+        let share = 1.0 / self.terms() as f64;
+        share * parts.iter().sum::<f64>() + self.add_penalty(theta, &mut theta.to_vec())
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! [`Descent`]'s shuffled one-row steps, fused so that no gradient is stored.
 
-use ndarray::aview_mut1;
+use ndarray::{aview_mut1, aview1};
 use sgd_core::{
     Average, Descent, Divergence, FiniteSum, History, Observer, Progress, Sampling, StopReason,
 };
@@ -11,8 +11,8 @@ use crate::vector::{add_scaled, dot, vectorized};
 /// Looking up a page stalls the CPU, but the lookups of a burst overlap.
 const BURST: usize = 32;
 
-/// Runs `descent` from `start`, and shows `observer` each epoch's mean loss. Returns the average
-/// iterate, or `None` if the run is hopeless.
+/// Runs `descent` from `start`, and shows `observer` the loss of its result so far after each epoch.
+/// Returns the average iterate, or `None` if the run is hopeless.
 pub(crate) fn minimize(
     objective: &Penalized,
     descent: &Descent,
@@ -34,15 +34,14 @@ pub(crate) fn minimize(
         if divergence.is_hopeless(total) {
             return None;
         }
-        history.curve.push(Progress::new(epoch + 1, epochs, total / rows as f64, None));
+        let loss = objective.value(aview1(&iterates.result()));
+        history.curve.push(Progress::new(epoch + 1, epochs, loss, None));
         if observer(&history.curve[epoch]).is_break() {
             history.stop = StopReason::Interrupted;
             break;
         }
     }
-    let mut average = Average::new(start.len());
-    average.add_sum(iterates.summed, &iterates.sum);
-    let theta = average.or(&iterates.theta).to_vec();
+    let theta = iterates.result();
     let is_finite = theta.iter().all(|theta| theta.is_finite());
     is_finite.then(|| Run { theta, history, step_size: descent.schedule.peak() })
 }
@@ -55,6 +54,13 @@ struct Iterates {
 }
 
 impl Iterates {
+    /// The average, or until that begins the last iterate.
+    fn result(&self) -> Vec<f64> {
+        let mut average = Average::new(self.theta.len());
+        average.add_sum(self.summed, &self.sum);
+        average.or(&self.theta).to_vec()
+    }
+
     /// Takes a step for each row, and returns the total of their losses.
     fn run_epoch(&mut self, objective: &Penalized, descent: &Descent, epoch: u64) -> f64 {
         let Penalized { rows, loss, l2, .. } = *objective;

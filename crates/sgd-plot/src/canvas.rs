@@ -7,7 +7,9 @@ pub(crate) const TITLE_HEIGHT: f64 = 48.0;
 
 /// Keeps text as it is: the renderer reads `$…$` as mathematics.
 pub(crate) fn literal(text: &str) -> String {
-    text.replace('$', "\\$").replace(char::is_control, " ")
+    let breaks_xml =
+        |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    text.replace('$', "\\$").replace(breaks_xml, " ")
 }
 
 /// A generous estimate, for laying out legends and titles.
@@ -27,6 +29,7 @@ impl Canvas {
     pub(crate) fn new(title: &str, width: f64, height: f64) -> Self {
         let mut canvas = Self(Scene::new(width, height));
         canvas.0.background_color = Some("white".into());
+        canvas.0.font_family = Some("DejaVu Sans, Verdana, sans-serif".into());
         let size = ((width - 20.0) / text_width(title, 1).max(1.0)).clamp(8.0, 21.0) as u32;
         canvas.text(title, (width / 2.0, 33.0), size, TextAnchor::Middle, INK);
         canvas
@@ -104,7 +107,8 @@ impl Canvas {
         });
     }
 
-    pub(crate) fn place(&mut self, scene: Scene, (x, y): (f64, f64)) {
+    pub(crate) fn place(&mut self, mut scene: Scene, (x, y): (f64, f64)) {
+        scene.elements.iter_mut().for_each(|shape| self.define_clip(shape));
         self.0.add(Primitive::GroupStart {
             transform: Some(format!("translate({x},{y})")),
             title: None,
@@ -112,6 +116,15 @@ impl Canvas {
         });
         self.0.elements.extend(scene.elements.into_iter().flat_map(cut_into_dashes));
         self.0.add(Primitive::GroupEnd);
+    }
+
+    /// The renderer numbers its clips across the whole process, so an SVG would differ from run to run.
+    fn define_clip(&mut self, shape: &mut Primitive) {
+        let Primitive::ClipStart { x, y, width, height, id } = shape else { return };
+        *id = format!("clip-{}", self.0.defs.len());
+        self.0.defs.push(format!(
+            r#"<clipPath id="{id}"><rect x="{x}" y="{y}" width="{width}" height="{height}"/></clipPath>"#
+        ));
     }
 }
 

@@ -1,13 +1,14 @@
 use std::sync::Arc;
 
-use kuva::plot::{ColorMap, ContourPlot};
+use kuva::plot::ContourPlot;
 use kuva::render::layout::{Layout, TickFormat};
 use kuva::render::plots::Plot;
-use kuva::render::render::{Scene, render_multiple};
+use kuva::render::render::{PathData, Primitive, Scene, render_multiple};
 use kuva::{TerminalBackend, Theme};
 
 use crate::Series;
 use crate::canvas::literal;
+use crate::contours::{Contours, Grid};
 
 /// Series on one pair of axes.
 #[derive(Clone)]
@@ -16,7 +17,7 @@ pub struct Chart {
     x: Axis,
     y: Axis,
     pub(crate) series: Vec<Series>,
-    pub(crate) contours: Option<ContourPlot>,
+    pub(crate) contours: Option<Arc<Contours>>,
 }
 
 #[derive(Clone, Default)]
@@ -126,29 +127,17 @@ impl Chart {
         y: (f64, f64),
         height: impl Fn(f64, f64) -> f64,
     ) -> Self {
-        let grid = |(low, high): (f64, f64)| {
-            (0..=120).map(|i| low + (high - low) * f64::from(i) / 120.0).collect::<Vec<_>>()
-        };
-        let xs = grid(x);
-        let ys = grid(y);
-        let heights = ys.iter().map(|&y| xs.iter().map(|&x| height(x, y)).collect()).collect();
-        let pale = |t: f64| {
-            format!(
-                "#{:02x}{:02x}{:02x}",
-                (252.0 - 120.0 * t) as u8,
-                (252.0 - 100.0 * t) as u8,
-                (250.0 - 70.0 * t) as u8
-            )
-        };
-        let plot = ContourPlot::new().with_grid(heights, xs, ys).with_n_levels(12).with_filled();
-        let plot = plot
-            .with_colormap(ColorMap::Custom(Arc::new(pale)))
-            .with_line_color("#9aa7b4")
-            .with_line_width(0.6);
-        Self {
-            contours: Some(plot.with_legend(literal(label))),
-            ..self.x_range(x.0, x.1).y_range(y.0, y.1)
-        }
+        self.over(Grid::new(x, y, height).even_bands(label), x, y)
+    }
+
+    /// Like [`Chart::contours`], for a function of unknown scale: the lines crowd where it is low,
+    /// and there is no key.
+    pub fn relief(self, x: (f64, f64), y: (f64, f64), height: impl Fn(f64, f64) -> f64) -> Self {
+        self.over(Grid::new(x, y, height).ranked_bands(), x, y)
+    }
+
+    fn over(self, contours: ContourPlot, x: (f64, f64), y: (f64, f64)) -> Self {
+        Self { contours: Some(Contours::new(contours)), ..self.x_range(x.0, x.1).y_range(y.0, y.1) }
     }
 
     /// The chart in braille dots and ANSI colours, with its legend below.
@@ -169,9 +158,17 @@ impl Chart {
         };
         let layout = layout.with_theme(theme).with_show_grid(false).with_term_rows(rows as u32);
         let layout = layout.with_width(9.0 * columns as f64).with_height(18.0 * rows as f64);
-        let mut text =
-            TerminalBackend::new(columns, rows).render_scene(&render_multiple(plots, layout));
+        let mut scene = render_multiple(plots, layout);
+        scene.elements.iter_mut().for_each(as_path);
+        let mut text = TerminalBackend::new(columns, rows).render_scene(&scene);
+        let mut room = columns;
         for series in self.series.iter().filter(|series| !series.label.is_empty()) {
+            let needed = series.label.chars().count() + 6;
+            if needed > room {
+                text.push('\n');
+                room = columns;
+            }
+            room = room.saturating_sub(needed);
             let rgb =
                 u32::from_str_radix(&series.color.unwrap_or_default()[1..], 16).unwrap_or_default();
             let [_, r, g, b] = rgb.to_be_bytes();
@@ -181,10 +178,22 @@ impl Chart {
     }
 
     pub(crate) fn scene(&self, width: f64, height: f64) -> Scene {
-        let (plots, layout) = self.prepare();
-        let layout =
-            layout.with_title_size(18).with_label_size(17).with_tick_size(15).with_body_size(15);
-        render_multiple(plots, layout.with_width(width).with_height(height))
+        let render = |only: Option<Plot>| {
+            let (plots, layout) = self.prepare();
+            let layout = layout
+                .with_title_size(18)
+                .with_label_size(17)
+                .with_tick_size(15)
+                .with_body_size(15);
+            let plots = only.map_or(plots, |plot| vec![plot]);
+            render_multiple(plots, layout.with_width(width).with_height(height))
+        };
+        let mut scene = render(None);
+        if let Some(contours) = &self.contours {
+            contours
+                .lay_under(&mut scene, [self.x.limits, self.y.limits], |plot| render(Some(plot)));
+        }
+        scene
     }
 
     fn prepare(&self) -> (Vec<Plot>, Layout) {
@@ -228,11 +237,25 @@ impl Chart {
         let x_tick = move |x: f64| if counts && x.fract() != 0.0 { String::new() } else { tick(x) };
         layout.x_tick_format = TickFormat::Custom(Arc::new(x_tick));
         layout.y_tick_format = TickFormat::Custom(Arc::new(move |value| tick(value / lift)));
-        layout.show_colorbar = self.contours.is_some();
+        layout.show_colorbar = self.contours.as_ref().is_some_and(|contours| contours.has_key());
         layout.show_grid = self.contours.is_none();
         let drawn = all.iter().filter(|series| !series.points.is_empty()).flat_map(Series::plots);
-        (self.contours.clone().map(Plot::Contour).into_iter().chain(drawn).collect(), layout)
+        (self.contours.iter().map(|contours| contours.key()).chain(drawn).collect(), layout)
     }
+}
+
+/// A terminal draws a line's level stretches with the axes' coarse characters, and a path's with dots.
+fn as_path(shape: &mut Primitive) {
+    let Primitive::PolyLine { points, stroke, stroke_width, .. } = shape else { return };
+    let points = Vec::from_iter(points.iter().map(|(x, y)| format!("{x} {y}")));
+    *shape = Primitive::Path(Box::new(PathData {
+        d: format!("M {}", points.join(" L ")),
+        fill: None,
+        stroke: stroke.clone(),
+        stroke_width: *stroke_width,
+        opacity: None,
+        stroke_dasharray: None,
+    }));
 }
 
 fn tick(value: f64) -> String {

@@ -1,9 +1,12 @@
+use std::path::Path;
+
 use kuva::RasterBackend;
+use kuva::backend::svg::SvgBackend;
 use kuva::render::render::TextAnchor;
 
 use crate::canvas::{Canvas, INK, TITLE_HEIGHT, text_width};
 use crate::series::Mark;
-use crate::{Chart, Error, Series};
+use crate::{Chart, Error, Series, save};
 
 const LEGEND_TEXT: u32 = 16;
 const LEGEND_LINE: f64 = 26.0;
@@ -54,7 +57,24 @@ impl Figure {
 
     /// The figure as a PNG file.
     pub fn to_png(&self) -> Result<Vec<u8>, Error> {
-        RasterBackend::new().with_scale(1.5).render_scene(&self.0.0).map_err(Error::Draw)
+        self.rasterize(1.5)
+    }
+
+    pub(crate) fn rasterize(&self, scale: f32) -> Result<Vec<u8>, Error> {
+        RasterBackend::new().with_scale(scale).render_scene(&self.0.0).map_err(Error::Draw)
+    }
+
+    /// The figure as an SVG file, which scales to any size.
+    pub fn to_svg(&self) -> String {
+        let scene = &self.0.0;
+        let scalable = format!(r#"<svg viewBox="0 0 {} {}""#, scene.width, scene.height);
+        SvgBackend::new().render_scene(scene).replacen("<svg", &scalable, 1)
+    }
+
+    /// Writes `stem.png` and `stem.svg` to `folder`.
+    pub fn save(&self, folder: &Path, stem: &str) -> Result<(), Error> {
+        save(&folder.join(format!("{stem}.png")), &self.to_png()?)?;
+        save(&folder.join(format!("{stem}.svg")), self.to_svg().as_bytes())
     }
 }
 
@@ -94,6 +114,7 @@ fn draw_entry(canvas: &mut Canvas, series: &Series, (x, y): (f64, f64)) {
     match series.mark {
         Mark::Dots | Mark::Marker => canvas.circle((x + 24.0, y), 5.0, color),
         Mark::Star => canvas.text("★", (x + 24.0, y + 7.0), 20, TextAnchor::Middle, color),
+        Mark::Cross => canvas.text("✕", (x + 24.0, y + 6.0), 18, TextAnchor::Middle, color),
         line => canvas.line((x, y), (x + SWATCH - 8.0, y), color, 2.6, line.dashes()),
     }
     canvas.text(&series.label, (x + SWATCH, y + 5.5), LEGEND_TEXT, TextAnchor::Start, INK);

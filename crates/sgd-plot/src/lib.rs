@@ -11,8 +11,10 @@
 //! # Ok::<(), sgd_plot::Error>(())
 //! ```
 
+mod animation;
 mod canvas;
 mod chart;
+mod contours;
 mod figure;
 mod file;
 mod labelled;
@@ -21,6 +23,7 @@ mod series;
 mod sheet;
 pub mod thin;
 
+pub use animation::animation;
 pub use chart::Chart;
 pub use figure::Figure;
 pub use file::{Error, save};

@@ -33,6 +33,8 @@ impl Figure {
             cell.0 * columns as f64 + MARGIN,
             TITLE_HEIGHT + cell.1 * rows as f64 + 8.0,
         );
+        // An SVG has seams too, unless its viewer keeps the edges sharp.
+        canvas.0.defs.push("<style>rect{shape-rendering:crispEdges}</style>".into());
         for (index, (caption, pixels)) in images.iter().enumerate() {
             let left = MARGIN + cell.0 * (index % columns) as f64;
             let top = TITLE_HEIGHT + 4.0 + cell.1 * (index / columns) as f64;

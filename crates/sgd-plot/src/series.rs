@@ -3,10 +3,12 @@ use kuva::render::plots::Plot;
 
 use crate::canvas::INK;
 
-/// Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness, and
-/// Tol's wine for their yellow, which is too faint on white.
-const PALETTE: [&str; 8] =
-    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#777777"];
+/// Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness, with
+/// Tol's wine for their yellow, which is too faint on white. The rest are for crowded charts.
+const PALETTE: [&str; 16] = [
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#777777",
+    "#332288", "#999933", "#e8112d", "#00c8b4", "#aa44ee", "#7a4a10", "#66cc22", "#ff33cc",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mark {
@@ -16,6 +18,7 @@ pub(crate) enum Mark {
     Dots,
     Marker,
     Star,
+    Cross,
 }
 
 impl Mark {
@@ -42,6 +45,9 @@ pub struct Series {
 }
 
 impl Series {
+    /// How many colours there are before they repeat.
+    pub const COLORS: usize = PALETTE.len();
+
     fn new(
         label: impl Into<String>,
         points: impl IntoIterator<Item = (f64, f64)>,
@@ -75,6 +81,11 @@ impl Series {
     /// One point of note, such as the minimum.
     pub fn star(label: impl Into<String>, point: (f64, f64)) -> Self {
         Self::new(label, [point], Mark::Star).black()
+    }
+
+    /// Where something ends badly.
+    pub fn cross(label: impl Into<String>, point: (f64, f64)) -> Self {
+        Self::new(label, [point], Mark::Cross)
     }
 
     /// Dashes the line.
@@ -117,6 +128,7 @@ impl Series {
         let main = match self.mark {
             Mark::Dots => Plot::Scatter(scatter(2.6).with_marker_opacity(0.5)),
             Mark::Star => Plot::Scatter(scatter(9.0).with_marker(MarkerShape::Star)),
+            Mark::Cross => Plot::Scatter(scatter(9.0).with_marker(MarkerShape::Cross)),
             Mark::Marker => Plot::Scatter(scatter(5.0)),
             _ if self.points.len() == 1 => Plot::Scatter(scatter(5.0)),
             line => {

@@ -93,7 +93,8 @@ impl Comparison {
             ["optimizer", "lr", "batch_size", "seeds", "diverged"]
                 .map(String::from)
                 .into_iter()
-                .chain(names),
+                .chain(names)
+                .chain(["schedule".into()]),
         );
         for Candidate { settings, runs, diverged } in &self.candidates {
             let scores = parts
@@ -104,6 +105,7 @@ impl Comparison {
                     identity(settings),
                     row![runs.len() + diverged, *diverged],
                     scores.map(Cell::from).collect(),
+                    row![settings.schedule.name()],
                 ]
                 .concat(),
             );
@@ -122,6 +124,7 @@ impl Comparison {
             "loss_sd",
             "validation_loss",
             "validation_loss_sd",
+            "schedule",
         ]);
         for candidate in &self.candidates {
             for (epoch, (loss, validation)) in (1..)
@@ -131,6 +134,7 @@ impl Comparison {
                     [
                         identity(&candidate.settings),
                         row![epoch, loss[0], loss[1], validation[0], validation[1]],
+                        row![candidate.settings.schedule.name()],
                     ]
                     .concat(),
                 );
@@ -149,8 +153,9 @@ impl Comparison {
                 let (losses, nn::Settings { rule, schedule, batch_size, .. }) =
                     (candidate.losses(loss), &candidate.settings);
                 let label = format!(
-                    "{}, step {}, batch {batch_size}",
+                    "{}, {} step {}, batch {batch_size}",
                     rule.name(),
+                    schedule.name(),
                     crate::rounded(schedule.peak(), 3)
                 );
                 let points = (1..).map(f64::from).zip(losses.iter().map(|[mean, _]| *mean));

@@ -40,6 +40,7 @@ mod onnx;
 mod refusals;
 #[cfg(feature = "reports")]
 mod report;
+pub mod theory;
 mod training;
 mod wording;
 

@@ -1,4 +1,5 @@
-//! The thesis's sums of quadratics, on which the expected gap of SGD is known exactly.
+//! Small functions to watch descent on, such as the thesis's sums of quadratics, where the expected
+//! gap of SGD is known exactly. The default Cargo feature, `race`, adds the module of that name.
 //!
 //! ```
 //! use ndarray::array;
@@ -11,14 +12,21 @@
 //! # Ok::<(), sgd_core::Error>(())
 //! ```
 
+mod double_well;
 mod expectation;
 mod quadratic;
+#[cfg(feature = "race")]
+pub mod race;
 mod rippled;
 mod runs;
 mod trace;
+mod valley;
 
+pub use double_well::DoubleWell;
 pub use expectation::{expectation, expectation_series};
 pub use quadratic::Quadratic;
 pub use rippled::Rippled;
-pub use runs::{Estimate, mean_over_runs};
+pub use runs::mean_over_runs;
+pub use sgd_core::Estimate;
 pub use trace::{gap_chart, path_chart, trace};
+pub use valley::Valley;

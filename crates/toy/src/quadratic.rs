@@ -36,10 +36,7 @@ impl Quadratic {
 
     /// Theorem 3.6's bound for a fixed step, and otherwise Theorem 3.7's.
     pub fn bound(&self, descent: &Descent, first_gap: f64) -> Result<Bound, Violation> {
-        match self.constants().theorem_3_6(descent, first_gap) {
-            Err(Violation::WrongSchedule(_)) => self.constants().theorem_3_7(descent, first_gap),
-            fixed => fixed,
-        }
+        self.constants().gap_bound(descent, first_gap)
     }
 
     /// The exact expected gap of `descent` at the start and after each step, by the recurrence

@@ -52,4 +52,9 @@ impl FiniteSum for Rippled {
         gradient[0] += 6.0 * sine * cosine;
         Quadratic::LINE.add_term(i, x, gradient) + 3.0 * sine * sine
     }
+
+    fn gradient(&self, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
+        gradient[0] = Self::slope(x[0]);
+        Self::gap(x[0]) + Quadratic::SPREAD
+    }
 }

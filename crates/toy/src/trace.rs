@@ -76,7 +76,7 @@ pub fn path_chart(trace: &Sheet) -> Chart {
         .contours("f(x, y)", (-reach, reach), (-reach, reach), |x, y| {
             x * x + y * y + Quadratic::PLANE.minimum()
         })
-        .with(Series::line("SGD's path", path.clone()).thin().color(1))
-        .with(Series::markers("Start", path.first().copied()).color(0))
+        .with(Series::line("SGD", path.clone()).thin())
+        .with(Series::markers("Start", path.first().copied()).black())
         .with(Series::star("Minimum", (0.0, 0.0)))
 }

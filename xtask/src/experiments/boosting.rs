@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use sgd_boost::{Fit, Loss, Predict, Settings};
-use sgd_plot::{Chart, Series, Sheet, row};
+use sgd_plot::{Chart, Figure, Series, Sheet, row};
 
 use super::context::Context;
 use super::experiment::{Experiment, Shown, markdown_table};
@@ -44,26 +44,50 @@ fn rounds(context: &Context) -> Result<Sheet> {
 
 fn present_rounds(title: &str, sheet: &Sheet) -> Shown {
     let groups = sheet.groups("round");
-    let fits = groups.iter().map(|(round, part)| {
-        let axes = Chart::new("x", "y").title(&format!("Fit after {round}"));
-        axes.with(Series::dots("Data", part.points("x", "y")))
-            .with(Series::line("Model", part.points("x", "fitted")))
-    });
-    let residuals = groups.iter().map(|(round, part)| {
-        let axes = Chart::new("x", "y − ŷ")
-            .title(&format!("Residuals after {round}"))
-            .y_range(-75.0, 100.0);
-        axes.with(Series::dots("Residuals", part.points("x", "residual")).color(2))
-    });
     let rows = groups.iter().map(|(round, part)| {
         format!("{round} | {:.2}", root_mean_square(part.numbers("residual")))
     });
     let caption = format!(
-        "{PARABOLA}. Each round adds 0.3 times a tree of four leaves, fitted to the residuals. A \
+        "The first figure has all five rounds, and each of the others one. {PARABOLA}. Each round adds 0.3 times a tree of four leaves, fitted to the residuals. A \
          training error below the noise's 10 is overfitting.\n\n{}",
         markdown_table("Rounds | Training RMSE", rows)
     );
-    Shown::charts(title, fits.chain(residuals).collect::<Vec<_>>(), caption)
+    let mut shown = Shown::charts(title, all_rounds(&groups), caption);
+    shown.figures.extend(groups.iter().enumerate().map(|(color, (round, part))| {
+        let title = format!("Boosting, after round {round}");
+        (format!("-{round}"), Figure::charts(&title, one_round(part, color)))
+    }));
+    shown
+}
+
+/// The fit's axes with the data on them, and the residuals' axes.
+fn axes(data: &Sheet) -> [Chart; 2] {
+    let dots = Series::dots("Data", data.points("x", "y")).color(7);
+    let fit = Chart::new("x", "y").title("Fit").y_range(-50.0, 150.0).with(dots);
+    let residuals = Chart::new("x", "y − ŷ").title("Residuals").y_range(-75.0, 100.0);
+    [fit, residuals.with(Series::line("", [(-5.0, 0.0), (5.0, 0.0)]).black().thin())]
+}
+
+fn one_round(part: &Sheet, color: usize) -> Vec<Chart> {
+    let [fit, residuals] = axes(part);
+    vec![
+        fit.with(Series::line("Model", part.points("x", "fitted")).color(color)),
+        residuals.with(Series::dots("Residuals", part.points("x", "residual")).color(color)),
+    ]
+}
+
+fn all_rounds(rounds: &[(&str, Sheet)]) -> [Chart; 2] {
+    let [mut fit, mut residuals] = axes(&rounds[0].1);
+    for (color, (round, part)) in rounds.iter().enumerate() {
+        let label = format!("Round {round}");
+        let points = part.points("x", "residual");
+        let means = points.chunk_by(|a, b| a.0 == b.0).map(|same| {
+            (same[0].0, same.iter().map(|point| point.1).sum::<f64>() / same.len() as f64)
+        });
+        fit = fit.with(Series::line(&label, part.points("x", "fitted")).color(color));
+        residuals = residuals.with(Series::line(&label, means).color(color));
+    }
+    [fit, residuals.title("Mean residual at each x")]
 }
 
 const LOSSES: [(&str, Loss); 3] =

@@ -43,20 +43,27 @@ impl Experiment {
     }
 
     pub fn present(&self, sheet: &Sheet) -> Shown {
-        (self.present)(&self.title, sheet)
+        let mut shown = (self.present)(&self.title, sheet);
+        shown.figures.iter_mut().for_each(|(stem, _)| stem.insert_str(0, &self.id));
+        shown
     }
 }
 
 /// An experiment's part of the results page.
 pub struct Shown {
-    pub figure: Option<Figure>,
+    /// Each with the stem of its files, in front of which the experiment puts its id.
+    pub figures: Vec<(String, Figure)>,
     /// Markdown.
     pub caption: String,
 }
 
 impl Shown {
     pub(super) fn figure(figure: Figure, caption: impl Into<String>) -> Self {
-        Self { figure: Some(figure), caption: caption.into() }
+        Self { figures: vec![(String::new(), figure)], caption: caption.into() }
+    }
+
+    pub(super) fn text(caption: String) -> Self {
+        Self { figures: Vec::new(), caption }
     }
 
     pub(super) fn charts(

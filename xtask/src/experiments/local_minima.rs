@@ -1,43 +1,20 @@
 //! Whether noise carries descent out of a shallow minimum.
 
 use anyhow::Result;
-use ndarray::{ArrayView1, ArrayViewMut1};
-use sgd_core::{Descent, FiniteSum, Sampling, Schedule};
+use ndarray::ArrayView1;
+use sgd_core::{Descent, Sampling, Schedule};
 use sgd_plot::{Chart, Series, Sheet, row};
+use toy::DoubleWell;
 
 use super::context::Context;
 use super::experiment::{Experiment, Shown};
 
-const SHALLOW: f64 = 0.96;
-const DEEP: f64 = -1.036;
+const SHALLOW: f64 = DoubleWell::SHALLOW;
+const DEEP: f64 = DoubleWell::DEEP;
 const STEPS: usize = 1000;
 
 pub fn experiment() -> Experiment {
     Experiment::new("lecture-local-minima", "Noise escapes a shallow minimum", compute, present)
-}
-
-/// fᵢ(x) = F(x) + aᵢx, where the aᵢ cancel.
-struct DoubleWell;
-
-fn height(x: f64) -> f64 {
-    (x * x - 1.0) * (x * x - 1.0) + 0.3 * x
-}
-
-impl FiniteSum for DoubleWell {
-    fn terms(&self) -> usize {
-        101
-    }
-
-    fn dimension(&self) -> usize {
-        1
-    }
-
-    fn add_term(&self, i: usize, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
-        let x = x[0];
-        let tilt = 0.12 * (i as f64 - 50.0);
-        gradient[0] += 4.0 * x * (x * x - 1.0) + 0.3 + tilt;
-        height(x) + tilt * x
-    }
 }
 
 fn compute(context: &Context) -> Result<Sheet> {
@@ -82,6 +59,7 @@ fn compute(context: &Context) -> Result<Sheet> {
 }
 
 fn present(title: &str, sheet: &Sheet) -> Shown {
+    let height = DoubleWell::height;
     let well = (-160..=160).map(|x| f64::from(x) / 100.0).map(|x| (x, height(x)));
     let objective =
         Chart::new("x", "F(x)").title("A tilted double well").with(Series::line("", well).black());

@@ -22,7 +22,9 @@ pub use context::Context;
 pub use experiment::Experiment;
 
 pub fn all() -> Vec<Experiment> {
-    let mut all = vec![table1::experiment(), table2::experiment(), diagram::experiment()];
+    let mut all = vec![table1::experiment()];
+    all.extend(table2::experiments());
+    all.push(diagram::experiment());
     all.extend(quadratics::experiments());
     all.extend(digits::experiments());
     all.extend(recipes::experiments());

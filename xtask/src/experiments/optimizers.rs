@@ -3,9 +3,10 @@
 use std::ops::ControlFlow;
 
 use anyhow::Result;
-use ndarray::{ArrayView1, ArrayViewMut1, array};
-use sgd_core::{Descent, FiniteSum, Rule, Schedule};
+use ndarray::array;
+use sgd_core::{Descent, Rule, Schedule};
 use sgd_plot::{Chart, Series, Sheet, row};
+use toy::Valley;
 
 use super::experiment::{Experiment, Shown, markdown_table};
 
@@ -19,38 +20,6 @@ pub fn experiment() -> Experiment {
         |_| compute(),
         present,
     )
-}
-
-/// Curvatures 1 and 100 about (1, 1), turned off the axes: along them, the adaptive rules would
-/// undo the conditioning at no cost.
-struct Valley;
-
-impl Valley {
-    fn along_and_across(x: f64, y: f64) -> (f64, f64) {
-        (0.8 * (x - 1.0) + 0.6 * (y - 1.0), 0.8 * (y - 1.0) - 0.6 * (x - 1.0))
-    }
-
-    fn height(x: f64, y: f64) -> f64 {
-        let (along, across) = Self::along_and_across(x, y);
-        0.5 * along * along + 50.0 * across * across
-    }
-}
-
-impl FiniteSum for Valley {
-    fn terms(&self) -> usize {
-        1
-    }
-
-    fn dimension(&self) -> usize {
-        2
-    }
-
-    fn add_term(&self, _: usize, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
-        let (along, across) = Self::along_and_across(x[0], x[1]);
-        gradient[0] += 0.8 * along - 60.0 * across;
-        gradient[1] += 0.6 * along + 80.0 * across;
-        Self::height(x[0], x[1])
-    }
 }
 
 fn path(descent: &Descent) -> Result<Vec<(f64, f64)>> {

@@ -120,5 +120,5 @@ fn present_accuracy(_: &str, sheet: &Sheet) -> Shown {
         markdown_table("Recipe | Mean test accuracy, % | SD", rows),
         sheet.last("seeds")
     );
-    Shown { figure: None, caption }
+    Shown::text(caption)
 }

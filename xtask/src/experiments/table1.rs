@@ -140,5 +140,5 @@ fn present(_: &str, sheet: &Sheet) -> Shown {
          + 1).",
         sheet.last("seeds")
     );
-    Shown { figure: None, caption }
+    Shown::text(caption)
 }

@@ -14,7 +14,7 @@ use sgd_plot::{Sheet, save};
 use crate::experiments::{self, Context, Experiment};
 use crate::select::select;
 
-/// Write a CSV for every table and figure, a PNG for every figure, and a page that shows them
+/// Write a CSV for every table and figure, a PNG and an SVG for every figure, and a page that shows them
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  cargo xtask reproduce --only table1,fig16 --seeds 3 --out my-results"
@@ -111,8 +111,8 @@ fn write_files(chosen: &[&Experiment], context: &Context, folder: &Path) -> Resu
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
     compute_each(chosen, context, &mut |experiment, sheet| {
         save(&folder.join(format!("{}.csv", experiment.id)), &sheet.to_csv())?;
-        if let Some(figure) = experiment.present(sheet).figure {
-            save(&folder.join(format!("{}.png", experiment.id)), &figure.to_png()?)?;
+        for (stem, figure) in experiment.present(sheet).figures {
+            figure.save(folder, &stem)?;
         }
         Ok(())
     })

@@ -1,4 +1,5 @@
 //! One binary for all the tests, since each binary costs seconds to build.
 
 mod exact;
+mod expectation;
 mod solvers;

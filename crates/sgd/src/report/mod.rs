@@ -1,4 +1,4 @@
-//! CSVs, PNGs and one page that shows them.
+//! CSVs, figures as PNG and SVG, and one page that shows them.
 
 mod classes;
 mod features;
@@ -9,6 +9,7 @@ use std::path::Path;
 use sgd_core::Predict;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
+use crate::theory::Theory;
 use crate::{Comparison, Data, Estimator, Evaluation, Layout, Model, Result, Trained, rounded};
 
 /// The most rows of a CSV that the page shows, and of bars in a figure.
@@ -43,10 +44,12 @@ impl Report {
             "importances",
             "compare",
             "compare-curves",
+            "constants",
+            "theory",
         ];
         stems
             .into_iter()
-            .flat_map(|stem| [format!("{stem}.csv"), format!("{stem}.png")])
+            .flat_map(|stem| ["csv", "png", "svg"].map(|extension| format!("{stem}.{extension}")))
             .chain(["index.html".into()])
     }
 
@@ -104,6 +107,32 @@ impl Report {
         }
     }
 
+    /// About the theorems on `data`.
+    pub fn of_theory(theory: &Theory, data: &Data) -> Self {
+        let mut constants = Sheet::new(["name", "value"]);
+        constants.extend(theory.named_constants().map(|(name, value)| row![name, value]));
+        let heading = format!("Mean gap of {} runs of SGD ± its standard error", theory.runs);
+        let sections = vec![
+            Section {
+                name: "theory",
+                caption: "The expected gap: simulated, exact and bounded".into(),
+                sheet: theory.sheet(),
+                figure: Some(Figure::charts(&heading, theory.charts())),
+            },
+            Section {
+                name: "constants",
+                caption: "The constants, for one row a step".into(),
+                sheet: constants,
+                figure: None,
+            },
+        ];
+        Self {
+            title: title("The theorems on", data),
+            notes: [data.notes(), &theory.warnings, &theory.findings].concat(),
+            sections,
+        }
+    }
+
     fn details(
         model: &Model,
         data: &Data,
@@ -136,7 +165,7 @@ impl Report {
         for Section { name, sheet, figure, .. } in &self.sections {
             save(format!("{name}.csv"), &sheet.to_csv())?;
             if let Some(figure) = figure {
-                save(format!("{name}.png"), &figure.to_png()?)?;
+                figure.save(folder.as_ref(), name)?;
             }
         }
         Ok(save("index.html".into(), page::render(self).as_bytes())?)

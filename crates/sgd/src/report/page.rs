@@ -27,7 +27,10 @@ pub(super) fn render(report: &Report) -> String {
                     h2 { (section.caption) }
                     @if section.figure.is_none() || section.name == "coefficients" { (table(&section.sheet)) }
                     @if section.figure.is_some() { img src={ (section.name) ".png" } alt=(section.caption); }
-                    p { a href={ (section.name) ".csv" } { (section.name) ".csv" } }
+                    p {
+                        a href={ (section.name) ".csv" } { (section.name) ".csv" }
+                        @if section.figure.is_some() { ", " a href={ (section.name) ".svg" } { (section.name) ".svg" } }
+                    }
                 }
             }
         }
@@ -41,7 +44,8 @@ fn table(sheet: &Sheet) -> Markup {
         columns.filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty())).collect();
     let rows = columns.first().map_or(0, |(_, cells)| cells.len());
     let holds_labels = |name: &str| {
-        ["data", "score", "class", "name", "true", "predicted", "optimizer"].contains(&name)
+        ["data", "score", "class", "name", "true", "predicted", "optimizer", "schedule"]
+            .contains(&name)
     };
     html! {
         table {

@@ -13,4 +13,5 @@ mod reports;
 mod resuming;
 mod support;
 mod tables;
+mod theory;
 mod usage;

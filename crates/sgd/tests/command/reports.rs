@@ -7,6 +7,7 @@ fn figures(folder: &Folder) -> Vec<String> {
     let check = |stem: &str| {
         assert!(image::open(folder.path(&format!("r/{stem}.png"))).unwrap().width() > 300);
         assert!(folder.text(&format!("r/{stem}.csv")).lines().count() > 1);
+        assert!(folder.text(&format!("r/{stem}.svg")).starts_with("<svg"));
         stem.to_owned()
     };
     stems.map(check).collect()
@@ -62,4 +63,19 @@ fn a_run_that_diverges_is_a_row_of_the_comparison() {
     };
     assert_near(&[rows[0]["test_rmse"].as_f64().unwrap()], &[(alone(0) + alone(1)) / 2.0], 1e-5);
     assert_eq!(figures(&folder), ["compare-curves"]);
+}
+
+#[test]
+fn compare_takes_a_list_of_schedules() {
+    let folder = Folder::with_table(prices());
+    let flags = "t.csv --target price --layers 8 --epochs 5";
+    let compared = folder.json(&format!("compare {flags} --schedule fixed,step --seeds 1"));
+    assert_eq!(compared["comparison"].as_array().unwrap().len(), 2);
+    for (index, schedule) in ["fixed", "step"].into_iter().enumerate() {
+        let row = &compared["comparison"][index];
+        let alone = folder.json(&format!("train net {flags} --schedule {schedule}"));
+        let [found, expected] = [&row["training_rmse"], &alone["training"]["rmse"]];
+        assert_eq!(row["schedule"], schedule);
+        assert_near(&[found.as_f64().unwrap()], &[expected.as_f64().unwrap()], 1e-9);
+    }
 }

@@ -5,10 +5,10 @@ use clap::Args;
 use serde_json::{Value, json};
 use sgd::{Comparison, Report, Rule, rounded};
 
-use crate::flags::{NetFlags, RunFlags, Steps, optimizer};
+use crate::flags::{Decay, NetFlags, RunFlags, Steps, optimizer};
 use crate::{console, summary};
 
-/// Race optimizers, step sizes or batch sizes on a network, over several seeds
+/// Race optimizers, step sizes, schedules or batch sizes on a network, over several seeds
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,
@@ -23,6 +23,15 @@ pub struct Compare {
     /// Step sizes
     #[arg(long, alias = "lrs", value_name = "X,Y", value_delimiter = ',')]
     lr: Vec<f64>,
+    /// How the step size changes
+    #[arg(
+        long,
+        alias = "schedules",
+        value_name = "A,B",
+        value_delimiter = ',',
+        ignore_case = true
+    )]
+    schedule: Vec<Decay>,
     /// Batch sizes
     #[arg(long, alias = "batch-sizes", value_name = "M,N", value_delimiter = ',')]
     batch_size: Vec<usize>,
@@ -53,9 +62,9 @@ impl Compare {
         }
 
         let sheet = comparison.summary();
-        let cells = |row: usize| {
-            sheet.header().map(|name| (name, sheet.texts(name)[row])).collect::<Vec<_>>()
-        };
+        let mut names = Vec::from_iter(sheet.header());
+        names.sort_by_key(|name| !["optimizer", "schedule"].contains(name));
+        let cells = |row| Vec::from_iter(names.iter().map(|&name| (name, sheet.texts(name)[row])));
         let rows = (0..settings.len()).map(cells);
         if self.run.json {
             let value = |text: &str| {
@@ -76,8 +85,8 @@ impl Compare {
             })
         };
         console::say(console::table(
-            sheet.header(),
-            1,
+            &names,
+            2,
             rows.map(|row| row.into_iter().map(shown).collect()),
         ))?;
         comparison
@@ -90,8 +99,10 @@ impl Compare {
         fn or_default<T: Copy>(list: &[T]) -> Vec<Option<T>> {
             if list.is_empty() { vec![None] } else { list.iter().copied().map(Some).collect() }
         }
-        let has_no_list =
-            self.optimizer.is_empty() && self.lr.is_empty() && self.batch_size.is_empty();
+        let has_no_list = self.optimizer.is_empty()
+            && self.lr.is_empty()
+            && self.batch_size.is_empty()
+            && self.schedule.len() < 2;
         let rules = if has_no_list {
             &[Rule::SGD, Rule::MOMENTUM, Rule::ADAM]
         } else {
@@ -100,11 +111,10 @@ impl Compare {
         let mut all = Vec::new();
         for optimizer in or_default(rules) {
             for lr in or_default(&self.lr) {
-                all.extend(or_default(&self.batch_size).into_iter().map(|batch_size| Steps {
-                    optimizer,
-                    lr,
-                    batch_size,
-                }));
+                for schedule in or_default(&self.schedule) {
+                    let steps = |batch_size| Steps { optimizer, lr, schedule, batch_size };
+                    all.extend(or_default(&self.batch_size).into_iter().map(steps));
+                }
             }
         }
         all

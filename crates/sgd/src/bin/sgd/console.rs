@@ -80,3 +80,11 @@ pub fn progress(unit: &'static str, length: usize) -> ProgressBar {
     bar.enable_steady_tick(Duration::from_millis(200));
     bar
 }
+
+/// For work of unknown length. Drawn only on a terminal.
+pub fn spinner(message: &'static str) -> ProgressBar {
+    let bar =
+        ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(200));
+    bar
+}

@@ -10,6 +10,7 @@ mod outputs;
 mod predict;
 mod sink;
 mod summary;
+mod theory;
 mod train;
 
 use std::io;
@@ -48,6 +49,7 @@ enum Command {
     Predict(predict::Predictions),
     Inspect(inspect::Inspect),
     Compare(Box<compare::Compare>),
+    Theory(Box<theory::Theory>),
     Export(export::Export),
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "Example:\n  sgd completions bash > \
@@ -71,6 +73,7 @@ fn run(Cli { command, threads }: Cli) -> Result<()> {
         Command::Predict(predictions) => predictions.run(),
         Command::Inspect(inspect) => inspect.run(),
         Command::Compare(compare) => compare.run(),
+        Command::Theory(theory) => theory.run(),
         Command::Export(export) => export.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

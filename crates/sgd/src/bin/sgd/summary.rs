@@ -17,7 +17,8 @@ use crate::flags::in_flags;
 const MOST_COEFFICIENTS: usize = 200;
 const MOST_IMPORTANCES: usize = 10;
 
-pub fn training(trained: &Trained, data: &Data) -> String {
+/// `theory` is the command that checks the theorems on this data.
+pub fn training(trained: &Trained, data: &Data, theory: &str) -> String {
     let model = &trained.model;
     let history = trained.model.history();
     let mut parts = vec![format!(
@@ -29,18 +30,15 @@ pub fn training(trained: &Trained, data: &Data) -> String {
     )];
     parts.extend(explanation(model));
     parts.extend(guarantee(trained, data).map(|guarantee| match guarantee {
-        Ok(Guarantee { guaranteed_step, noise_floor, step, gap, .. }) => {
-            let row = |name: &str, step, gap| vec![name.into(), rounded(step, 3), rounded(gap, 3)];
-            table(
-                ["", "step size", "gap above the least loss"],
-                1,
-                [
-                    row("guaranteed step and its noise floor", guaranteed_step, noise_floor),
-                    row("this run", step, gap),
-                ],
-            )
-        }
-        Err(why) => format!("There is no guaranteed step or noise floor: {why}."),
+        Ok(Guarantee { guaranteed_step, step, gap, .. }) => format!(
+            "With step size {}, this run ended {} above the least loss. It shuffles its rows and \
+             averages its\niterates, which the theorems do not cover; their guaranteed step is {}. \
+             To see them hold here:\n  {theory}",
+            rounded(step, 3),
+            rounded(gap, 3),
+            rounded(guaranteed_step, 3),
+        ),
+        Err(why) => format!("There is no guaranteed step: {why}."),
     }));
     let named = |(part, evaluation)| {
         (

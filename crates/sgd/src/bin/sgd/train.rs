@@ -156,7 +156,7 @@ impl Common {
         if self.run.json {
             console::say_json(&to_json(&trained, &data))
         } else {
-            console::say(summary::training(&trained, &data))
+            console::say(summary::training(&trained, &data, &self.run.theory_command(&data)))
         }
     }
 }

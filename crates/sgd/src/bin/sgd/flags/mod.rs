@@ -10,8 +10,8 @@ mod run;
 pub use boost::BoostFlags;
 pub use data::DataFlags;
 pub use linear::LinearFlags;
-pub use net::{NetFlags, Steps, optimizer};
-pub use run::RunFlags;
+pub use net::{Decay, NetFlags, Steps, optimizer};
+pub use run::{RunFlags, require_suits};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Command, CommandFactory};

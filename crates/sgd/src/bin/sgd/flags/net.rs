@@ -21,9 +21,6 @@ pub struct NetFlags {
     /// The first weights
     #[arg(long, ignore_case = true)]
     init: Option<Init>,
-    /// How the step size changes
-    #[arg(long, ignore_case = true)]
-    schedule: Option<Decay>,
     /// The share of the run in which the step size rises from 0
     #[arg(long, value_name = "FRACTION")]
     warm_up: Option<f64>,
@@ -56,6 +53,9 @@ pub struct Steps {
     /// The largest step size [default: the recipe's, or one that suits --optimizer]
     #[arg(long, value_name = "X")]
     pub lr: Option<f64>,
+    /// How the step size changes
+    #[arg(long, ignore_case = true)]
+    pub schedule: Option<Decay>,
     /// Examples in a step
     #[arg(long, value_name = "N")]
     pub batch_size: Option<usize>,
@@ -81,7 +81,7 @@ enum Init {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Decay {
+pub enum Decay {
     /// Always --lr
     #[value(alias = "constant")]
     Fixed,
@@ -111,7 +111,7 @@ impl NetFlags {
             Init::Glorot => Initialization::Glorot,
             Init::He => Initialization::He,
         });
-        choices.schedule = self.schedule.map(|decay| match decay {
+        choices.schedule = steps.schedule.map(|decay| match decay {
             Decay::Fixed => choices::Decay::Fixed,
             Decay::Decreasing => choices::Decay::Decreasing,
             Decay::Step => choices::Decay::Step,

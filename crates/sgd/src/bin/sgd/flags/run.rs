@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -28,7 +28,7 @@ pub struct RunFlags {
     /// Fixes all that is random [default: 0]
     #[arg(long)]
     seed: Option<u64>,
-    /// Write CSVs, PNGs and a page that shows them to this folder
+    /// Write CSVs, figures as PNG and SVG, and a page that shows them to this folder
     #[arg(long, value_name = "DIR")]
     pub report: Option<PathBuf>,
     /// Print one JSON object
@@ -46,6 +46,15 @@ impl RunFlags {
         let mut outputs = Outputs::beside(self.test.iter().chain([&self.data]));
         outputs.report(self.report.as_ref())?;
         Ok(outputs)
+    }
+
+    /// The command that checks the theorems on this data.
+    pub fn theory_command(&self, data: &Data) -> String {
+        let target = match data.layout() {
+            Layout::Table(schema) => schema.target.as_ref().map_or("", |target| &target.name),
+            _ => "",
+        };
+        format!("sgd theory {:?} --target {target:?}", self.data)
     }
 
     pub fn choices(&self) -> Run {
@@ -68,7 +77,7 @@ impl RunFlags {
             Some(checkpoint) => checkpoint.open_data(&self.data, &reading)?,
             None => Data::open(&self.data, &reading)?,
         };
-        self.require_suits(&reading, &data)?;
+        require_suits(&self.data, &reading, &data)?;
         console::tell_of(&data);
         let open_test = |path| Data::open_like(path, data.layout(), &reading.options);
         let test = self.test.as_ref().map(open_test).transpose()?;
@@ -78,30 +87,34 @@ impl RunFlags {
         }
         Ok((data, test))
     }
+}
 
-    fn require_suits(&self, Reading { roles, transpose, .. }: &Reading, data: &Data) -> Result<()> {
-        let has_roles = roles.target.is_some()
-            || !(roles.ignore.is_empty() && roles.features.is_empty())
-            || roles.task == Some(Task::Regression);
-        match data.layout() {
-            Layout::Table(_) if roles.target.is_none() => {
-                let names =
-                    data.columns().iter().take(40).map(|column| format!("{:?}", column.name));
-                bail!(Usage(format!(
-                    "name the column to predict with --target; the columns of {} are {}",
-                    self.data.display(),
-                    Vec::from_iter(names).join(", ")
-                )))
-            }
-            Layout::Table(_) if *transpose => {
-                bail!(Usage("--transpose is for IDX images, but this is a table".into()))
-            }
-            Layout::Images(_) if has_roles => bail!(Usage(
-                "--target, --features, --ignore and --task regression are for tables, but these \
-                 are images with labels of their own"
-                    .into()
-            )),
-            _ => Ok(()),
+/// Fails if the flags for reading were meant for another kind of data.
+pub fn require_suits(
+    path: &Path,
+    Reading { roles, transpose, .. }: &Reading,
+    data: &Data,
+) -> Result<()> {
+    let has_roles = roles.target.is_some()
+        || !(roles.ignore.is_empty() && roles.features.is_empty())
+        || roles.task == Some(Task::Regression);
+    match data.layout() {
+        Layout::Table(_) if roles.target.is_none() => {
+            let names = data.columns().iter().take(40).map(|column| format!("{:?}", column.name));
+            bail!(Usage(format!(
+                "name the column to predict with --target; the columns of {} are {}",
+                path.display(),
+                Vec::from_iter(names).join(", ")
+            )))
         }
+        Layout::Table(_) if *transpose => {
+            bail!(Usage("--transpose is for IDX images, but this is a table".into()))
+        }
+        Layout::Images(_) if has_roles => bail!(Usage(
+            "--target, --features, --ignore and --task regression are for tables, but these \
+                 are images with labels of their own"
+                .into()
+        )),
+        _ => Ok(()),
     }
 }

@@ -1,0 +1,149 @@
+//! `sgd theory`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use sgd::table::Task;
+use sgd::theory::{Curve, Decay, Study};
+use sgd::{Data, Report, rounded};
+
+use crate::flags::{DataFlags, in_flags, require_suits};
+use crate::outputs::Outputs;
+use crate::{console, summary};
+
+/// Check the thesis's convergence theorems on a regression of your own
+#[derive(Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "Examples:
+  sgd theory penguins.csv --target body_mass_g --report theory
+  sgd theory penguins.csv --target body_mass_g --lr 0.01,0.05 --batch-size 1,8"
+)]
+pub struct Theory {
+    /// A table whose target holds numbers; - is standard input
+    data: PathBuf,
+    /// Step sizes on the standardised terms [default: from the guaranteed one to an unstable one]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    lr: Vec<f64>,
+    /// How the step size changes [default: both, or fixed with --lr]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
+    schedule: Vec<Schedule>,
+    /// Rows drawn for each step [default: 1]
+    #[arg(long, value_name = "M,N", value_delimiter = ',')]
+    batch_size: Vec<usize>,
+    /// Steps in a run [default: 1,000 to 20,000, by the data]
+    #[arg(long, value_name = "K")]
+    steps: Option<u64>,
+    /// Runs behind each mean [default: 20 to 1,000, by the data]
+    #[arg(long, value_name = "N")]
+    runs: Option<u64>,
+    /// Fixes the draws
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Write the curves as CSV, PNG and SVG, and a page that shows them, to this folder
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Schedule {
+    /// Always --lr, for Theorem 3.6
+    #[value(alias = "constant")]
+    Fixed,
+    /// β/(γ + k) from --lr on, with β = 2/c, for Theorem 3.7
+    Decreasing,
+}
+
+impl Theory {
+    pub fn run(self) -> Result<()> {
+        Outputs::beside([&self.data]).report(self.report.as_ref())?;
+        let mut reading = self.reading.reading();
+        if reading.roles.target.is_some() {
+            reading.roles.task.get_or_insert(Task::Regression);
+        }
+        let data = Data::open(&self.data, &reading)?;
+        require_suits(&self.data, &reading, &data)?;
+        console::tell_of(&data);
+
+        let spinner = console::spinner("Running SGD");
+        let mut theory = self.study().run(&data)?;
+        spinner.finish_and_clear();
+        theory.warnings.iter().skip(data.warnings().len()).for_each(console::warn);
+        if let Some(folder) = &self.report {
+            summary::write_report(Report::of_theory(&theory, &data), folder)?;
+        }
+        if self.json {
+            theory.warnings.iter_mut().for_each(|warning| *warning = in_flags(warning));
+            return console::say_json(&theory);
+        }
+        if self.report.is_none() {
+            console::note("Give --report DIR for a picture with the bands and the bounds.");
+        }
+        let parts = [
+            constants(&theory),
+            theory.plain_chart().to_terminal(90, 22),
+            endings(&theory),
+            theory.findings.join("\n"),
+        ];
+        console::say(parts.join("\n\n"))
+    }
+
+    fn study(&self) -> Study {
+        let decay = |schedule: &Schedule| match schedule {
+            Schedule::Fixed => Decay::Fixed,
+            Schedule::Decreasing => Decay::Decreasing,
+        };
+        let mut study = Study::default()
+            .with_step_sizes(self.lr.clone())
+            .with_schedules(self.schedule.iter().map(decay).collect())
+            .with_batch_sizes(self.batch_size.clone())
+            .with_seed(self.seed);
+        study.steps = self.steps;
+        study.runs = self.runs;
+        study
+    }
+}
+
+fn constants(theory: &sgd::theory::Theory) -> String {
+    let (names, values): (Vec<_>, Vec<_>) = theory.named_constants().into_iter().unzip();
+    let values =
+        values.into_iter().map(|value| value.map_or("unknown".into(), |value| rounded(value, 4)));
+    format!(
+        "Plain SGD from β = 0 on ‖Xβ − y‖²/(2n), with {} rows and {} standardised terms.\n\n{}",
+        theory.rows,
+        theory.terms,
+        console::table(names, 0, [values.collect()])
+    )
+}
+
+fn endings(theory: &sgd::theory::Theory) -> String {
+    let row = |curve: &Curve| {
+        let last = |values: &[Option<f64>], digits, absent: &str| match (
+            values[0],
+            values[values.len() - 1],
+        ) {
+            (_, Some(value)) => rounded(value, digits),
+            (Some(_), None) => "blew up".into(),
+            (None, None) => absent.into(),
+        };
+        vec![
+            curve.schedule.into(),
+            format!("{:?}", curve.learning_rate),
+            curve.batch_size.to_string(),
+            last(&curve.mean_gap, 4, ""),
+            last(&curve.standard_error, 2, ""),
+            last(&curve.exact_gap, 4, "unknown"),
+            last(&curve.bound, 4, "none"),
+        ]
+    };
+    let mean = format!("mean of {} runs", theory.runs);
+    let header = ["schedule", "step size", "batch", &mean, "std. error", "exact", "bound"];
+    let table = console::table(header, 1, theory.curves.iter().map(row));
+    format!("The gap after {} steps:\n{table}", theory.steps)
+}

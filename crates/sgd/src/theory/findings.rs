@@ -1,0 +1,141 @@
+//! What the curves show, in a few sentences. Each is read off the numbers.
+
+use super::{Curve, Theory};
+use crate::rounded;
+
+/// A mean is said to agree with the exact gap within so many standard errors.
+const AGREEMENT: f64 = 4.0;
+
+pub(super) fn of(theory: &Theory) -> Vec<String> {
+    let mut sentences = vec![step_limits(theory)];
+    sentences.extend(guarantee(theory));
+    sentences.extend(violations(theory));
+    sentences.extend(winner(theory));
+    sentences.extend(instability(theory));
+    sentences.extend(agreement(theory));
+    sentences
+}
+
+fn step_limits(theory: &Theory) -> String {
+    let guaranteed = theory.guaranteed_step;
+    let allowed = format!("The theorems allow steps up to {}", rounded(guaranteed, 3));
+    match theory.largest_stable_step {
+        _ if guaranteed == 0.0 => {
+            "The terms are so nearly dependent that c is 0, and the theorems allow no step.".into()
+        }
+        Some(stable) => format!(
+            "{allowed}; SGD is in fact stable up to {}, which is {} times as large.",
+            rounded(stable, 3),
+            rounded(stable / guaranteed, 2)
+        ),
+        None => format!("{allowed}."),
+    }
+}
+
+fn guarantee(theory: &Theory) -> Option<String> {
+    let covered = Vec::from_iter(theory.curves.iter().filter(|curve| curve.violation.is_none()));
+    let is_above = |(gap, bound): (&Option<f64>, &Option<f64>)| {
+        gap.zip(*bound).is_some_and(|(gap, bound)| gap > bound * (1.0 + 1e-9))
+    };
+    let crosses = |curve: &&&Curve| curve.gaps().iter().zip(&curve.bound).any(is_above);
+    if let Some(curve) = covered.iter().find(crosses) {
+        return Some(format!(
+            "At {}, the computed gap rises above its bound.",
+            name(theory, curve)
+        ));
+    }
+    let curve = covered.first()?;
+    Some(format!(
+        "Wherever a theorem applies, the gap stays under its bound: at {}, Theorem {} promises at \
+         most {} after {} steps, and the gap is {}.",
+        name(theory, curve),
+        if curve.beta.is_none() { "3.6" } else { "3.7" },
+        rounded(last(&curve.bound)?, 3),
+        theory.steps,
+        rounded(last(curve.gaps())?, 3)
+    ))
+}
+
+fn violations(theory: &Theory) -> Vec<String> {
+    let mut causes = Vec::from_iter(theory.curves.iter().map(|curve| &curve.violation));
+    causes.dedup();
+    let mut sentences = Vec::new();
+    for cause in causes.into_iter().flatten() {
+        let failing = theory.curves.iter().filter(|curve| curve.violation.as_ref() == Some(cause));
+        let names = Vec::from_iter(failing.map(|curve| name(theory, curve))).join("; ");
+        let sentence = format!("There is no bound where {cause}: {names}.");
+        if !sentences.contains(&sentence) {
+            sentences.push(sentence);
+        }
+    }
+    sentences
+}
+
+fn winner(theory: &Theory) -> Option<String> {
+    let ends = theory.curves.iter().filter_map(|curve| Some((curve, last(curve.gaps())?)));
+    let (curve, gap) = ends.min_by(|a, b| a.1.total_cmp(&b.1))?;
+    let first = curve.gaps()[0].filter(|&first| gap < first && theory.curves.len() > 1)?;
+    Some(format!(
+        "The gap falls furthest, from {} to {}, at {}{}.",
+        rounded(first, 3),
+        rounded(gap, 3),
+        name(theory, curve),
+        if curve.violation.is_some() { ", where the theorems promise nothing" } else { "" }
+    ))
+}
+
+fn instability(theory: &Theory) -> Option<String> {
+    let curve = theory.curves.iter().find(|curve| curve.is_unstable())?;
+    let is_hidden = |mean: f64| {
+        curve.exact_gap[0].is_some()
+            && last(&curve.exact_gap).is_none_or(|exact| exact > 10.0 * mean)
+    };
+    let runs = match last(&curve.mean_gap) {
+        Some(mean) if is_hidden(mean) => format!(
+            " Yet these runs end at a mean of {}: the growth comes from rare runs that draw the \
+             longest rows again and again.",
+            rounded(mean, 3)
+        ),
+        _ => String::new(),
+    };
+    Some(format!("At {}, the expected gap grows without limit.{runs}", name(theory, curve)))
+}
+
+fn agreement(theory: &Theory) -> Option<String> {
+    let agrees = |curve: &Curve| {
+        let exact = last(&curve.exact_gap)?;
+        let slack = AGREEMENT * last(&curve.standard_error)? + 1e-20 * curve.exact_gap[0]?;
+        Some((last(&curve.mean_gap)? - exact).abs() <= slack + 1e-9 * exact)
+    };
+    let stable = theory.curves.iter().filter(|curve| !curve.is_unstable());
+    let (close, far): (Vec<&Curve>, Vec<&Curve>) = stable
+        .filter(|curve| curve.exact_gap[0].is_some())
+        .partition(|curve| agrees(curve) == Some(true));
+    let runs = theory.runs;
+    if far.is_empty() {
+        return close.first().map(|_| {
+            format!(
+                "At the stable steps, the mean of {runs} runs ends within {AGREEMENT} standard \
+                 errors of the exact gap."
+            )
+        });
+    }
+    Some(format!(
+        "The mean of {runs} runs ends over {AGREEMENT} standard errors from the exact gap at {}. \
+         That happens where a few rare runs carry the expectation.",
+        Vec::from_iter(far.iter().map(|curve| name(theory, curve))).join("; ")
+    ))
+}
+
+fn last(values: &[Option<f64>]) -> Option<f64> {
+    *values.last()?
+}
+
+fn name(theory: &Theory, curve: &Curve) -> String {
+    let kind = if curve.beta.is_none() { "step" } else { "steps decreasing from" };
+    let name = format!("{kind} {:?}", curve.learning_rate);
+    if theory.curves.iter().all(|curve| curve.batch_size == 1) {
+        return name;
+    }
+    format!("{name} in batches of {}", curve.batch_size)
+}

@@ -1,0 +1,89 @@
+//! A table's least-squares problem, and the steps that it can bear.
+
+use ndarray::Array1;
+use sgd_core::FiniteSum;
+use sgd_core::bounds::Constants;
+use sgd_linear::{Expectation, Settings};
+
+use crate::encoder::Encoder;
+use crate::{Data, Error, Layout, Method, Result, Training, refusals};
+
+/// Multiply-adds: for the constants, and for each search for the largest stable step.
+const MOST_CONSTANTS_WORK: f64 = 5e10;
+const MOST_SEARCH_WORK: f64 = 2e10;
+/// A search that can afford fewer rounds than this seldom ends.
+const LEAST_ROUNDS: u64 = 20;
+const MOST_ROUNDS: u64 = 100_000;
+
+pub(super) struct Problem {
+    pub rows: usize,
+    pub terms: usize,
+    pub constants: Constants,
+    pub expectation: Expectation,
+    /// The largest stable step for each batch size.
+    stable_steps: Vec<(usize, Option<f64>)>,
+    pub warnings: Vec<String>,
+}
+
+impl Problem {
+    pub(super) fn new(data: &Data, batch_sizes: &[usize]) -> Result<Self> {
+        let settings = Settings::default();
+        require_suitable(data, &settings.clone().into())?;
+        let trained = Training::new(data, settings.clone()).run()?;
+        let y = &trained.training.y;
+        let least_squares =
+            trained.model.with_inputs(data.features(), |x| settings.standardized(x, y.view()))?;
+        // The standardised problem's y is centred, which moves β = 0 along the intercept.
+        let mut start = Array1::zeros(least_squares.dimension());
+        start[0] = -y.mean().unwrap_or(0.0);
+        let expectation = Expectation::new(&least_squares, start.view())?;
+
+        let rounds = ((MOST_SEARCH_WORK / expectation.exact_work()) as u64).min(MOST_ROUNDS);
+        let rounds = if rounds < LEAST_ROUNDS { 0 } else { rounds };
+        let batches = batch_sizes.iter().copied().filter(|&batch| batch != 1).chain([1]);
+        let search = |batch| (batch, expectation.largest_stable_step(batch, rounds));
+        Ok(Self {
+            rows: least_squares.terms(),
+            terms: least_squares.dimension(),
+            constants: least_squares.constants(),
+            stable_steps: batches.map(search).collect(),
+            expectation,
+            warnings: trained.warnings,
+        })
+    }
+
+    pub(super) fn guaranteed_step(&self, batch: usize) -> f64 {
+        self.constants.for_batch(batch).largest_step()
+    }
+
+    pub(super) fn largest_stable_step(&self, batch: usize) -> Option<f64> {
+        self.stable_steps.iter().find(|(size, _)| *size == batch)?.1
+    }
+}
+
+fn require_suitable(data: &Data, method: &Method) -> Result<()> {
+    let usage = |message: &str| Err(Error::Usage(message.into()));
+    match data.layout() {
+        Layout::Images(_) => return usage("the theorems are checked on a table, not on images"),
+        layout if layout.classes().is_some() => {
+            return usage(
+                "the theorems are checked on least squares, but the target holds classes; choose \
+                 another `target`, or for a column of numbers give `task = regression`",
+            );
+        }
+        _ => refusals::require_trainable(data, method)?,
+    }
+    let encoder = Encoder::learn(data.layout(), &method.examples(data)?, method)?;
+    let terms = 1.0 + encoder.map_or(0, |encoder| encoder.0.len()) as f64;
+    let work = (data.rows() as f64 + 10.0 * terms) * terms * terms;
+    if work <= MOST_CONSTANTS_WORK {
+        return Ok(());
+    }
+    Err(Error::file(
+        &data.path,
+        format!(
+            "(rows + 10 × terms) × terms² is {work:.1e}, for {terms} terms, and the limit is \
+             {MOST_CONSTANTS_WORK:e}; choose fewer columns with `features` or `ignore`"
+        ),
+    ))
+}

@@ -1,0 +1,124 @@
+use serde_json::Value;
+
+use crate::support::*;
+
+fn numbers(list: &Value) -> Vec<f64> {
+    list.as_array().unwrap().iter().map(|value| value.as_f64().unwrap_or(f64::NAN)).collect()
+}
+
+/// Standardised, x is ±1, so H = I and ‖xᵢ‖² = 2. The solution is (3, 2), and each residual ±1.
+fn square() -> Folder {
+    Folder::with_table("x,y\n10,0\n10,2\n30,4\n30,6\n")
+}
+
+#[test]
+fn the_constants_and_curves_have_their_closed_forms() {
+    let theory = square().json("theory t.csv --target y --lr 0.1,0.5 --steps 30 --runs 2000");
+    let constants = ["L", "c", "M", "M_G"].map(|name| theory["constants"][name].as_f64().unwrap());
+    assert_near(&constants, &[1.0, 1.0, 4.0, 4.0], 1e-12);
+    let steps = ["guaranteed_step", "largest_stable_step"].map(|key| theory[key].as_f64().unwrap());
+    assert_near(&steps, &[0.25, 1.0], 1e-9);
+
+    // gap ← (1 − 2α + 2α²)·gap + α², and the bound tends to αLM/(2c).
+    let curve = &theory["curves"][0];
+    let exact =
+        Vec::from_iter((0..=30).map(|k| 1.0 / 18.0 + (6.5 - 1.0 / 18.0) * 0.82_f64.powi(k)));
+    let bound = Vec::from_iter((0..=30).map(|k| 0.2 + 6.3 * 0.9_f64.powi(k)));
+    assert_eq!(numbers(&curve["k"]), Vec::from_iter((1..=31).map(f64::from)));
+    assert_near(&numbers(&curve["exact_gap"]), &exact, 1e-12);
+    assert_near(&numbers(&curve["bound"]), &bound, 1e-12);
+    let error = numbers(&curve["standard_error"])[30];
+    assert!((numbers(&curve["mean_gap"])[30] - exact[30]).abs() < 4.0 * error && error < 0.003);
+
+    let bold = &theory["curves"][1];
+    assert!(bold["bound"][0].is_null() && bold["exact_gap"][30].is_f64());
+    assert_says(bold["violation"].as_str().unwrap(), &["larger than", "0.25"]);
+}
+
+#[test]
+fn unasked_it_shows_both_theorems_and_an_unstable_step() {
+    let folder = square();
+    let printed = folder.run("theory t.csv --target y --steps 200 --runs 50 --report r").out;
+    assert_says(&printed, &["4 times as large", "stays under its bound", "grows without limit"]);
+    assert_says(
+        &folder.text("r/theory.svg"),
+        &["Fixed (3.6)", "Decreasing (3.7)", "Bound", "Exact"],
+    );
+    assert_says(&folder.text("r/index.html"), &["theory.png", "M_G", "grows without limit"]);
+}
+
+#[test]
+fn theorem_3_7_bounds_mini_batches() {
+    let flags = "--lr 0.5 --schedule decreasing --batch-size 4 --steps 50 --runs 2";
+    let curve = &square().json(&format!("theory t.csv --target y {flags}"))["curves"][0];
+    // β = 2 and γ = 3, so ν = max(2M/4, 4·gap₁).
+    let bound = Vec::from_iter((1..=51).map(|k| 26.0 / f64::from(3 + k)));
+    assert_near(&numbers(&curve["bound"]), &bound, 1e-12);
+    assert!(
+        numbers(&curve["exact_gap"])[1..].iter().zip(&bound[1..]).all(|(gap, bound)| gap < bound)
+    );
+}
+
+#[test]
+fn columns_get_what_a_linear_model_gives_them() {
+    let row = |i: i32| {
+        let gappy = if i % 9 == 0 { String::new() } else { (i % 7).to_string() };
+        format!("{i},{},{},{gappy},{}", 2 * i, ["a", "b", "c"][i as usize % 3], i * i % 11)
+    };
+    let folder = Folder::with_table(table("u,twice,kind,gappy,y", 40, row));
+    let theory = folder.json("theory t.csv --target y --steps 5 --runs 2");
+    assert_eq!([&theory["rows"], &theory["terms"]], [40, 5]);
+    assert_says(&theory["warnings"].to_string(), &["dependent", "twice"]);
+    // F(0) − F(β*), from the fitted model's error.
+    let rmse = folder.json("train linear t.csv --target y")["training"]["rmse"].as_f64().unwrap();
+    let square = (0..40).map(|i| f64::from(i * i % 11).powi(2)).sum::<f64>() / 40.0;
+    assert_near(
+        &numbers(&theory["curves"][0]["exact_gap"])[..1],
+        &[(square - rmse * rmse) / 2.0],
+        1e-9,
+    );
+}
+
+#[test]
+fn a_wide_table_is_only_simulated() {
+    let header = String::from_iter((0..70).map(|column| format!("x{column},"))) + "y";
+    let mut normals = sgd_core::Seed::new(1).normals();
+    let mut row = || Vec::from_iter(normals.by_ref().take(71).map(|x| format!("{x:.3}"))).join(",");
+    let folder = Folder::with_table(String::from_iter((0..300).map(|_| format!("\n{}", row()))));
+    folder.write("t.csv", header + &folder.text("t.csv"));
+    let theory = folder.json("theory t.csv --target y --lr 0.001 --steps 50000 --runs 2");
+    assert_says(&theory["warnings"].to_string(), &["only simulated", "--features"]);
+    assert!(
+        theory["curves"][0]["exact_gap"][0].is_null()
+            && theory["curves"][0]["mean_gap"][9].is_f64()
+    );
+}
+
+#[test]
+fn wrong_settings_are_explained() {
+    let cases = [
+        ("", "--target"),
+        ("--target y --lr 0", "step size"),
+        ("--target y --runs 1", "runs"),
+        ("--target y --batch-size 0", "batch size"),
+        ("--target y --steps 10000000 --runs 1000000", "--runs"),
+        ("--target y --task classification", "classes"),
+    ];
+    for (flags, phrase) in cases {
+        square().fails(&format!("theory t.csv {flags}"), 2, &[phrase]);
+    }
+}
+
+#[test]
+fn stochastic_descent_plots_the_loss_of_its_result_and_points_here() {
+    let folder = Folder::with_table(prices());
+    for batch in [1, 4] {
+        let words = format!(
+            "train linear t.csv --target price --solver sgd --epochs 6 --batch-size {batch}"
+        );
+        assert_says(&folder.run(&format!("{words} --report r")).out, &["sgd theory \"t.csv\""]);
+        let curve = sgd_plot::Sheet::from_csv(&folder.read("r/learning-curve.csv")).unwrap();
+        let rmse = folder.json(&words)["training"]["rmse"].as_f64().unwrap();
+        assert_near(&[curve.last("loss")], &[rmse * rmse / 2.0], 1e-9);
+    }
+}

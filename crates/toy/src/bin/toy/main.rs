@@ -1,0 +1,102 @@
+//! Watches descent on a small function.
+
+mod arguments;
+mod standings;
+mod view;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use arguments::{Arguments, Format};
+use clap::Parser;
+use clap::error::ErrorKind;
+use sgd_core::{Error, FiniteSum};
+use sgd_plot::{Figure, Sheet, save};
+use toy::Quadratic;
+use toy::race::{Picture, Race};
+use view::View;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let done = if arguments.is_race() { race(&arguments) } else { watch(&arguments) };
+    let Err(error) = done else { return ExitCode::SUCCESS };
+    if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    anstream::eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+/// Ends the program as clap does on wrong usage, with status 2.
+fn refuse<T>(error: anyhow::Error) -> T {
+    clap::Error::raw(ErrorKind::ValueValidation, format!("{error}\n")).exit()
+}
+
+/// SGD beside gradient descent, or beside its expectation, on the thesis's bowl.
+fn watch(arguments: &Arguments) -> Result<()> {
+    let function = arguments.function().unwrap_or_else(refuse);
+    let descent = &arguments.entrants(&function).unwrap_or_else(refuse)[0];
+    let dimension = function.dimension();
+    let problem = if dimension == 1 { Quadratic::LINE } else { Quadratic::PLANE };
+    let view = match arguments.runs {
+        None => View::one_run(problem, descent, &function.start),
+        Some(runs) => View::many_runs(problem, descent, &function.start, runs),
+    };
+    if let Err(Error::Diverged { .. }) = view {
+        // The picture only illustrates the error, which is what the status reports.
+        drop(race(arguments));
+    }
+    let view = view?;
+    let steps = arguments.steps_in_words(descent);
+    let title = format!("A sum of {} quadratics in {dimension}D, {steps}", problem.terms());
+    if let Some(folder) = arguments.folder() {
+        let figure = Figure::charts(&title, view.charts);
+        write_files(folder, "toy", &view.sheet, &figure, arguments.format)?;
+    }
+    let chart = view.terminal.to_terminal(78, 20);
+    Ok(write!(anstream::stdout(), "{title}\n\n{chart}\n{}", view.summary)?)
+}
+
+fn race(arguments: &Arguments) -> Result<()> {
+    let function = arguments.function().unwrap_or_else(refuse);
+    let entrants = arguments.entrants(&function).unwrap_or_else(refuse);
+    let race = match Race::new(function, &entrants, arguments.runs) {
+        Err(error @ Error::Setting { name: "the start", .. }) => {
+            refuse(anyhow!("{error}; give another with --start X,Y"))
+        }
+        race => race?,
+    };
+    let picture = Picture::new(&race);
+    match arguments.folder() {
+        Some(folder) => {
+            write_files(folder, "race", &race.sheet(), &picture.figure(), arguments.format)?;
+            if arguments.animate {
+                save(&folder.join("race.gif"), &picture.gif()?)?;
+                anstream::eprintln!("Wrote race.gif to {}", folder.display());
+            }
+        }
+        None => anstream::eprintln!("Give --out DIR for a picture of the paths."),
+    }
+    let title = race.function.title.replace(char::is_control, " ");
+    let chart = picture.value_chart().to_terminal(78, 20);
+    Ok(writeln!(anstream::stdout(), "{title}\n\n{chart}\n{}", standings::table(&race))?)
+}
+
+fn write_files(
+    folder: &Path,
+    stem: &str,
+    sheet: &Sheet,
+    figure: &Figure,
+    format: Option<Format>,
+) -> Result<()> {
+    let (extension, bytes) = match format {
+        None | Some(Format::Png) => ("png", figure.to_png()?),
+        Some(Format::Svg) => ("svg", figure.to_svg().into()),
+    };
+    save(&folder.join(format!("{stem}.csv")), &sheet.to_csv())?;
+    save(&folder.join(format!("{stem}.{extension}")), &bytes)?;
+    anstream::eprintln!("Wrote {stem}.csv and {stem}.{extension} to {}", folder.display());
+    Ok(())
+}

@@ -1,0 +1,167 @@
+//! What a race is run on.
+
+use std::sync::Arc;
+
+use ndarray::{Array1, ArrayView1, ArrayViewMut1, s};
+use sgd_core::{FiniteSum, Rule, Seed};
+
+use super::formula::{Formula, Typo};
+use crate::{DoubleWell, Quadratic, Rippled, Valley};
+
+/// Added noise is one of so many normal draws.
+const NOISES: usize = 1 << 30;
+
+type Objective = Arc<dyn FiniteSum + Send + Sync>;
+
+/// A function of x, or of x and y, with what is known about it.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Function {
+    /// What a chart calls it.
+    pub title: String,
+    /// Where runs start.
+    pub start: Vec<f64>,
+    /// The points at which it is least, if they are known.
+    pub minima: Vec<Vec<f64>>,
+    /// Steps enough to see what happens.
+    pub steps: u64,
+    /// If it is set, a gradient is the exact one plus normal noise of this standard deviation in
+    /// each coordinate. Otherwise it is that of a drawn term, for a function that is a sum.
+    pub noise: Option<f64>,
+    objective: Objective,
+}
+
+impl Function {
+    /// The built-in functions.
+    pub const NAMES: [&str; 6] =
+        ["bowl", "valley", "rosenbrock", "saddle", "double-well", "rippled"];
+
+    /// The built-in function of this name, or else a formula. Those of x alone get y² added if the
+    /// `dimension` is 2; the valley, Rosenbrock's and the saddle always have two dimensions.
+    pub fn new(text: &str, dimension: usize) -> Result<Self, Typo> {
+        let dimension = dimension.clamp(1, 2);
+        let formula = |text, dimension| Formula::parse(text, dimension).map(Arc::new);
+        let widened = |line: Objective| -> Objective {
+            if dimension == 1 { line } else { Arc::new(Trough(line)) }
+        };
+        let bowl = Arc::new(if dimension == 1 { Quadratic::LINE } else { Quadratic::PLANE });
+        let root = 2_f64.sqrt();
+        Ok(match text.to_lowercase().replace(['_', ' '], "-").as_str() {
+            "bowl" => Self::of("The thesis's bowl", bowl, [1.0, 1.0], &[[0.0, 0.0]], 100),
+            "valley" => {
+                let title = "An ill-conditioned valley";
+                Self::of(title, Arc::new(Valley), [-3.0, 0.0], &[[1.0, 1.0]], 200)
+            }
+            "rosenbrock" => {
+                let objective = formula("(1 - x)^2 + 100(y - x^2)^2", 2)?;
+                Self::of("Rosenbrock's function", objective, [-1.2, 1.0], &[[1.0, 1.0]], 2000)
+            }
+            "saddle" => {
+                let objective = formula("x^2 - y^2 + y^4/4", 2)?;
+                let minima = [[0.0, root], [0.0, -root]];
+                Self::of("A saddle, x² − y² + y⁴/4", objective, [-1.5, 1e-3], &minima, 150)
+            }
+            "double-well" => {
+                let objective = widened(Arc::new(DoubleWell));
+                let start = [DoubleWell::SHALLOW, 1.0];
+                Self::of("A tilted double well", objective, start, &[[DoubleWell::DEEP, 0.0]], 300)
+            }
+            "rippled" => {
+                let objective = widened(Arc::new(Rippled));
+                Self::of("A rippled bowl", objective, [3.0, 2.0], &[[0.0, 0.0]], 100)
+            }
+            _ => Self::of(&format!("f = {text}"), formula(text, dimension)?, [1.0, 1.0], &[], 100),
+        })
+    }
+
+    fn of(title: &str, f: Objective, start: [f64; 2], minima: &[[f64; 2]], steps: u64) -> Self {
+        let point = |point: &[f64; 2]| point[..f.dimension()].to_vec();
+        let minima = minima.iter().map(point).collect();
+        Self { title: title.into(), start: point(&start), minima, steps, noise: None, objective: f }
+    }
+
+    /// Its least value, if that is known.
+    pub fn least(&self) -> Option<f64> {
+        Some(self.value(self.minima.first()?.into()))
+    }
+
+    /// A step size with which `rule` makes headway from the start, to one digit.
+    pub fn step_size(&self, rule: Rule) -> f64 {
+        // Descent is stable below 2 over the curvature.
+        let plain = (1.5 / self.curvature_at_start()).min(0.05);
+        let alpha = match rule.name() {
+            "sgd" => plain,
+            "momentum" | "nesterov" => (plain / 2.0).min(0.01),
+            "adagrad" => 0.5,
+            "rmsprop" => 0.02,
+            _ => 0.1,
+        };
+        let unit = 10_f64.powf(alpha.log10().floor());
+        format!("{:.0e}", (alpha / unit + 1e-9).floor() * unit).parse().unwrap_or(alpha)
+    }
+
+    /// The Hessian's Frobenius norm, by finite differences.
+    fn curvature_at_start(&self) -> f64 {
+        let slope = |axis: usize, shift: f64| {
+            let mut point = Array1::from(self.start.clone());
+            let mut gradient = Array1::zeros(point.len());
+            point[axis] += shift;
+            self.gradient(point.view(), gradient.view_mut());
+            gradient
+        };
+        let square = |axis| ((slope(axis, 1e-4) - slope(axis, -1e-4)) / 2e-4).pow2().sum();
+        (0..self.dimension()).map(square).sum::<f64>().sqrt().min(1e100)
+    }
+}
+
+impl FiniteSum for Function {
+    fn terms(&self) -> usize {
+        if self.noise.is_some() { NOISES } else { self.objective.terms() }
+    }
+
+    fn dimension(&self) -> usize {
+        self.objective.dimension()
+    }
+
+    fn add_term(&self, i: usize, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
+        let Some(deviation) = self.noise else { return self.objective.add_term(i, x, gradient) };
+        let mut exact = Array1::zeros(x.len());
+        let value = self.gradient(x, exact.view_mut());
+        let normals = Seed::new(i as u64).named("noise").normals();
+        for ((gradient, exact), normal) in gradient.iter_mut().zip(exact).zip(normals) {
+            *gradient += exact + deviation * normal;
+        }
+        value
+    }
+
+    fn gradient(&self, x: ArrayView1<f64>, gradient: ArrayViewMut1<f64>) -> f64 {
+        self.objective.gradient(x, gradient)
+    }
+
+    fn value(&self, x: ArrayView1<f64>) -> f64 {
+        self.objective.value(x)
+    }
+}
+
+/// fᵢ(x) + y².
+struct Trough(Objective);
+
+impl FiniteSum for Trough {
+    fn terms(&self) -> usize {
+        self.0.terms()
+    }
+
+    fn dimension(&self) -> usize {
+        2
+    }
+
+    fn add_term(&self, i: usize, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
+        gradient[1] += 2.0 * x[1];
+        self.0.add_term(i, x.slice(s![..1]), gradient.slice_mut(s![..1])) + x[1] * x[1]
+    }
+
+    fn gradient(&self, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
+        gradient[1] = 2.0 * x[1];
+        self.0.gradient(x.slice(s![..1]), gradient.slice_mut(s![..1])) + x[1] * x[1]
+    }
+}

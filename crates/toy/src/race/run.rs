@@ -1,0 +1,156 @@
+//! One entrant's run, and how it ended.
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+use ndarray::ArrayView1;
+use sgd_core::{Descent, Divergence, Error, Estimate, FiniteSum, Result, Step, StopReason};
+use sgd_plot::thin;
+
+use super::Function;
+use crate::mean_over_runs;
+
+/// About so many iterates of a long run are kept.
+const MOST_KEPT: usize = 2000;
+
+/// A descent's path.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// Its settings.
+    pub descent: Descent,
+    /// From the start to the last iterate whose value is finite. A long run is thinned.
+    pub path: Vec<Iterate>,
+    /// How it ended.
+    pub ending: Ending,
+    /// The mean value over many runs at each iterate of the path, if that was asked for and none of
+    /// them diverged.
+    pub means: Vec<Estimate>,
+}
+
+/// A point on a path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Iterate {
+    /// The steps taken.
+    pub step: u64,
+    /// The first coordinate.
+    pub x: f64,
+    /// The second, if there are two.
+    pub y: Option<f64>,
+    /// The function's exact value there.
+    pub value: f64,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// It took all its steps.
+    Finished,
+    /// It did, and ended higher than it began.
+    Uphill,
+    /// It blew up.
+    Diverged,
+    /// Its value has fallen a thousandfold, and falls ever faster.
+    Unbounded,
+    /// It came to where the function or its gradient is undefined.
+    Undefined,
+    /// It finished, but some of the runs that were to be averaged with it blew up.
+    OthersDiverged,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Finished => "",
+            Self::Uphill => "ended above its start",
+            Self::Diverged => "diverged",
+            Self::Unbounded => "diverged downhill",
+            Self::Undefined => "left the domain",
+            Self::OthersDiverged => "some runs diverged",
+        })
+    }
+}
+
+impl Run {
+    pub(super) fn new(function: &Function, descent: &Descent, runs: Option<u64>) -> Result<Self> {
+        let iterate = |step, point: ArrayView1<f64>| Iterate {
+            step,
+            x: point[0],
+            y: point.get(1).copied(),
+            value: function.value(point),
+        };
+        let mut path = vec![iterate(0, (&function.start).into())];
+        let observer = |step: &Step<f64>| {
+            path.push(iterate(step.k, step.point));
+            ControlFlow::Continue(())
+        };
+        let outcome =
+            descent.minimize_observed(function, function.start.clone().into(), observer)?;
+        if outcome.stop == StopReason::NotFiniteAtStart {
+            let expected = "a point at which the function and its gradient are finite";
+            return Err(Error::setting(
+                "the start",
+                format_args!("{:?}", function.start),
+                expected,
+            ));
+        }
+        let ending = ending(&path, outcome.stop);
+        path.retain(Iterate::is_finite);
+        let path = thin::both_ways(path.len(), MOST_KEPT).into_iter().map(|i| path[i]).collect();
+        let run = Self { descent: descent.clone(), path, ending, means: Vec::new() };
+        match runs {
+            Some(runs) if !run.has_left() => run.averaged(function, runs),
+            _ => Ok(run),
+        }
+    }
+
+    fn averaged(self, function: &Function, runs: u64) -> Result<Self> {
+        let kept = Vec::from_iter(self.path.iter().map(|iterate| iterate.step as usize));
+        let value = |point: ArrayView1<f64>| function.value(point);
+        match mean_over_runs(function, &self.descent, &function.start, (runs, &kept), value) {
+            Ok(means) => Ok(Self { means, ..self }),
+            Err(Error::Diverged { .. }) => Ok(Self { ending: Ending::OthersDiverged, ..self }),
+            Err(other) => Err(other),
+        }
+    }
+
+    /// The end of its path.
+    pub fn last(&self) -> Iterate {
+        self.path[self.path.len() - 1]
+    }
+
+    /// Whether it ended with no result.
+    pub fn has_left(&self) -> bool {
+        matches!(self.ending, Ending::Diverged | Ending::Unbounded | Ending::Undefined)
+    }
+
+    /// Its first step size, as it was given.
+    pub fn step_size(&self) -> f64 {
+        // β/(γ + 1) gives it back only to within rounding.
+        format!("{:.11e}", self.descent.schedule.peak()).parse().unwrap_or(f64::NAN)
+    }
+}
+
+impl Iterate {
+    fn is_finite(&self) -> bool {
+        [self.x, self.y.unwrap_or(0.0), self.value].iter().all(|number| number.is_finite())
+    }
+}
+
+fn ending(path: &[Iterate], stop: StopReason) -> Ending {
+    let first = path[0].value;
+    let last = path[path.len() - 1];
+    let is_undefined = last.value.is_nan() && last.x.abs().max(last.y.unwrap_or(0.0).abs()) < 1e12;
+    let drops = Vec::from_iter(path.windows(2).map(|pair| pair[0].value - pair[1].value));
+    let is_gaining_speed = drops.len() > 1 && drops.iter().all(|drop| Some(drop) <= drops.last());
+    let has_plunged = last.value < 0.0 && Divergence::from_start(first).has_diverged(-last.value);
+    match stop {
+        _ if is_undefined || last.x.is_nan() => Ending::Undefined,
+        _ if has_plunged && is_gaining_speed => Ending::Unbounded,
+        StopReason::Budget if last.value > first => Ending::Uphill,
+        StopReason::Budget => Ending::Finished,
+        _ => Ending::Diverged,
+    }
+}

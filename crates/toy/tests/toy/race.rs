@@ -1,0 +1,81 @@
+//! Races, through the real binary.
+
+use std::fs;
+
+use sgd_plot::Sheet;
+use tempfile::TempDir;
+
+/// The folder written to, and what was printed.
+fn race(arguments: &str, status: i32) -> (TempDir, String) {
+    let dir = tempfile::tempdir().unwrap();
+    let mut command = assert_cmd::cargo::cargo_bin_cmd!("toy");
+    command.args(arguments.split_whitespace()).arg("--out").arg(dir.path());
+    let output = command.assert().code(status).get_output().clone();
+    (dir, String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+fn sheet(dir: &TempDir) -> Sheet {
+    Sheet::from_csv(&fs::read(dir.path().join("race.csv")).unwrap()).unwrap()
+}
+
+#[test]
+fn each_combination_takes_its_own_steps() {
+    let flags = "--lr 0.1,0.25 --schedule fixed,decreasing --steps 3 --start 1,2 --format svg";
+    let all = sheet(&race(&format!("--function x^2+y^2/2 {flags}"), 0).0);
+    let header = ["optimizer", "learning_rate", "schedule", "step", "x", "y", "value"];
+    assert_eq!(Vec::from_iter(all.header()), header);
+    let run = |lr, schedule| all.only("learning_rate", lr).only("schedule", schedule);
+    assert_eq!(run("0.1", "fixed").numbers("x"), [1.0, 0.8, 0.64, 0.512]);
+    assert_eq!(run("0.25", "decreasing").numbers("y"), [2.0, 1.5, 1.2, 1.0]);
+    assert_eq!(run("0.25", "fixed").numbers("value")[..2], [3.0, 1.375]);
+}
+
+#[test]
+fn a_run_that_diverges_is_drawn_and_labelled() {
+    let (dir, printed) = race("--noise 0 --lr 0.1,2,1e300 --format svg", 0);
+    let svg = fs::read_to_string(dir.path().join("race.svg")).unwrap();
+    assert!(svg.contains("sgd 2.0: diverged") && svg.contains("sgd 0.1<"));
+    assert!(printed.contains("diverged") && !svg.contains("NaN"));
+    assert_eq!(sheet(&dir).only("learning_rate", "2").numbers("x")[..3], [1.0, -3.0, 9.0]);
+    assert!(race("--lr 5", 1).0.path().join("race.png").exists());
+    assert!(race("--function x^2-y^2 --lr 0.1 --format svg", 0).1.contains("diverged downhill"));
+    assert!(!race("--function x^2-1e5x --lr 0.1 --format svg", 0).1.contains("diverged"));
+    assert!(race("--function sqrt(x) --lr 0.5 --format svg", 0).1.contains("left the domain"));
+}
+
+#[test]
+fn a_long_run_is_thinned_but_keeps_its_last_step() {
+    let run = sheet(&race("--optimizer adam --dim 1 --steps 10001 --format svg", 0).0);
+    assert!(run.last("step") == 10_001.0 && run.numbers("step").len() < 3000);
+}
+
+#[test]
+fn many_runs_settle_at_the_known_floor() {
+    // e ← (1 − 2α)²e + α²σ² settles at ασ²/(4(1 − α)).
+    let (dir, _) = race("--function x^2 --dim 1 --noise 2 --lr 0.2 --runs 2000 --steps 30", 0);
+    let run = sheet(&dir);
+    assert!((run.last("mean_value") - 0.25).abs() < 4.0 * run.last("standard_error"));
+    assert!(run.last("standard_error") < 0.01);
+}
+
+#[test]
+fn animate_writes_a_gif() {
+    let (dir, _) = race("--function saddle --steps 2 --animate", 0);
+    assert!(fs::read(dir.path().join("race.gif")).unwrap().starts_with(b"GIF89a"));
+}
+
+#[test]
+fn bad_races_are_explained() {
+    let cases = [
+        ("--function rosenbrok", "double-well"),
+        ("--function ln(x) --start -1", "--start"),
+        ("--function valley --dim 1", "two dimensions"),
+        ("--function x+y --dim 1", "no y"),
+        ("--noise -1", "--noise"),
+        ("--lr 0.1,0", "positive"),
+        ("--optimizer adan", "adam"),
+    ];
+    for (arguments, phrase) in cases {
+        assert!(race(arguments, 2).1.contains(phrase), "{arguments}");
+    }
+}
