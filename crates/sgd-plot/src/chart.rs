@@ -236,7 +236,12 @@ impl Chart {
         let counts = self.contours.is_none() && all.iter().all(is_whole);
         let x_tick = move |x: f64| if counts && x.fract() != 0.0 { String::new() } else { tick(x) };
         layout.x_tick_format = TickFormat::Custom(Arc::new(x_tick));
-        layout.y_tick_format = TickFormat::Custom(Arc::new(move |value| tick(value / lift)));
+        // More than about ten labels crowd the axis.
+        let every = if self.y.log { ((y.1 / y.0).log10() / 10.0).ceil().max(1.0) } else { 1.0 };
+        let is_labelled = move |y: f64| every == 1.0 || y.log10().round() % every == 0.0;
+        let y_tick =
+            move |y: f64| if is_labelled(y / lift) { tick(y / lift) } else { String::new() };
+        layout.y_tick_format = TickFormat::Custom(Arc::new(y_tick));
         layout.show_colorbar = self.contours.as_ref().is_some_and(|contours| contours.has_key());
         layout.show_grid = self.contours.is_none();
         let drawn = all.iter().filter(|series| !series.points.is_empty()).flat_map(Series::plots);

@@ -7,10 +7,13 @@ mod page;
 use std::path::Path;
 
 use sgd_core::Predict;
+use sgd_linear::Solver;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
 use crate::theory::Theory;
-use crate::{Comparison, Data, Estimator, Evaluation, Layout, Model, Result, Trained, rounded};
+use crate::{
+    Comparison, Data, Estimator, Evaluation, Layout, Method, Model, Result, Trained, rounded,
+};
 
 /// The most rows of a CSV that the page shows, and of bars in a figure.
 const MOST_SHOWN: usize = 30;
@@ -200,7 +203,13 @@ fn learning_curve(model: &Model) -> Option<Section> {
         if shown.len() > 1 { Series::line(label, points) } else { Series::markers(label, points) }
     };
     let unit = if let Estimator::Boost(_) = model.estimator { "Round" } else { "Epoch" };
-    let mut chart = Chart::new(unit, "Mean loss").with(line("Training rows", "loss"));
+    let training = match model.method() {
+        Method::Linear(settings) if settings.solver == Some(Solver::Stochastic) => {
+            "Training rows: the last iterate, until Polyak's average takes over"
+        }
+        _ => "Training rows",
+    };
+    let mut chart = Chart::new(unit, "Mean loss").with(line(training, "loss"));
     if let Some(best) = history.best() {
         chart = chart
             .with(line("Validation rows", "validation_loss"))

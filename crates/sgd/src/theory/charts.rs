@@ -40,21 +40,28 @@ impl Theory {
         ]
     }
 
-    /// A panel for each schedule and batch size, in which a step size keeps its colour.
+    /// A panel for each schedule and batch size, in which a step size keeps its colour. If there is
+    /// only one step size, the batch sizes share a panel and have the colours.
     pub fn charts(&self) -> Vec<Chart> {
-        let together =
-            |a: &Curve, b: &Curve| (a.schedule, a.batch_size) == (b.schedule, b.batch_size);
-        let panel = |curves: &[Curve]| {
-            let kind = if curves[0].beta.is_none() { "Fixed (3.6)" } else { "Decreasing (3.7)" };
-            let title = match curves[0].batch_size {
-                1 => format!("{kind}, one row a step"),
-                batch => format!("{kind}, {batch} rows a step"),
-            };
-            self.axes(true)
-                .title(&title)
-                .with_all(curves.iter().flat_map(|curve| self.series(curve)))
+        let has_one_step =
+            self.curves.iter().all(|c| c.learning_rate == self.curves[0].learning_rate);
+        let names = |curve: &Curve| {
+            let kind = if curve.beta.is_none() { "Fixed" } else { "Decreasing" };
+            let step = format!("Step {:?}", curve.learning_rate);
+            let batch = format!("Batch {}", curve.batch_size);
+            let (shared, own) = if has_one_step { (step, batch) } else { (batch, step) };
+            (format!("{kind}, {}", shared.to_lowercase()), own)
         };
-        self.curves.chunk_by(together).map(panel).collect()
+        let (panels, labels): (Vec<_>, Vec<_>) = self.curves.iter().map(names).unzip();
+        let colors = distinct(&labels);
+        let chart = |title: &String| {
+            let members = (0..panels.len()).filter(|&index| panels[index] == *title);
+            self.axes(true).title(title).with_all(members.flat_map(|index| {
+                let color = colors.iter().take_while(|&&label| *label != labels[index]).count();
+                series(&self.curves[index], &labels[index], color)
+            }))
+        };
+        distinct(&panels).into_iter().map(chart).collect()
     }
 
     /// Every curve's exact gap, or else its mean, with nothing more: for a terminal.
@@ -66,25 +73,6 @@ impl Theory {
             }
             Series::line(label, points(curve, curve.gaps()))
         }))
-    }
-
-    fn series(&self, curve: &Curve) -> Vec<Series> {
-        let mut step_sizes = Vec::from_iter(self.curves.iter().map(|curve| curve.learning_rate));
-        step_sizes.sort_by(f64::total_cmp);
-        step_sizes.dedup();
-        let color = step_sizes.partition_point(|&step| step < curve.learning_rate);
-        let label = format!("Step {:?}", curve.learning_rate);
-        let errors = curve.standard_error.iter().map(|error| error.unwrap_or(f64::NAN));
-        let mut series =
-            vec![Series::line(label, points(curve, &curve.mean_gap)).band(errors).color(color)];
-        if curve.violation.is_none() {
-            let bound = Series::line("Bound (in its step's colour)", points(curve, &curve.bound));
-            series.push(bound.dashed().color(color));
-        }
-        if curve.exact_gap[0].is_some() {
-            series.push(Series::line("Exact", points(curve, &curve.exact_gap)).dotted().black());
-        }
-        series
     }
 
     /// A curve that blows up leaves at the top.
@@ -100,6 +88,25 @@ impl Theory {
         let low = gaps.iter().copied().fold(first, f64::min).max(1e-16 * first);
         axes.x_range(1.0, self.steps as f64 + 1.0).y_range(low / 2.0, 2.0 * high)
     }
+}
+
+fn distinct(names: &[String]) -> Vec<&String> {
+    let is_first = |(index, name): &(usize, &String)| !names[..*index].contains(name);
+    names.iter().enumerate().filter(is_first).map(|(_, name)| name).collect()
+}
+
+fn series(curve: &Curve, label: &str, color: usize) -> Vec<Series> {
+    let line = |label: &str, values| Series::line(label, points(curve, values));
+    let errors = curve.standard_error.iter().map(|error| error.unwrap_or(f64::NAN));
+    let label = if curve.violation.is_some() { &format!("{label} (no bound)") } else { label };
+    let mut series = vec![line(label, &curve.mean_gap).band(errors).color(color)];
+    if curve.violation.is_none() {
+        series.push(line("Bound of Theorem 3.6 or 3.7", &curve.bound).dashed().color(color));
+    }
+    if curve.exact_gap[0].is_some() {
+        series.push(line("Exact", &curve.exact_gap).dotted().black());
+    }
+    series
 }
 
 fn points(curve: &Curve, values: &[Option<f64>]) -> Vec<(f64, f64)> {

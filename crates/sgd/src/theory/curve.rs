@@ -87,7 +87,7 @@ impl Curve {
 fn in_words(violation: &Violation) -> String {
     match violation {
         Violation::StepTooLarge { largest, .. } => {
-            format!("the first step is larger than μ/(L·M_G) = {}", crate::rounded(*largest, 3))
+            format!("the first step is larger than 1/(L·M_G) = {}", crate::rounded(*largest, 3))
         }
         other => other.to_string(),
     }

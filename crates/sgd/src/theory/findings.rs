@@ -7,19 +7,26 @@ use crate::rounded;
 const AGREEMENT: f64 = 4.0;
 
 pub(super) fn of(theory: &Theory) -> Vec<String> {
-    let mut sentences = vec![step_limits(theory)];
+    let same_batch = |a: &Curve, b: &Curve| a.batch_size == b.batch_size;
+    let mut sentences =
+        Vec::from_iter(theory.curves.chunk_by(same_batch).map(|same| step_limits(&same[0])));
     sentences.extend(guarantee(theory));
     sentences.extend(violations(theory));
     sentences.extend(winner(theory));
     sentences.extend(instability(theory));
+    sentences.extend(early_blow_up(theory));
     sentences.extend(agreement(theory));
     sentences
 }
 
-fn step_limits(theory: &Theory) -> String {
-    let guaranteed = theory.guaranteed_step;
-    let allowed = format!("The theorems allow steps up to {}", rounded(guaranteed, 3));
-    match theory.largest_stable_step {
+fn step_limits(curve: &Curve) -> String {
+    let guaranteed = curve.guaranteed_step;
+    let batch = match curve.batch_size {
+        1 => "With one row a step".into(),
+        batch => format!("With batches of {batch}"),
+    };
+    let allowed = format!("{batch}, the theorems allow steps up to {}", rounded(guaranteed, 3));
+    match curve.largest_stable_step {
         _ if guaranteed == 0.0 => {
             "The terms are so nearly dependent that c is 0, and the theorems allow no step.".into()
         }
@@ -101,6 +108,14 @@ fn instability(theory: &Theory) -> Option<String> {
     Some(format!("At {}, the expected gap grows without limit.{runs}", name(theory, curve)))
 }
 
+fn early_blow_up(theory: &Theory) -> Option<String> {
+    let is_lost = |curve: &&Curve| !curve.is_unstable() && last(&curve.mean_gap).is_none();
+    Some(format!(
+        "At {}, runs grew so far that they were given up, so their mean is missing from there on.",
+        name(theory, theory.curves.iter().find(is_lost)?)
+    ))
+}
+
 fn agreement(theory: &Theory) -> Option<String> {
     let agrees = |curve: &Curve| {
         let exact = last(&curve.exact_gap)?;
@@ -108,21 +123,20 @@ fn agreement(theory: &Theory) -> Option<String> {
         Some((last(&curve.mean_gap)? - exact).abs() <= slack + 1e-9 * exact)
     };
     let stable = theory.curves.iter().filter(|curve| !curve.is_unstable());
-    let (close, far): (Vec<&Curve>, Vec<&Curve>) = stable
-        .filter(|curve| curve.exact_gap[0].is_some())
-        .partition(|curve| agrees(curve) == Some(true));
+    let judged = stable.filter(|curve| agrees(curve).is_some());
+    let (close, far): (Vec<_>, Vec<_>) = judged.partition(|curve| agrees(curve) == Some(true));
     let runs = theory.runs;
     if far.is_empty() {
         return close.first().map(|_| {
             format!(
-                "At the stable steps, the mean of {runs} runs ends within {AGREEMENT} standard \
+                "Where the runs are stable, the mean of {runs} ends within {AGREEMENT} standard \
                  errors of the exact gap."
             )
         });
     }
     Some(format!(
         "The mean of {runs} runs ends over {AGREEMENT} standard errors from the exact gap at {}. \
-         That happens where a few rare runs carry the expectation.",
+         That happens with few runs, or where rare ones carry the expectation.",
         Vec::from_iter(far.iter().map(|curve| name(theory, curve))).join("; ")
     ))
 }

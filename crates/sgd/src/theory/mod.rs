@@ -56,7 +56,7 @@ pub struct Study {
 pub enum Decay {
     /// Theorem 3.6's fixed step.
     Fixed,
-    /// Theorem 3.7's β/(γ + k), with β = 2/c, and γ to give the first step size.
+    /// Theorem 3.7's β/(γ + k), with γ to give the first step size. β is 2/c, or that step if it is larger.
     Decreasing,
 }
 

@@ -34,10 +34,10 @@ pub(super) fn validate(study: &Study) -> Result<()> {
         let expected = format_args!("from {least} to {most}");
         Error::require((least..=most).contains(&value), name, value, expected)
     };
-    study
-        .step_sizes
-        .iter()
-        .try_for_each(|&alpha| Error::require_positive("the step size", alpha))?;
+    for alpha in &study.step_sizes {
+        let valid = (1e-100..=1e100).contains(alpha);
+        Error::require(valid, "the step size", alpha, "from 1e-100 to 1e100")?;
+    }
     (study.batch_sizes.iter())
         .try_for_each(|&batch| within("the batch size", batch as u64, 1, 1_000_000))?;
     within("the number of steps", study.steps.unwrap_or(1), 1, MOST_STEPS)?;

@@ -37,6 +37,11 @@ impl Problem {
         let mut start = Array1::zeros(least_squares.dimension());
         start[0] = -y.mean().unwrap_or(0.0);
         let expectation = Expectation::new(&least_squares, start.view())?;
+        let constants = least_squares.constants();
+        if expectation.first_gap().max(constants.noise) < 1e-100 {
+            let cause = "the target is 0 or nearly so, which leaves no gap to watch; rescale it";
+            return Err(Error::file(&data.path, cause));
+        }
 
         let rounds = ((MOST_SEARCH_WORK / expectation.exact_work()) as u64).min(MOST_ROUNDS);
         let rounds = if rounds < LEAST_ROUNDS { 0 } else { rounds };
@@ -45,7 +50,7 @@ impl Problem {
         Ok(Self {
             rows: least_squares.terms(),
             terms: least_squares.dimension(),
-            constants: least_squares.constants(),
+            constants,
             stable_steps: batches.map(search).collect(),
             expectation,
             warnings: trained.warnings,

@@ -42,7 +42,7 @@ fn unasked_it_shows_both_theorems_and_an_unstable_step() {
     assert_says(&printed, &["4 times as large", "stays under its bound", "grows without limit"]);
     assert_says(
         &folder.text("r/theory.svg"),
-        &["Fixed (3.6)", "Decreasing (3.7)", "Bound", "Exact"],
+        &["Fixed, batch 1", "Decreasing, batch 1", "Bound", "Exact"],
     );
     assert_says(&folder.text("r/index.html"), &["theory.png", "M_G", "grows without limit"]);
 }
@@ -121,4 +121,14 @@ fn stochastic_descent_plots_the_loss_of_its_result_and_points_here() {
         let rmse = folder.json(&words)["training"]["rmse"].as_f64().unwrap();
         assert_near(&[curve.last("loss")], &[rmse * rmse / 2.0], 1e-9);
     }
+}
+
+#[test]
+fn each_sentence_fits_its_case() {
+    let said = |flags| square().run(&format!("theory t.csv --target y --runs 5 {flags}")).out;
+    // With two rows a step, M_G = 2.5, and the second moment is stable below 2/1.5.
+    assert_says(&said("--batch-size 2 --steps 9"), &["batches of 2", "up to 0.4;", "up to 1.33"]);
+    let early = said("--lr 20 --schedule decreasing --steps 100");
+    assert!(early.contains("given up") && !early.contains("standard errors"), "{early}");
+    Folder::with_table("x,y\n1,0\n2,0\n").fails("theory t.csv --target y", 1, &["no gap"]);
 }

@@ -103,7 +103,8 @@ impl Function {
     /// The Hessian's Frobenius norm, by finite differences.
     fn curvature_at_start(&self) -> f64 {
         let slope = |axis: usize, shift: f64| {
-            let mut point = Array1::from(self.start.clone());
+            // Just beside the start, which may lie on a kink.
+            let mut point = Array1::from(self.start.clone()) + 1e-3;
             let mut gradient = Array1::zeros(point.len());
             point[axis] += shift;
             self.gradient(point.view(), gradient.view_mut());

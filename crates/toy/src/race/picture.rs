@@ -35,7 +35,8 @@ impl<'a> Picture<'a> {
         let (x, y) = frame_paths(race);
         let least = race.function.least();
         let shown = race.runs.iter().flat_map(|run| {
-            let steps = if run.has_left() { 1 } else { run.path.len() };
+            let steps =
+                if run.has_left() && run.ending != Ending::Undefined { 1 } else { run.path.len() };
             values(run).take(steps).map(|(_, value)| value - least.unwrap_or(0.0))
         });
         let shown = Vec::from_iter(shown);

@@ -52,7 +52,7 @@ pub enum Ending {
     Uphill,
     /// It blew up.
     Diverged,
-    /// Its value has fallen a thousandfold, and falls ever faster.
+    /// Its value falls ever faster.
     Unbounded,
     /// It came to where the function or its gradient is undefined.
     Undefined,
@@ -67,7 +67,7 @@ impl fmt::Display for Ending {
             Self::Uphill => "ended above its start",
             Self::Diverged => "diverged",
             Self::Unbounded => "diverged downhill",
-            Self::Undefined => "left the domain",
+            Self::Undefined => "met an undefined value or slope",
             Self::OthersDiverged => "some runs diverged",
         })
     }
@@ -96,7 +96,10 @@ impl Run {
                 expected,
             ));
         }
-        let ending = ending(&path, outcome.stop);
+        let ending = ending(
+            &path,
+            outcome.steps == descent.steps && outcome.point.iter().all(|x| x.is_finite()),
+        );
         path.retain(Iterate::is_finite);
         let path = thin::both_ways(path.len(), MOST_KEPT).into_iter().map(|i| path[i]).collect();
         let run = Self { descent: descent.clone(), path, ending, means: Vec::new() };
@@ -139,18 +142,33 @@ impl Iterate {
     }
 }
 
-fn ending(path: &[Iterate], stop: StopReason) -> Ending {
+/// A run that took every step is judged by its shape: noise may be high, and still be no divergence.
+fn ending(path: &[Iterate], took_every_step: bool) -> Ending {
     let first = path[0].value;
     let last = path[path.len() - 1];
-    let is_undefined = last.value.is_nan() && last.x.abs().max(last.y.unwrap_or(0.0).abs()) < 1e12;
-    let drops = Vec::from_iter(path.windows(2).map(|pair| pair[0].value - pair[1].value));
-    let is_gaining_speed = drops.len() > 1 && drops.iter().all(|drop| Some(drop) <= drops.last());
-    let has_plunged = last.value < 0.0 && Divergence::from_start(first).has_diverged(-last.value);
-    match stop {
-        _ if is_undefined || last.x.is_nan() => Ending::Undefined,
-        _ if has_plunged && is_gaining_speed => Ending::Unbounded,
-        StopReason::Budget if last.value > first => Ending::Uphill,
-        StopReason::Budget => Ending::Finished,
-        _ => Ending::Diverged,
+    let is_near = last.x.abs().max(last.y.unwrap_or(0.0).abs()) < 1e12;
+    // A run that has just left a saddle gathers speed too, so a fall must also be deep.
+    let has_plunged = Divergence::from_start(first).has_diverged(first - last.value);
+    if last.x.is_nan() || (last.value.is_nan() && is_near) {
+        Ending::Undefined
+    } else if has_plunged && runs_away(path, -1.0) {
+        Ending::Unbounded
+    } else if !took_every_step || !last.is_finite() || runs_away(path, 1.0) {
+        Ending::Diverged
+    } else if last.value > first {
+        Ending::Uphill
+    } else {
+        Ending::Finished
     }
+}
+
+/// Whether the value goes ever faster in this `direction`: its farthest from the first value more
+/// than doubles in each of the run's last two quarters.
+fn runs_away(path: &[Iterate], direction: f64) -> bool {
+    let farthest = |quarters: usize| {
+        let so_far = &path[..=(quarters * (path.len() - 1)).div_ceil(4)];
+        so_far.iter().map(|at| direction * (at.value - path[0].value)).fold(0.0, f64::max)
+    };
+    let [half, three_quarters, whole] = [2, 3, 4].map(farthest);
+    half > 0.0 && three_quarters > 2.0 * half && whole > 2.0 * three_quarters
 }

@@ -40,7 +40,10 @@ fn a_run_that_diverges_is_drawn_and_labelled() {
     assert!(race("--lr 5", 1).0.path().join("race.png").exists());
     assert!(race("--function x^2-y^2 --lr 0.1 --format svg", 0).1.contains("diverged downhill"));
     assert!(!race("--function x^2-1e5x --lr 0.1 --format svg", 0).1.contains("diverged"));
-    assert!(race("--function sqrt(x) --lr 0.5 --format svg", 0).1.contains("left the domain"));
+    assert!(race("--function x^2+100 --lr 1.02 --format svg", 0).1.contains("diverged"));
+    let noisy = race("--function x^2 --start 0 --noise 1000 --lr 0.5 --format svg", 0).1;
+    assert!(noisy.contains("ended above its start"), "{noisy}");
+    assert!(race("--function sqrt(x) --lr 0.5 --format svg", 0).1.contains("undefined value"));
 }
 
 #[test]

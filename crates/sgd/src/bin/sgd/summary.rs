@@ -33,7 +33,7 @@ pub fn training(trained: &Trained, data: &Data, theory: &str) -> String {
         Ok(Guarantee { guaranteed_step, step, gap, .. }) => format!(
             "With step size {}, this run ended {} above the least loss. It shuffles its rows and \
              averages its\niterates, which the theorems do not cover; their guaranteed step is {}. \
-             To see them hold here:\n  {theory}",
+             To see them hold here,\nrun this with any flags for reading that you gave:\n  {theory}",
             rounded(step, 3),
             rounded(gap, 3),
             rounded(guaranteed_step, 3),

@@ -56,7 +56,7 @@ enum Schedule {
     /// Always --lr, for Theorem 3.6
     #[value(alias = "constant")]
     Fixed,
-    /// β/(γ + k) from --lr on, with β = 2/c, for Theorem 3.7
+    /// β/(γ + k) from --lr on, with β = 2/c or --lr if that is larger, for Theorem 3.7
     Decreasing,
 }
 
@@ -115,7 +115,7 @@ fn constants(theory: &sgd::theory::Theory) -> String {
     let values =
         values.into_iter().map(|value| value.map_or("unknown".into(), |value| rounded(value, 4)));
     format!(
-        "Plain SGD from β = 0 on ‖Xβ − y‖²/(2n), with {} rows and {} standardised terms.\n\n{}",
+        "Plain SGD from β = 0 on ‖Xβ − y‖²/(2n), for a standardised X of {} × {}. With one row a step:\n\n{}",
         theory.rows,
         theory.terms,
         console::table(names, 0, [values.collect()])
