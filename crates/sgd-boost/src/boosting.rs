@@ -10,6 +10,10 @@ use crate::scores::Scores;
 use crate::tree::Tree;
 use crate::{Model, Settings};
 
+/// The most that one tree moves a class's score. Where the hessian vanishes, Newton's step is far
+/// too long; but a move of t changes the hessian by at most eᵗ, so one below 1.79 still goes downhill.
+const LONGEST_MOVE: f64 = 1.5;
+
 /// NaN in `x` means missing.
 impl Fit for Settings {
     type Model = Model;
@@ -38,6 +42,7 @@ impl Settings {
         let mut learner = Learner::new(self, data, examples);
         let mut history = History::new(examples.split().train.len());
         let mut trees = Vec::new();
+        let longest = if loss.is_for_classes() { LONGEST_MOVE } else { f64::INFINITY };
 
         // Start from the best constant, and take the gradient there.
         let start = loss.best_scores(&examples.y(), &examples.split().train);
@@ -49,7 +54,9 @@ impl Settings {
                 // Fit a regressor g to the negative gradient.
                 let mut g = learner.fit(&h, score, trees.len());
                 // h ← h + ρg.
-                g.values.iter_mut().for_each(|value| *value *= self.step_size);
+                for value in &mut g.values {
+                    *value = (self.step_size * *value).clamp(-longest, longest);
+                }
                 h.add(score, &g, learner.partitions());
                 trees.push(g);
             }

@@ -141,6 +141,7 @@ impl<'a> Grower<'a> {
             -g * units.gradient / (h + l2).max(LEAST_HESSIAN)
         };
         self.workspace.spare.extend(self.splittable.into_iter().map(|leaf| leaf.histogram));
-        Tree { splits: self.splits, values: self.totals.iter().map(newton).collect() }
+        let rows = self.totals.iter().map(|&total| units.count(total) as u32).collect();
+        Tree { splits: self.splits, values: self.totals.iter().map(newton).collect(), rows }
     }
 }

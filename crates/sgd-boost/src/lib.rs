@@ -15,7 +15,8 @@
 //! # Leaves
 //!
 //! Squared, logistic and multinomial losses are smooth: a leaf is Newton's step −Σg/(Σh + l2), and
-//! a split's gain is the fall in that quadratic model of the loss.
+//! a split's gain is the fall in that quadratic model of the loss. No tree moves a class's score by
+//! more than 1.5.
 //!
 //! Absolute, quantile and Huber losses choose their splits by least squares on the gradient, and
 //! then each leaf is the constant that minimises the loss of its rows' residuals: their median,
@@ -28,15 +29,19 @@ mod grower;
 mod histogram;
 mod learner;
 mod model;
+mod nodes;
 mod partition;
 mod persist;
+mod quadrature;
 mod scores;
 mod settings;
+mod shapley;
 mod split;
 mod sums;
 mod tree;
 
 pub use friedman::friedman;
 pub use model::Model;
+pub use nodes::Node;
 pub use settings::Settings;
 pub use sgd_core::{Fit, Loss, Predict};

@@ -61,6 +61,28 @@ impl Model {
         }))
     }
 
+    /// Whether it knows how many rows each leaf was fitted to, which [`Model::contributions`] needs.
+    /// The oldest model files do not say.
+    pub fn has_row_counts(&self) -> bool {
+        self.trees.iter().all(|tree| !tree.rows.is_empty())
+    }
+
+    /// The same trees, with the rows of `x` that reach each leaf as its count.
+    pub fn with_row_counts<'x>(mut self, x: impl Into<Features<'x>>) -> Result<Self> {
+        let x = x.into();
+        let used = self.used_features(&x)?;
+        self.trees.iter_mut().for_each(|tree| tree.rows = vec![0; tree.values.len()]);
+        for index in 0..x.rows().div_ceil(BLOCK) {
+            let block = self.block(&x, &used, index);
+            for tree in &mut self.trees {
+                let leaves =
+                    tree.leaves_of(&block.columns).into_iter().take(x.rows() - index * BLOCK);
+                leaves.for_each(|leaf| tree.rows[usize::from(leaf)] += 1);
+            }
+        }
+        Ok(self)
+    }
+
     pub(crate) fn splits(&self) -> impl Iterator<Item = &Split> {
         self.trees.iter().flat_map(|tree| &tree.splits)
     }

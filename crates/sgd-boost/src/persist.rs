@@ -67,14 +67,17 @@ fn restore_trees(parts: &Parts, features: usize) -> Result<Vec<Tree>> {
     let mut all_splits =
         words.outer_iter().zip(gains).map_while(|(words, gain)| split(words, gain));
     let mut all_values = parts.tensor::<Array1<f64>>("leaves")?.into_iter();
+    let counts = parts.tensors.contains_key("leaf_rows").then(|| parts.tensor("leaf_rows"));
+    let mut all_rows = counts.transpose()?.map(Array1::<u32>::into_iter);
     let in_range = |(index, split): (usize, &Split)| {
         usize::from(split.leaf) <= index && split.feature < features
     };
     let tree = |&size: &u32| {
         let splits = take(&mut all_splits, size as usize)?;
         let values = take(&mut all_values, size as usize + 1)?;
+        let rows = all_rows.as_mut().map_or(Some(Vec::new()), |all| take(all, values.len()))?;
         let is_valid = values.len() <= MOST_LEAVES && splits.iter().enumerate().all(in_range);
-        is_valid.then_some(Tree { splits, values })
+        is_valid.then_some(Tree { splits, values, rows })
     };
     sizes.iter().map(tree).collect::<Option<_>>().ok_or_else(out_of_range)
 }
@@ -95,6 +98,10 @@ impl Persist for Model {
         parts.set_tensor("splits", Array2::from(Vec::from_iter(self.splits().map(words))));
         parts.set_tensor("gains", Array1::from_iter(self.splits().map(|split| split.gain)));
         parts.set_tensor("leaves", Array1::from_iter(leaves));
+        if self.has_row_counts() {
+            let rows = self.trees.iter().flat_map(|tree| tree.rows.clone());
+            parts.set_tensor("leaf_rows", Array1::from_iter(rows));
+        }
     }
 
     fn restore(parts: &Parts) -> Result<Self> {

@@ -47,13 +47,43 @@ pub(crate) struct Tree {
     pub splits: Vec<Split>,
     /// What each leaf adds to the score, with the step size in it.
     pub values: Vec<f64>,
+    /// The rows that each leaf was fitted to. The oldest model files have none.
+    pub rows: Vec<u32>,
+}
+
+/// A split or a leaf, by its number.
+#[derive(Clone, Copy)]
+pub(crate) enum Branch {
+    Split(usize),
+    Leaf(usize),
 }
 
 impl Tree {
-    /// Adds each row's leaf to its score. Trying every split on every row vectorises, and for the
-    /// usual few dozen leaves that beats walking down the tree.
+    /// The root, and each split's left and right child. A child's number is above its parent's.
+    pub(crate) fn branches(&self) -> (Branch, Vec<[Branch; 2]>) {
+        // Undoing the splits from the last, this is what has grown from each leaf.
+        let mut grown = Vec::from_iter((0..self.values.len()).map(Branch::Leaf));
+        let mut children = vec![[Branch::Leaf(0); 2]; self.splits.len()];
+        for (number, split) in self.splits.iter().enumerate().rev() {
+            let leaf = usize::from(split.leaf);
+            children[number] = [grown[leaf], grown[number + 1]];
+            grown[leaf] = Branch::Split(number);
+        }
+        (grown[0], children)
+    }
+
+    /// Adds each row's leaf to its score.
     #[inline(always)]
     pub(crate) fn add_to(&self, columns: &[[u8; BLOCK]], scores: &mut [f64; BLOCK]) {
+        for (score, leaf) in scores.iter_mut().zip(self.leaves_of(columns)) {
+            *score += self.values[usize::from(leaf)];
+        }
+    }
+
+    /// Trying every split on every row vectorises, and for the usual few dozen leaves that beats
+    /// walking down the tree.
+    #[inline(always)]
+    pub(crate) fn leaves_of(&self, columns: &[[u8; BLOCK]]) -> [u16; BLOCK] {
         let mut leaves = [0_u16; BLOCK];
         for (new, split) in (1..).zip(&self.splits) {
             let mut apply = |test: Test| {
@@ -68,8 +98,6 @@ impl Tree {
                 Test::Among(set) => apply(Test::Among(set)),
             }
         }
-        for (score, leaf) in scores.iter_mut().zip(leaves) {
-            *score += self.values[usize::from(leaf)];
-        }
+        leaves
     }
 }

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis, aview1};
 use serde::Serialize;
-use sgd_core::{Predict, metrics};
+use sgd_core::{Loss, Predict, metrics};
 
 use crate::{Data, Error, Layout, Model, Result};
 
@@ -25,6 +25,12 @@ pub struct Scores {
     /// R², which is NaN if the targets do not vary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub r2: Option<f64>,
+    /// The mean quantile loss, for a model of a quantile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pinball: Option<f64>,
+    /// The share of the targets that are at most their prediction, for a model of a quantile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<f64>,
 }
 
 impl Scores {
@@ -36,15 +42,32 @@ impl Scores {
             ("rmse", self.rmse),
             ("mae", self.mae),
             ("r2", self.r2),
+            ("pinball", self.pinball),
+            ("coverage", self.coverage),
         ];
         all.into_iter().filter_map(|(name, score)| Some((name, score?))).collect()
     }
 
-    pub(crate) fn new(
-        layout: &Layout,
-        predicted: &ArrayRef2<f64>,
-        y: &Array1<f64>,
-    ) -> Result<Self> {
+    /// Those that suit `model`.
+    pub(crate) fn of(model: &Model, predicted: &ArrayRef2<f64>, y: &Array1<f64>) -> Result<Self> {
+        let mut scores = Self::new(&model.layout, predicted, y)?;
+        if let Some(loss @ Loss::Quantile(_)) = model.method.chosen_loss() {
+            scores.add_quantile(loss, predicted.iter().copied(), y);
+        }
+        Ok(scores)
+    }
+
+    /// Adds the scores of `predicted` by a quantile `loss`.
+    fn add_quantile(&mut self, loss: Loss, predicted: impl Iterator<Item = f64>, y: &Array1<f64>) {
+        let (losses, covered): (Vec<f64>, Vec<f64>) = predicted
+            .zip(y)
+            .map(|(p, &y)| (loss.differentiate(y, &mut [p]), f64::from(y <= p)))
+            .unzip();
+        self.pinball = aview1(&losses).mean();
+        self.coverage = aview1(&covered).mean();
+    }
+
+    fn new(layout: &Layout, predicted: &ArrayRef2<f64>, y: &Array1<f64>) -> Result<Self> {
         if layout.classes().is_none() {
             let [rmse, mae, r2] =
                 [metrics::rmse, metrics::mae, metrics::r2].map(|metric| metric(predicted, y));
@@ -70,7 +93,8 @@ pub struct Evaluation {
     /// The model's scores.
     #[serde(flatten)]
     pub scores: Scores,
-    /// The scores of always predicting the training rows' mean, or their classes' shares.
+    /// The scores of always predicting the training rows' mean, or their classes' shares. Its
+    /// `pinball` and `coverage` are those of the best constant for the rows that are scored.
     pub baseline: Scores,
     /// The rows' places in their data.
     #[serde(skip)]
@@ -93,19 +117,16 @@ impl Evaluation {
         let targets = data.targets();
         let y = places.iter().map(|&row| targets.value(row)).collect();
         let constant = aview1(&model.baseline);
-        let baseline = Scores::new(
+        let mut baseline = Scores::new(
             &model.layout,
             &constant.broadcast(predicted.dim()).expect("a baseline for each output"),
             &y,
         )?;
-        Ok(Self {
-            rows: places.len(),
-            scores: Scores::new(&model.layout, &predicted, &y)?,
-            baseline,
-            places,
-            predicted,
-            y,
-        })
+        let scores = Scores::of(model, &predicted, &y)?;
+        if let Some(loss @ Loss::Quantile(_)) = model.method.chosen_loss() {
+            baseline.add_quantile(loss, std::iter::repeat(loss.best_constant(&mut y.to_vec())), &y);
+        }
+        Ok(Self { rows: places.len(), scores, baseline, places, predicted, y })
     }
 
     /// Counts with a row per true class and a column per predicted class; `None` for regression.

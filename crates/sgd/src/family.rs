@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, ShapeBuilder};
 use serde::{Deserialize, Serialize};
 use sgd_core::{
-    Examples, Features, Fit, History, Observer, Parts, Persist, Predict, Result, Targets,
+    Examples, Features, Fit, History, Loss, Observer, Parts, Persist, Predict, Result, Targets,
 };
 
 use crate::encoder::Encoder;
@@ -52,6 +52,13 @@ impl Method {
         | Self::Linear(sgd_linear::Settings { validation, seed, .. })
         | Self::Boost(sgd_boost::Settings { validation, seed, .. })) = *self;
         Examples::new(data.features(), data.targets())?.holding_out_share(validation, seed)
+    }
+
+    pub(crate) fn chosen_loss(&self) -> Option<Loss> {
+        let (Self::Net(nn::Settings { loss, .. })
+        | Self::Linear(sgd_linear::Settings { loss, .. })
+        | Self::Boost(sgd_boost::Settings { loss, .. })) = *self;
+        loss
     }
 
     /// These settings, told the size of the images or which features are categories.

@@ -86,15 +86,17 @@ impl<'a> Training<'a> {
         let predicted = model.predict(data.features())?;
         let score = |rows| Evaluation::new(&model, data, &predicted, rows);
         let doubts = [data].into_iter().chain(test).flat_map(Data::warnings).cloned();
+        let training = score(train)?;
         Ok(Trained {
             seconds,
-            training: score(train)?,
             validation: (!validation.is_empty()).then(|| score(validation)).transpose()?,
             test: test.map(|test| model.evaluate(test)).transpose()?,
             warnings: doubts
                 .chain(crowded_categories(&model))
                 .chain(dependent_terms(&model))
+                .chain(worse_than_constant(&model, &training))
                 .collect(),
+            training,
             model,
         })
     }
@@ -162,17 +164,29 @@ impl Trained {
 
 fn crowded_categories(model: &Model) -> Vec<String> {
     let layout = &model.layout;
+    let most = match &model.method {
+        Method::Boost(settings) => settings.bins,
+        _ => MOST_LEVELS,
+    };
     let is_crowded = |&feature: &usize| {
-        model.encoder.is_some()
-            && layout.levels(feature).is_some_and(|levels| levels.len() > MOST_LEVELS)
+        layout.is_categorical(feature)
+            && layout.levels(feature).is_some_and(|levels| levels.len() > most)
     };
     let warning = |feature| {
         format!(
-            "only the {MOST_LEVELS} commonest categories of {:?} are told apart",
+            "only the {most} commonest categories of {:?} are told apart",
             layout.feature_name(feature)
         )
     };
     (0..layout.width()).filter(is_crowded).map(warning).collect()
+}
+
+/// Trees start from the best constant, so on their own rows they should never lose to it.
+fn worse_than_constant(model: &Model, training: &Evaluation) -> Option<String> {
+    let Estimator::Boost(_) = model.estimator else { return None };
+    (training.scores.log_loss? > 1.001 * training.baseline.log_loss?).then(|| {
+        "the trees fit their training rows worse than a constant does; lower `lr`, or raise `l2`".into()
+    })
 }
 
 fn dependent_terms(model: &Model) -> Option<String> {

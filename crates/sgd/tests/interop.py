@@ -14,6 +14,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 from numpy.typing import NDArray
 from safetensors import safe_open
@@ -31,10 +32,22 @@ TABLE_RUNS = [
     "net --target kind --ignore y --epochs 20",
     "net --target high --ignore y,kind --epochs 20 --loss logistic",
     "net --target kind --ignore y --recipe thesis --epochs 2",
+    "boost --target y --ignore kind",
+]
+CATEGORY_RUNS = [
+    "linear --target y --ignore kind,high --degree 2",
+    "net --target kind --ignore y,high --epochs 5",
+    "boost --target y --ignore kind,high --min-leaf 2",
+    "boost --target y --ignore kind,high --min-leaf 2 --bins 20 --loss absolute",
+    "boost --target kind --ignore y,high --min-leaf 3 --trees 30",
+    "boost --target high --ignore y,kind",
 ]
 IMAGE_RUNS = [
     "linear",
+    "linear --transpose",
     "net",
+    "boost --trees 3",
+    "net --layers conv8@2,local2@3/s2/p1",
     "net --layers conv3@3/p1,pool2,conv4@2,7",
     "net --layers conv2@3/s2/p1/unit-bias/tanh,local3@2/p1/sigmoid",
 ]
@@ -45,8 +58,31 @@ def sgd(*words: str | Path) -> str:
     return subprocess.run([SGD, *words], check=True, capture_output=True, text=True).stdout
 
 
-def check(run: str, data: Path, inputs: NDArray[np.float32]) -> None:
-    """Train a model, and compare both programs' predictions for the same rows."""
+def coded(data: Path, metadata: dict[str, str]) -> NDArray[np.float32]:
+    """A table's features, from nothing but what an ONNX file says of them."""
+    categories = json.loads(metadata["categories"])
+
+    def number(name: str, cell: str) -> float:
+        if name in categories:
+            return categories[name].index(cell) if cell in categories[name] else np.nan
+        return float(cell)
+
+    names = json.loads(metadata["features"])
+    rows = csv.DictReader(io.StringIO(data.read_text()))
+    return np.array([[number(name, row[name]) for name in names] for row in rows], np.float32)
+
+
+def pixels(data: Path, metadata: dict[str, str]) -> NDArray[np.float32]:
+    """The same for images."""
+    stored = np.fromfile(data / "train-images-idx3-ubyte", np.uint8, offset=16)
+    height, width = json.loads(metadata["size"])
+    if json.loads(metadata["transposed"]):
+        stored = stored.reshape(-1, width, height).transpose(0, 2, 1)
+    return stored.reshape(-1, height * width) / np.float32(metadata["divisor"])
+
+
+def check(run: str, data: Path, new: Path) -> None:
+    """Train a model on some data, and compare both programs' predictions for new data."""
     sgd("train", *run.split(), data, "--out", "model")
     with safe_open("model", "numpy") as file:
         about = json.loads(file.metadata()["sgd"])
@@ -55,29 +91,50 @@ def check(run: str, data: Path, inputs: NDArray[np.float32]) -> None:
     assert hashlib.sha256(blanked).hexdigest() == about["sha256"]
 
     has_classes = "--target y" not in run
-    printed = sgd("predict", "model", data, *["--probabilities"] * has_classes)
+    printed = sgd("predict", "model", new, *["--probabilities"] * has_classes)
     ours = [row[has_classes:] for row in csv.reader(io.StringIO(printed))][1:]
     sgd("export", "model", "--onnx", "model.onnx")
-    (theirs,) = onnxruntime.InferenceSession("model.onnx").run(None, {"input": inputs})
+    onnx.checker.check_model("model.onnx", full_check=True)
+    assert Path("model.onnx").stat().st_size < 4000 + 10 * Path("model").stat().st_size, run
+    session = onnxruntime.InferenceSession("model.onnx")
+    read = pixels if new.is_dir() else coded
+    (theirs,) = session.run(None, {"input": read(new, session.get_modelmeta().custom_metadata_map)})
     np.testing.assert_allclose(theirs, np.array(ours, float), rtol=1e-4, atol=1e-5, err_msg=run)
 
 
+def write_categories(path: Path, seed: int, towns: int, decimals: int) -> None:
+    """A table with many and few categories, some missing, and a number in short decimals."""
+    rng = np.random.default_rng(seed)
+    lines = ["town,tint,a,y,kind,high"]
+    for _ in range(600):
+        town, tint, a = rng.integers(towns), rng.integers(4), round(rng.random(), decimals)
+        y = town % 7 + 2 * (tint == 0) + 5 * a + rng.normal()
+        tints = ["", "red", "green", "blue"]
+        lines.append(f"t{town},{tints[tint]},{a},{y},k{np.digitize(y, [4, 7])},{y > 6}")
+    path.write_text("\n".join(lines))
+
+
 def main() -> None:
-    """Check every run, on a table with missing cells and on images."""
+    """Check every run, on tables with missing cells and categories, and on images."""
     rng = np.random.default_rng(0)
     x = (rng.normal(size=(150, 3)) * [1, 50, 0.01] + [0, 2000, 0]).astype(np.float32)
     y = x @ [1, 0.02, 100] + rng.normal(size=150)
     x[::11, 1] = np.nan
     rows = zip(x.tolist(), y.tolist(), np.digitize(y, [39, 41]), y > 40, strict=True)
     lines = [f"{a},{b},{c},{value},k{kind},{high}" for (a, b, c), value, kind, high in rows]
-    Path("t.csv").write_text("\n".join(["a,b,c,y,kind,high", *lines]))
+    table, new = Path("t.csv"), Path("new.csv")
+    table.write_text("\n".join(["a,b,c,y,kind,high", *lines]))
     for run in TABLE_RUNS:
         ignored = "" if "--target high" in run else " --ignore high"
-        check(run + ignored, Path("t.csv"), x)
-    pixels = np.fromfile(IMAGES / "train-images-idx3-ubyte", np.uint8, offset=16)
+        check(run + ignored, table, table)
+    # The new rows have unseen towns, and values that lie on the thresholds.
+    write_categories(table, seed=1, towns=50, decimals=1)
+    write_categories(new, seed=2, towns=55, decimals=2)
+    for run in CATEGORY_RUNS:
+        check(run, table, new)
     for run in IMAGE_RUNS:
-        check(run, IMAGES, pixels.reshape(-1, 48) / np.float32(255))
-    print(f"onnxruntime agrees on {len(TABLE_RUNS) + len(IMAGE_RUNS)} models")
+        check(run, IMAGES, IMAGES)
+    print(f"onnxruntime agrees on {len(TABLE_RUNS + CATEGORY_RUNS + IMAGE_RUNS)} models")
 
 
 if __name__ == "__main__":

@@ -47,9 +47,26 @@ impl Chain {
 
     /// Applies an operator to the latest value and any `others`.
     pub(super) fn then(&mut self, operator: &str, others: &[String], attribute: Vec<Attribute>) {
+        self.then_from("", operator, others, attribute);
+    }
+
+    /// The same, for an operator of another `domain`.
+    pub(super) fn then_from(
+        &mut self,
+        domain: &str,
+        operator: &str,
+        others: &[String],
+        attribute: Vec<Attribute>,
+    ) {
         let output = format!("value{}", self.graph.node.len());
         let input = [&[std::mem::replace(&mut self.last, output.clone())], others].concat();
-        self.graph.node.push(Node { input, output, op_type: operator.into(), attribute });
+        self.graph.node.push(Node {
+            input,
+            output,
+            op_type: operator.into(),
+            attribute,
+            domain: domain.into(),
+        });
     }
 
     /// Applies an operator to the latest value and a list.
@@ -61,6 +78,17 @@ impl Chain {
         let values = Vec::from_iter(values);
         let constant = self.constant(&[values.len()], values);
         self.then(operator, &[constant], Vec::new());
+    }
+
+    /// Picks from one `axis` of the latest value, which takes the `shape` of the `indices`.
+    pub(super) fn gather(
+        &mut self,
+        axis: i64,
+        shape: &[usize],
+        indices: impl IntoIterator<Item = usize>,
+    ) {
+        let indices = self.constant(shape, indices.into_iter().map(|index| index as i64));
+        self.then("Gather", &[indices], vec![Attribute::int("axis", axis)]);
     }
 
     pub(super) fn cast<T: Element>(&mut self) {

@@ -3,11 +3,12 @@
 mod chain;
 mod network;
 mod proto;
+mod trees;
 
 use prost::Message;
+use serde_json::{Map, json};
 use sgd_core::Loss;
 use sgd_linear::Term;
-use sgd_table::Field;
 
 use crate::encoder::Encoder;
 use crate::{Error, Estimator, Layout, Model, Result};
@@ -16,79 +17,117 @@ use proto::{Attribute, Entry, Graph, OperatorSet, Value};
 
 const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
+/// Protocol Buffers' limit.
+const MOST_BYTES: usize = i32::MAX as usize;
 
 impl Model {
-    /// A network or linear model on numeric features, as an ONNX file.
+    /// The model as an ONNX file, unless it uses dates.
     ///
-    /// `input` is a float32 matrix of the features in the training order, with NaN for missing, or
-    /// of pixels from 0 to 1. `output` has a column of values or a probability for each class. The
-    /// metadata `features` and `classes` list their names in JSON.
+    /// `input` is a float32 matrix of the features in the training order, or of pixels. A category
+    /// is its place in its list, and NaN is missing. `output` has a column of values or a probability
+    /// for each class. The metadata hold, in JSON, the `features`, `categories` and `classes`; or
+    /// for images the `size`, the pixels' `divisor`, and whether the files were `transposed`.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
-        let layout = &self.layout;
-        let width = self.layout.width();
+        require_exportable(&self.layout)?;
         let graph = Graph {
             name: "sgd".into(),
-            input: Value::rows("input", width),
+            input: Value::rows("input", self.layout.width()),
             output: Value::rows("output", self.baseline.len()),
             ..Graph::default()
         };
         let mut chain = Chain { graph, last: "input".into() };
+        let mut opset_import = vec![OperatorSet { domain: String::new(), version: OPERATOR_SET }];
         self.encoder.iter().for_each(|encoder| encode(&mut chain, encoder));
-        let is_text = |field: &&Field| field.levels.is_some() || field.is_date_part();
-        match (
-            &self.estimator,
-            (0..width).filter_map(|feature| layout.field(feature)).find(is_text),
-        ) {
-            (Estimator::Boost(_), _) => {
-                return Err(Error::Unsupported(
-                    "ONNX export covers networks and linear models, not boosted trees; use sgd \
-                     predict"
-                        .into(),
-                ));
-            }
-            (_, Some(field)) => {
-                return Err(Error::Unsupported(format!(
-                    "ONNX export needs numeric inputs, but {:?} holds {}; train with `ignore` for \
-                     such columns",
-                    field.column(),
-                    if field.is_date_part() { "dates" } else { "categories" }
-                )));
-            }
-            _ if width == 0 => {
-                return Err(Error::Unsupported("the model has no inputs to export".into()));
-            }
-            (Estimator::Net(network), _) => {
+        match &self.estimator {
+            Estimator::Net(network) => {
                 chain.cast::<f32>();
                 network::append(&mut chain, network)?;
             }
-            (Estimator::Linear(linear), _) => append_linear(&mut chain, linear),
+            Estimator::Linear(linear) => append_linear(&mut chain, linear),
+            Estimator::Boost(model) => {
+                trees::append(&mut chain, model, &self.layout)?;
+                opset_import
+                    .push(OperatorSet { domain: trees::DOMAIN.into(), version: trees::VERSION });
+            }
         }
         chain.cast::<f32>();
         chain.graph.node.last_mut().into_iter().for_each(|node| node.output = "output".into());
-
-        let features = matches!(layout, Layout::Table(_))
-            .then(|| (0..width).map(|feature| layout.feature_name(feature)).collect::<Vec<_>>());
-        let lists = [("features", features.as_deref()), ("classes", layout.classes())].into_iter();
         let model = proto::Model {
             ir_version: IR_VERSION,
             producer_name: "sgd".into(),
             graph: chain.graph,
-            opset_import: OperatorSet { domain: String::new(), version: OPERATOR_SET },
-            metadata_props: lists
-                .filter_map(|(key, names)| {
-                    Some(Entry { key: key.into(), value: serde_json::json!(names?).to_string() })
-                })
-                .collect(),
+            opset_import,
+            metadata_props: metadata(&self.layout),
         };
+        if model.encoded_len() > MOST_BYTES {
+            return Err(Error::Unsupported("the model passes ONNX's limit of 2 GB".into()));
+        }
         Ok(model.encode_to_vec())
     }
 }
 
-/// Imputes and scales in double precision, as [`Encoder`] does.
+fn require_exportable(layout: &Layout) -> Result<()> {
+    let mut fields = (0..layout.width()).filter_map(|feature| layout.field(feature));
+    let cause = match fields.find(|field| field.is_date_part()) {
+        Some(field) => format!(
+            "ONNX export does not cover dates, which {:?} holds; train with `ignore` for such columns",
+            field.column()
+        ),
+        None if layout.width() == 0 => "the model has no inputs to export".into(),
+        None => return Ok(()),
+    };
+    Err(Error::Unsupported(cause))
+}
+
+fn metadata(layout: &Layout) -> Vec<Entry> {
+    let mut entries = match layout {
+        Layout::Table(schema) => {
+            let fields = schema.features.iter();
+            let levels = fields
+                .clone()
+                .filter_map(|field| Some((field.name.clone(), json!(field.levels.as_ref()?))));
+            vec![
+                ("features", fields.map(|field| field.name.as_str()).collect()),
+                ("categories", Map::from_iter(levels).into()),
+            ]
+        }
+        Layout::Images(images) => vec![
+            ("size", json!(images.size)),
+            ("divisor", json!(images.divisor)),
+            ("transposed", json!(images.transposed)),
+        ],
+    };
+    entries.extend(layout.classes().map(|classes| ("classes", json!(classes))));
+    entries
+        .into_iter()
+        .map(|(key, value)| Entry { key: key.into(), value: value.to_string() })
+        .collect()
+}
+
+/// Codes, imputes and scales in double precision, as [`Encoder`] does.
 fn encode(chain: &mut Chain, Encoder(inputs): &Encoder) {
+    // A lone category can leave a linear model nothing but its intercept.
+    if inputs.is_empty() {
+        return;
+    }
+    let shape = [inputs.len()];
+    chain.gather(1, &shape, inputs.iter().map(|input| input.feature));
+    let raw = chain.last.clone();
     chain.cast::<f64>();
-    let values = std::mem::replace(&mut chain.last, "input".into());
-    let fills = chain.constant(&[inputs.len()], inputs.iter().map(|input| input.fill));
+    let mut values = chain.last.clone();
+    if inputs.iter().any(|input| input.level.is_some()) {
+        chain.last = raw.clone();
+        chain.then_with("Equal", inputs.iter().map(|input| input.level.unwrap_or(0) as f32));
+        chain.cast::<f64>();
+        let indicators = chain.last.clone();
+        chain.last =
+            chain.constant(&shape, inputs.iter().map(|input| f32::from(input.level.is_some())));
+        chain.then_with("Equal", [1.0_f32]);
+        chain.then("Where", &[indicators, values], Vec::new());
+        values = chain.last.clone();
+    }
+    let fills = chain.constant(&shape, inputs.iter().map(|input| input.fill));
+    chain.last = raw;
     chain.then("IsNaN", &[], Vec::new());
     chain.then("Where", &[fills, values], Vec::new());
     chain.then_with("Sub", inputs.iter().map(|input| input.centre));
@@ -99,14 +138,13 @@ fn append_linear(chain: &mut Chain, linear: &sgd_linear::Model) {
     // The intercept is any column to the power 0.
     let parts = linear.terms().iter().map(|term| {
         if let Term::Power { column, power } = *term {
-            (column as i64, f64::from(power))
+            (column, f64::from(power))
         } else {
             (0, 0.0)
         }
     });
     chain.cast::<f64>();
-    let columns = chain.constant(&[parts.len()], parts.clone().map(|(column, _)| column));
-    chain.then("Gather", &[columns], vec![Attribute::int("axis", 1)]);
+    chain.gather(1, &[parts.len()], parts.clone().map(|(column, _)| column));
     chain.then_with("Pow", parts.clone().map(|(_, power)| power));
     // Logistic regression is softmax with a first score of 0.
     let coefficients = linear.coefficients();

@@ -87,11 +87,16 @@ fn connect_locally(
     window: Window,
     matrix: Array2<f32>,
 ) {
-    let taps = matrix.ncols();
-    // Convolving with the identity lays each patch out as maps.
-    convolve(chain, input, window, Array2::eye(taps));
-    let matrix = chain.constant(&[output.height, output.width, output.maps, taps], matrix);
-    chain.then("Einsum", &[matrix], vec![Attribute::text("equation", "nthw,hwmt->nmhw")]);
+    let Window { size, stride, padding, .. } = window;
+    chain.then_with("Pad", [0, 0, padding, padding].repeat(2).into_iter().map(|side| side as i64));
+    // Each side becomes two axes: the patch, and the place within it.
+    for (axis, patches) in [(3, output.width), (2, output.height)] {
+        let places = (0..patches).flat_map(|patch| patch * stride..patch * stride + size);
+        chain.gather(axis, &[patches, size], places);
+    }
+    let matrix =
+        chain.constant(&[output.height, output.width, output.maps, size, size, input.maps], matrix);
+    chain.then("Einsum", &[matrix], vec![Attribute::text("equation", "nchiwj,hwmijc->nmhw")]);
 }
 
 fn add_biases(chain: &mut Chain, Shape { height, width, maps }: Shape, biases: Array1<f32>) {

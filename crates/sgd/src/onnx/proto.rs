@@ -14,8 +14,8 @@ pub(super) struct Model {
     pub producer_name: String,
     #[prost(message, required, tag = 7)]
     pub graph: Graph,
-    #[prost(message, required, tag = 8)]
-    pub opset_import: OperatorSet,
+    #[prost(message, repeated, tag = 8)]
+    pub opset_import: Vec<OperatorSet>,
     #[prost(message, repeated, tag = 14)]
     pub metadata_props: Vec<Entry>,
 }
@@ -60,6 +60,8 @@ pub(super) struct Node {
     pub op_type: String,
     #[prost(message, repeated, tag = 5)]
     pub attribute: Vec<Attribute>,
+    #[prost(string, tag = 7)]
+    pub domain: String,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -70,8 +72,12 @@ pub(super) struct Attribute {
     pub i: Option<i64>,
     #[prost(string, optional, tag = 4)]
     pub s: Option<String>,
+    #[prost(float, repeated, tag = 7)]
+    pub floats: Vec<f32>,
     #[prost(int64, repeated, tag = 8)]
     pub ints: Vec<i64>,
+    #[prost(string, repeated, tag = 9)]
+    pub strings: Vec<String>,
     #[prost(int32, tag = 20)]
     pub r#type: i32,
 }
@@ -83,6 +89,14 @@ impl Attribute {
 
     pub(super) fn text(name: &str, value: &str) -> Self {
         Self { name: name.into(), s: Some(value.into()), r#type: 3, ..Self::default() }
+    }
+
+    pub(super) fn floats(name: &str, floats: Vec<f32>) -> Self {
+        Self { name: name.into(), floats, r#type: 6, ..Self::default() }
+    }
+
+    pub(super) fn texts(name: &str, strings: Vec<String>) -> Self {
+        Self { name: name.into(), strings, r#type: 8, ..Self::default() }
     }
 
     pub(super) fn ints(name: &str, values: &[usize]) -> Self {

@@ -1,16 +1,13 @@
 //! Which columns a model relies on.
 
 use ndarray::{Array1, Array2, Axis};
-use sgd_core::{Features, Predict, Seed};
+use sgd_core::Features;
 use sgd_linear::Term;
-use sgd_plot::{Figure, Sheet, row, thin};
+use sgd_plot::{Figure, Sheet, row};
 
 use super::{MOST_SHOWN, Section, rounded};
-use crate::{Coefficient, Data, Estimator, Evaluation, Model, Result, Scores};
-
-const MOST_ROWS: usize = 2000;
-/// Shuffling costs rows × features², so wide tables give fewer rows.
-const MOST_WORK: usize = 100_000_000;
+use crate::explanation::probes;
+use crate::{Coefficient, Data, Estimator, Evaluation, Model, Result};
 
 pub(super) fn explain(
     model: &Model,
@@ -18,27 +15,30 @@ pub(super) fn explain(
     part: &str,
     evaluation: &Evaluation,
 ) -> Result<Section> {
-    let features = data.features();
-    let width = model.layout.width();
-    let sample =
-        thin::evenly(evaluation.rows, (MOST_WORK / (width * width).max(1)).clamp(16, MOST_ROWS));
-    let x = Array2::from_shape_fn((sample.len(), width), |(i, j)| {
-        features.value(evaluation.places[sample[i]], j)
-    });
+    let (sample, x) = probes::sample(data.features(), &evaluation.places);
     if let (Estimator::Linear(linear), Some(table)) = (&model.estimator, model.coefficients()) {
         return Ok(coefficients(model, linear.terms(), &table, &x));
     }
     let (caption, ranked) = match model.importances() {
         Some(gains) => ("Each column's share of the splits' gain".to_owned(), gains),
         None => {
-            let score = if model.layout.classes().is_some() { "log loss" } else { "RMSE" };
-            let rises = rises_when_shuffled(model, x, &evaluation.y.select(Axis(0), &sample))?;
+            let score = probes::error_name(model);
+            let rises =
+                probes::rises_when_shuffled(model, &x, &evaluation.y.select(Axis(0), &sample))?;
             (format!("Rise in the {part} {score} when a column is shuffled"), model.ranked(rises))
         }
     };
+    Ok(importances("importances", caption, ranked))
+}
+
+pub(super) fn importances(
+    name: &'static str,
+    caption: String,
+    ranked: Vec<(String, f64)>,
+) -> Section {
     let mut sheet = Sheet::new(["column", "importance"]);
     sheet.extend(ranked.iter().map(|(name, value)| row![name.as_str(), *value]));
-    Ok(Section { name: "importances", figure: Some(bars(&caption, ranked)), caption, sheet })
+    Section { name, figure: Some(bars(&caption, ranked)), caption, sheet }
 }
 
 fn coefficients(model: &Model, terms: &[Term], table: &[Coefficient], x: &Array2<f64>) -> Section {
@@ -76,24 +76,7 @@ fn coefficients(model: &Model, terms: &[Term], table: &[Coefficient], x: &Array2
     Section { name: "coefficients", caption: "Coefficients".into(), sheet, figure }
 }
 
-fn rises_when_shuffled(model: &Model, mut x: Array2<f64>, y: &Array1<f64>) -> Result<Vec<f64>> {
-    let error = |x: &Array2<f64>| {
-        let Scores { log_loss, rmse, .. } = Scores::new(&model.layout, &model.predict(x)?, y)?;
-        Result::<f64>::Ok(log_loss.or(rmse).unwrap_or(f64::NAN))
-    };
-    let before = error(&x)?;
-    let order = Seed::new(0).named("importance").permutation(y.len());
-    let rise = |feature| {
-        let column = x.column(feature).to_owned();
-        x.column_mut(feature).assign(&column.select(Axis(0), &order));
-        let after = error(&x)?;
-        x.column_mut(feature).assign(&column);
-        Ok(after - before)
-    };
-    (0..model.layout.width()).map(rise).collect()
-}
-
-fn bars(title: &str, ranked: Vec<(String, f64)>) -> Figure {
+pub(super) fn bars(title: &str, ranked: Vec<(String, f64)>) -> Figure {
     let shown = ranked.into_iter().filter(|(_, value)| value.is_finite()).take(MOST_SHOWN);
     Figure::bars(
         title,

@@ -1,6 +1,7 @@
 //! CSVs, figures as PNG and SVG, and one page that shows them.
 
 mod classes;
+mod explanation;
 mod features;
 mod page;
 
@@ -49,6 +50,10 @@ impl Report {
             "compare-curves",
             "constants",
             "theory",
+            "dependence",
+            "dependence-categories",
+            "contributions",
+            "contributions-by-value",
         ];
         stems
             .into_iter()

@@ -43,3 +43,42 @@ fn a_threshold_at_infinity_survives_saving() {
     folder.write("new.csv", "x\n-1e140\n1e140\nNA\n");
     assert_near(&folder.values("m new.csv"), &[0.0, 0.0, 1.0], 1e-4);
 }
+
+#[test]
+fn a_rare_class_gets_its_true_rate() {
+    let row = |i| format!("{},{}", i32::from(i < 25), i32::from(i < 6));
+    let folder = Folder::with_table(table("x,y", 8000, row));
+    for step in [0.1, 1.0] {
+        folder.train(&format!("boost t.csv --target y --validation 0 --lr {step}"));
+        let predicted = folder.run("predict m t.csv --probabilities").out;
+        let predicted = sgd_plot::Sheet::from_csv(predicted.as_bytes()).unwrap();
+        assert_near(&predicted.numbers("probability_1")[..1], &[0.24], 1e-3);
+    }
+}
+
+#[test]
+fn categories_past_the_bins_are_warned_of() {
+    let folder = Folder::with_table(table("town,y", 200, |i| format!("t{},{}", i % 10, i % 10)));
+    let notes = folder.run("train boost t.csv --target y --trees 2 --bins 4").notes;
+    assert_says(&notes, &["only the 4 commonest", "town"]);
+}
+
+#[test]
+fn a_quantile_is_scored_by_its_own_loss() {
+    // The 0.75 quantile of 0 to 9 is 7, which 8 rows reach: (0.25 × 28 + 0.75 × 3)/10.
+    let folder = Folder::with_table(table("x,y", 10, |i| format!("1,{i}")));
+    let words = "train boost t.csv --target y --loss quantile --quantile 0.75";
+    let scores = &folder.json(words)["training"];
+    let found = [&scores["pinball"], &scores["coverage"], &scores["baseline"]["pinball"]];
+    assert_near(&found.map(|score| score.as_f64().unwrap()), &[0.925, 0.8, 0.925], 1e-12);
+    assert!(!folder.run(words).out.contains("r2"));
+}
+
+#[test]
+fn export_names_a_column_that_single_precision_would_blur() {
+    let folder = Folder::with_table(table("serial,y", 60, |i| {
+        format!("{}.5,{}", 1_700_000_000 + i % 20, i % 20)
+    }));
+    folder.train("boost t.csv --target y");
+    folder.fails("export m --onnx m.onnx", 1, &["float32", "\"serial\""]);
+}

@@ -3,6 +3,7 @@
 mod boosting;
 mod descent;
 mod determinism;
+mod explaining;
 mod faults;
 mod idx;
 mod limits;

@@ -22,7 +22,7 @@ pub struct Eval {
     model: PathBuf,
     /// A table, mnist, or a folder of IDX files, whose test files are taken if it has any
     data: PathBuf,
-    /// Write CSVs, PNGs and a page that shows them to this folder
+    /// Write CSVs, figures as PNG and SVG, and a page that shows them to this folder
     #[arg(long, value_name = "DIR")]
     report: Option<PathBuf>,
     /// Print one JSON object

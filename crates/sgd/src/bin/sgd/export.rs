@@ -9,7 +9,7 @@ use sgd::Model;
 use crate::console;
 use crate::outputs::Outputs;
 
-/// Write a network or a linear model on numeric inputs for other programs
+/// Write a model for other programs
 #[derive(Args)]
 #[command(after_help = "Example:\n  sgd export digits.safetensors --onnx digits.onnx")]
 pub struct Export {
@@ -29,7 +29,7 @@ impl Export {
             &model.to_onnx().with_context(|| self.model.display().to_string())?,
         )?;
         console::note(format!(
-            "Wrote {}. Its input is float32, with {} values a row.",
+            "Wrote {}. Its input is float32, with {} values a row; its metadata describe them.",
             self.onnx.display(),
             model.layout().width()
         ));

@@ -3,6 +3,7 @@
 mod compare;
 mod console;
 mod eval;
+mod explain;
 mod export;
 mod flags;
 mod inspect;
@@ -47,6 +48,7 @@ enum Command {
     Train(Box<train::Train>),
     Eval(eval::Eval),
     Predict(predict::Predictions),
+    Explain(explain::Explain),
     Inspect(inspect::Inspect),
     Compare(Box<compare::Compare>),
     Theory(Box<theory::Theory>),
@@ -71,6 +73,7 @@ fn run(Cli { command, threads }: Cli) -> Result<()> {
         Command::Train(train) => train.run(),
         Command::Eval(eval) => eval.run(),
         Command::Predict(predictions) => predictions.run(),
+        Command::Explain(explain) => explain.run(),
         Command::Inspect(inspect) => inspect.run(),
         Command::Compare(compare) => compare.run(),
         Command::Theory(theory) => theory.run(),

@@ -57,10 +57,16 @@ impl<W: Write> Sink<'_, W> {
         own.extend(self.names_files.then(|| "file".into()));
         let classes = self.classes.into_iter().flatten().filter(|_| self.probabilities);
         own.extend(classes.map(|class| format!("probability_{class}")));
-        // A reader that goes by name must find our column, and not one from an earlier run.
-        let distinct = |name: &String| {
-            if own.contains(name) { format!("input_{name}") } else { Cell::escape(name).into() }
-        };
-        kept.iter().map(distinct).chain(own.iter().cloned()).collect()
+        with_kept_names(kept, own)
     }
+}
+
+/// A header with the `kept` columns before our `own`.
+pub fn with_kept_names(kept: &[String], own: Vec<String>) -> Vec<String> {
+    // A reader that goes by name must find our column, and not the input's.
+    let distinct = |name: &String| {
+        let escaped = Cell::escape(name).into_owned();
+        if own.contains(&escaped) { format!("input_{name}") } else { escaped }
+    };
+    kept.iter().map(distinct).chain(own.iter().cloned()).collect()
 }

@@ -8,7 +8,7 @@ use sgd::linear::Solver;
 use sgd::nn::{Architecture, Output};
 use sgd::{
     Coefficient, Data, Estimator, Evaluation, Guarantee, Layout, Method, Model, Predict, Report,
-    Trained, rounded,
+    Scores, Trained, rounded,
 };
 
 use crate::console::{note, table};
@@ -113,28 +113,36 @@ pub fn scores<'a>(
     let mut rows = Vec::new();
     let shown = |name, score: f64| match name {
         _ if score.is_nan() => "none".into(),
-        "accuracy" => format!("{:.2}%", 100.0 * score),
+        "accuracy" | "coverage" => format!("{:.2}%", 100.0 * score),
         "r2" if score > -1e3 => format!("{:.4}", (score * 1e4).round() / 1e4 + 0.0),
         _ => rounded(score, 4),
     };
+    // Errors about the mean say nothing of a quantile.
+    let fitting = |scores: &Scores| {
+        let mut named = scores.named();
+        named
+            .retain(|(name, _)| scores.pinball.is_none() || ["pinball", "coverage"].contains(name));
+        named
+    };
     for (part, Evaluation { rows: count, scores, baseline, .. }) in parts {
-        header.splice(2.., scores.named().into_iter().map(|(name, _)| name));
+        header.splice(2.., fitting(scores).into_iter().map(|(name, _)| name));
         for (label, count, scores) in
             [(part, count.to_string(), scores), ("  baseline".into(), String::new(), baseline)]
         {
             rows.push(
                 [label, count]
                     .into_iter()
-                    .chain(scores.named().into_iter().map(|(name, score)| shown(name, score)))
+                    .chain(fitting(scores).into_iter().map(|(name, score)| shown(name, score)))
                     .collect(),
             );
         }
     }
-    let constant = if model.layout().classes().is_some() { "class shares" } else { "mean" };
-    format!(
-        "{}\nThe baseline always predicts the training rows' {constant}.",
-        table(header, 1, rows)
-    )
+    let constant = match header[header.len() - 1] {
+        "coverage" => "the quantile of the rows that it is scored on",
+        _ if model.layout().classes().is_some() => "the training rows' class shares",
+        _ => "the training rows' mean",
+    };
+    format!("{}\nThe baseline always predicts {constant}.", table(header, 1, rows))
 }
 
 /// A table's coefficients or importances.

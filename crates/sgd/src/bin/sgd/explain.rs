@@ -1,0 +1,143 @@
+//! `sgd explain`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use ndarray::Axis;
+use sgd::table::{Batch, Options, Reader, Rows, Schema};
+use sgd::{Estimator, Explainer, Layout, Model, Report};
+use sgd_plot::Cell;
+
+use crate::flags::DataFlags;
+use crate::outputs::Outputs;
+use crate::sink::with_kept_names;
+use crate::{Usage, console, summary};
+
+/// Bounds the memory that the contributions take.
+const CELLS_AT_ONCE: usize = 1 << 18;
+
+/// Split each row's score among its features, and draw what a model relies on
+#[derive(Args)]
+#[command(after_help = "Example:
+  sgd explain penguins.safetensors penguins.csv --keep island --report why > contributions.csv")]
+pub struct Explain {
+    /// A model of a table, which `sgd train --out` wrote
+    model: PathBuf,
+    /// A table, with or without the target; - is standard input
+    data: PathBuf,
+    /// Write the contributions to this file, and not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Copy these columns of the input to the output, as they were typed
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    keep: Vec<String>,
+    /// Write importances, partial dependence and a summary of the contributions to this folder
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<()> {
+        let model = Model::load(&self.model)?;
+        let Layout::Table(schema) = model.layout() else {
+            bail!(Usage("explain is for models of tables, but this one takes images".into()));
+        };
+        let is_net = matches!(model.estimator(), Estimator::Net(_));
+        if is_net && (self.report.is_none() || self.out.is_some()) {
+            bail!(Usage(
+                "a network has no exact contributions to write; give only --report DIR, for its \
+                 importances and partial dependence"
+                    .into()
+            ));
+        }
+        let mut outputs = Outputs::beside([&self.model, &self.data]);
+        outputs.report(self.report.as_ref())?;
+        outputs.file("--out", self.out.as_ref())?;
+
+        let options = self.reading.options_for(&model)?;
+        let reader = Reader::open(&self.data, &options, Some(schema))?;
+        let mut rows = Rows::new(reader, schema, false)?.keeping(&self.keep)?;
+        let batch = rows.next_batch(usize::MAX)?;
+        console::notes(rows.notes());
+        rows.warnings().into_iter().for_each(console::warn);
+
+        if let Some(folder) = &self.report {
+            let labelled = self.labelled_rows(schema, &options)?;
+            let labelled = labelled.as_ref().map(|rows| ((&rows.x).into(), rows.y.view()));
+            let report = Report::of_explanation(&model, &self.data, (&batch.x).into(), labelled)?;
+            summary::write_report(report, folder)?;
+        }
+        if is_net {
+            console::note("A network has no exact contributions, so there is only the report.");
+            return Ok(());
+        }
+        let explainer = Explainer::new(&model, (&batch.x).into())?;
+        console::notes(explainer.note());
+        let header = header(&explainer, schema, &rows.kept_names());
+        let Some(path) = &self.out else {
+            return write(&explainer, &header, &batch, io::stdout().lock());
+        };
+        let mut file = sgd_core::atomic::open(path)?;
+        write(&explainer, &header, &batch, &mut file)?;
+        file.commit().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// The rows that have a target, if there are any and the data can be read again.
+    fn labelled_rows(&self, schema: &Schema, options: &Options) -> Result<Option<Batch>> {
+        if !self.data.is_file() {
+            return Ok(None);
+        }
+        // The features have been found, so only the target can be absent.
+        let reader = Reader::open(&self.data, options, Some(schema))?;
+        let Ok(mut rows) = Rows::new(reader, schema, true) else { return Ok(None) };
+        Ok(Some(rows.next_batch(usize::MAX)?).filter(|batch| batch.y.len() > 1))
+    }
+}
+
+fn header(explainer: &Explainer, schema: &Schema, kept: &[String]) -> Vec<String> {
+    let class = explainer.classes().map(|_| "class".to_owned());
+    let mut own = Vec::from_iter(class.into_iter().chain(["base".into()]));
+    for field in &schema.features {
+        let mut name = Cell::escape(&field.name).into_owned();
+        while own[..own.len().min(2)].contains(&name) {
+            name.insert_str(0, "feature_");
+        }
+        own.push(name);
+    }
+    with_kept_names(kept, own)
+}
+
+fn write(
+    explainer: &Explainer,
+    header: &[String],
+    batch: &Batch,
+    mut out: impl Write,
+) -> Result<()> {
+    let mut emit = |csv: csv::Writer<Vec<u8>>| -> Result<()> {
+        out.write_all(&csv.into_inner()?).context("cannot write the contributions")
+    };
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    csv.write_record(header)?;
+    emit(csv)?;
+    let classes = explainer.classes();
+    let at_once = CELLS_AT_ONCE.div_ceil(header.len() * classes.map_or(1, <[_]>::len));
+    for (first, x) in (0..).step_by(at_once).zip(batch.x.axis_chunks_iter(Axis(0), at_once)) {
+        let contributions = explainer.contributions(x.into())?;
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        for (row, scores) in (first..).zip(contributions.values.outer_iter()) {
+            for (score, values) in scores.outer_iter().enumerate() {
+                let kept = batch.kept.iter().map(|column| &column[row]);
+                let texts = kept.chain(classes.map(|classes| &classes[score]));
+                let numbers = [&contributions.base[score]].into_iter().chain(values);
+                let texts = texts.map(|text| Cell::escape(text).into_owned());
+                csv.write_record(texts.chain(numbers.map(|number| format!("{:?}", number + 0.0))))?;
+            }
+        }
+        emit(csv)?;
+    }
+    Ok(())
+}
