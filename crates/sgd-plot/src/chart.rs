@@ -185,6 +185,8 @@ impl Chart {
                 .with_label_size(17)
                 .with_tick_size(15)
                 .with_body_size(15);
+            // Long numbers would run into each other under a narrow panel.
+            let layout = if width < 450.0 { layout.with_ticks(4) } else { layout };
             let plots = only.map_or(plots, |plot| vec![plot]);
             render_multiple(plots, layout.with_width(width).with_height(height))
         };

@@ -21,7 +21,7 @@ const CELLS_AT_ONCE: usize = 1 << 18;
 /// Split each row's score among its features, and draw what a model relies on
 #[derive(Args)]
 #[command(after_help = "Example:
-  sgd explain penguins.safetensors penguins.csv --keep island --report why > contributions.csv")]
+  sgd explain penguins.safetensors penguins.csv --keep species --report why > contributions.csv")]
 pub struct Explain {
     /// A model of a table, which `sgd train --out` wrote
     model: PathBuf,
