@@ -7,8 +7,12 @@ use sgd_linear::Solver;
 
 use crate::{Data, Error, Estimator, Method, Result, Trained};
 
-/// The constants cost rows × terms² operations.
 const MOST_WORK: f64 = 2e10;
+
+/// The multiply-adds that the constants cost: a pass over the rows, and the eigenvalues.
+pub(crate) fn constants_work(rows: usize, terms: usize) -> f64 {
+    (rows + 10 * terms) as f64 * (terms as f64).powi(2)
+}
 
 /// Theorem 3.6's step and noise floor beside those of a run of stochastic descent. Steps are on the
 /// standardised terms, and gaps are in F, half the mean squared error.
@@ -48,9 +52,7 @@ impl Trained {
         if *data.layout() != self.model.layout || rows.last() >= Some(&data.rows()) {
             return Err(none("this is not the data that the model was fitted to"));
         }
-        if (rows.len() + 10 * linear.terms().len()) as f64 * (linear.terms().len() as f64).powi(2)
-            > MOST_WORK
-        {
+        if constants_work(rows.len(), linear.terms().len()) > MOST_WORK {
             return Err(none(
                 "the theorems' constants would take too long to compute for so many rows and terms",
             ));

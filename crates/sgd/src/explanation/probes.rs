@@ -73,5 +73,9 @@ pub(crate) fn dependence(
 ) -> Result<Array1<f64>> {
     let mut changed = x.clone();
     changed.column_mut(feature).fill(value);
-    Ok(model.predict(&changed)?.sum_axis(Axis(0)) / x.nrows() as f64)
+    mean_predictions(model, &changed)
+}
+
+pub(crate) fn mean_predictions(model: &Model, x: &Array2<f64>) -> Result<Array1<f64>> {
+    Ok(model.predict(x)?.sum_axis(Axis(0)) / x.nrows() as f64)
 }

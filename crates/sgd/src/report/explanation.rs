@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, s};
-use sgd_core::{Features, Predict};
+use sgd_core::Features;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
 use super::features::{bars, importances};
-use super::{Report, Section};
+use super::{Report, Section, title};
 use crate::explanation::probes;
 use crate::{Contributions, Error, Estimator, Explainer, Model, Result};
 
@@ -64,10 +64,9 @@ impl Report {
             let contributions = explainer.contributions((&sample).into())?;
             notes.extend(explainer.note().map(String::from));
             sections.push(sizes(model, &contributions));
-            sections.extend(scatter(model, &explainer, &sample, &contributions, &numbers));
+            sections.extend(scatter(model, &sample, &contributions, &numbers));
         }
-        let name = source.file_name().unwrap_or(source.as_os_str()).display();
-        Ok(Self { title: format!("The model on {name}"), notes, sections })
+        Ok(Self { title: title("The model on", source), notes, sections })
     }
 }
 
@@ -101,6 +100,9 @@ fn dependence_on_numbers(
     x: &Array2<f64>,
     features: &[usize],
 ) -> Result<Option<Section>> {
+    if features.is_empty() {
+        return Ok(None);
+    }
     let mut sheet = Sheet::new(["column", "value", "class", "mean_prediction"]);
     let mut charts = Vec::new();
     for &feature in features {
@@ -123,12 +125,7 @@ fn dependence_on_numbers(
     }
     let caption = "Partial dependence: every row is given the same value";
     let figure = Some(Figure::charts(caption, charts));
-    Ok(features.first().map(|_| Section {
-        name: "dependence",
-        caption: caption.into(),
-        sheet,
-        figure,
-    }))
+    Ok(Some(Section { name: "dependence", caption: caption.into(), sheet, figure }))
 }
 
 fn dependence_on_categories(
@@ -136,7 +133,10 @@ fn dependence_on_categories(
     x: &Array2<f64>,
     features: &[usize],
 ) -> Result<Option<Section>> {
-    let overall = model.predict(x)?.sum_axis(Axis(0)) / x.nrows() as f64;
+    if features.is_empty() {
+        return Ok(None);
+    }
+    let overall = probes::mean_predictions(model, x)?;
     let mut sheet = Sheet::new(["column", "value", "class", "mean_prediction"]);
     let mut shifts = Vec::new();
     for &feature in features {
@@ -161,7 +161,7 @@ fn dependence_on_categories(
     shifts.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
     let caption = format!("{} with one category in every row, less the usual", quantity(model));
     let figure = Some(bars(&caption, shifts));
-    Ok(features.first().map(|_| Section { name: "dependence-categories", caption, sheet, figure }))
+    Ok(Some(Section { name: "dependence-categories", caption, sheet, figure }))
 }
 
 /// About their mean, since a linear model's terms hold the features' offsets too.
@@ -175,12 +175,14 @@ fn sizes(model: &Model, Contributions { values, .. }: &Contributions) -> Section
 
 fn scatter(
     model: &Model,
-    explainer: &Explainer,
     x: &Array2<f64>,
     contributions: &Contributions,
     features: &[usize],
 ) -> Option<Section> {
-    let scores = if explainer.classes().is_some() && model.baseline.len() > 2 {
+    if features.is_empty() {
+        return None;
+    }
+    let scores = if model.baseline.len() > 2 {
         outputs(model)
     } else {
         vec![(contributions.base.len() - 1, outputs(model)[0].1)]
@@ -199,10 +201,5 @@ fn scatter(
     };
     let caption = "Each row's contribution against its value";
     let figure = Some(Figure::charts(caption, features.iter().map(&mut chart).collect()));
-    features.first().map(|_| Section {
-        name: "contributions-by-value",
-        caption: caption.into(),
-        sheet,
-        figure,
-    })
+    Some(Section { name: "contributions-by-value", caption: caption.into(), sheet, figure })
 }

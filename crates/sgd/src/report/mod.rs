@@ -73,7 +73,7 @@ impl Report {
         sections.extend(Self::details(model, scored, part, evaluation)?);
         let stop = format!("Training stopped because {}.", model.history().stop);
         Ok(Self {
-            title: title("Training on", data),
+            title: title("Training on", &data.path),
             notes: [data.notes(), &[stop], &trained.warnings].concat(),
             sections,
         })
@@ -85,7 +85,7 @@ impl Report {
         let mut sections = vec![scores(&[("given", &evaluation)])];
         sections.extend(Self::details(model, data, "given", &evaluation)?);
         Ok(Self {
-            title: title("Scores on", data),
+            title: title("Scores on", &data.path),
             notes: [data.notes(), data.warnings()].concat(),
             sections,
         })
@@ -109,7 +109,7 @@ impl Report {
             },
         ];
         Self {
-            title: title("Comparison on", data),
+            title: title("Comparison on", &data.path),
             notes: [data.notes(), data.warnings()].concat(),
             sections,
         }
@@ -135,7 +135,7 @@ impl Report {
             },
         ];
         Self {
-            title: title("The theorems on", data),
+            title: title("The theorems on", &data.path),
             notes: [data.notes(), &theory.warnings, &theory.findings].concat(),
             sections,
         }
@@ -180,8 +180,8 @@ impl Report {
     }
 }
 
-fn title(what: &str, data: &Data) -> String {
-    format!("{what} {}", data.path.file_name().unwrap_or(data.path.as_os_str()).display())
+fn title(what: &str, source: &Path) -> String {
+    format!("{what} {}", source.file_name().unwrap_or(source.as_os_str()).display())
 }
 
 fn scores(evaluations: &[(&str, &Evaluation)]) -> Section {

@@ -6,6 +6,7 @@ use sgd_core::bounds::Constants;
 use sgd_linear::{Expectation, Settings};
 
 use crate::encoder::Encoder;
+use crate::guarantee::constants_work;
 use crate::{Data, Error, Layout, Method, Result, Training, refusals};
 
 /// Multiply-adds: for the constants, and for each search for the largest stable step.
@@ -79,8 +80,8 @@ fn require_suitable(data: &Data, method: &Method) -> Result<()> {
         _ => refusals::require_trainable(data, method)?,
     }
     let encoder = Encoder::learn(data.layout(), &method.examples(data)?, method)?;
-    let terms = 1.0 + encoder.map_or(0, |encoder| encoder.0.len()) as f64;
-    let work = (data.rows() as f64 + 10.0 * terms) * terms * terms;
+    let terms = 1 + encoder.map_or(0, |encoder| encoder.0.len());
+    let work = constants_work(data.rows(), terms);
     if work <= MOST_CONSTANTS_WORK {
         return Ok(());
     }

@@ -24,8 +24,6 @@ pub struct Picture<'a> {
     y: Range,
     values: Range,
     is_logarithmic: bool,
-    /// What is taken from each value: the function's least, if that is known.
-    least: f64,
     steps: u64,
 }
 
@@ -51,16 +49,7 @@ impl<'a> Picture<'a> {
             widened((low, high), if any_left { 0.5 } else { 0.05 })
         };
         let steps = race.runs.iter().map(|run| run.last().step).max().unwrap_or(0).max(1);
-        Self {
-            race,
-            ground: ground(&race.function, x, y),
-            x,
-            y,
-            values,
-            is_logarithmic,
-            least: least.unwrap_or(0.0),
-            steps,
-        }
+        Self { race, ground: ground(&race.function, x, y), x, y, values, is_logarithmic, steps }
     }
 
     /// The finished race.
@@ -111,10 +100,10 @@ impl<'a> Picture<'a> {
     }
 
     fn values_after(&self, steps: u64) -> Chart {
-        let is_gap = self.race.function.least().is_some();
+        let least = self.race.function.least();
         let whole = (0.0, 1.02 * self.steps as f64);
         let (low, high) = self.values;
-        let axes = Chart::new("Step", if is_gap { "Gap f − f*" } else { "Value f" })
+        let axes = Chart::new("Step", if least.is_some() { "Gap f − f*" } else { "Value f" })
             .x_range(whole.0, whole.1)
             .y_range(low, high);
         let scale = |y: f64| if self.is_logarithmic { y.ln() } else { y };
@@ -128,8 +117,9 @@ impl<'a> Picture<'a> {
         // A gap of 0 has no logarithm, so the least gaps run along the foot of the chart.
         let floor = if self.is_logarithmic { 1.2 * low } else { f64::NEG_INFINITY };
         let curves = self.race.runs.iter().enumerate().flat_map(|(index, run)| {
-            let point =
-                |(step, value): (u64, f64)| (step, (step as f64, floor.max(value - self.least)));
+            let point = |(step, value): (u64, f64)| {
+                (step, (step as f64, floor.max(value - least.unwrap_or(0.0))))
+            };
             draw(index, run, values(run).map(point), steps, leaves)
         });
         if self.is_logarithmic { axes.log_y() } else { axes }.with_all(curves)
@@ -226,9 +216,8 @@ fn frame_paths(race: &Race) -> (Range, Range) {
 
 /// Up to three, if they stay near.
 fn first_steps(run: &Run) -> &[Iterate] {
-    let size = |at: &Iterate| at.x.abs().max(at.y.unwrap_or(0.0).abs());
-    let reach = 4.0 * size(&run.path[0]).max(1.0);
-    &run.path[..run.path.iter().take(4).take_while(|at| size(at) <= reach).count()]
+    let reach = 4.0 * run.path[0].size().max(1.0);
+    &run.path[..run.path.iter().take(4).take_while(|at| at.size() <= reach).count()]
 }
 
 /// Where the segment from a point inside these ranges to one outside comes to their edge.

@@ -96,10 +96,7 @@ impl Run {
                 expected,
             ));
         }
-        let ending = ending(
-            &path,
-            outcome.steps == descent.steps && outcome.point.iter().all(|x| x.is_finite()),
-        );
+        let ending = ending(&path, outcome.steps == descent.steps);
         path.retain(Iterate::is_finite);
         let path = thin::both_ways(path.len(), MOST_KEPT).into_iter().map(|i| path[i]).collect();
         let run = Self { descent: descent.clone(), path, ending, means: Vec::new() };
@@ -137,6 +134,11 @@ impl Run {
 }
 
 impl Iterate {
+    /// Its largest coordinate, without the sign.
+    pub(super) fn size(&self) -> f64 {
+        self.x.abs().max(self.y.unwrap_or(0.0).abs())
+    }
+
     fn is_finite(&self) -> bool {
         [self.x, self.y.unwrap_or(0.0), self.value].iter().all(|number| number.is_finite())
     }
@@ -146,7 +148,7 @@ impl Iterate {
 fn ending(path: &[Iterate], took_every_step: bool) -> Ending {
     let first = path[0].value;
     let last = path[path.len() - 1];
-    let is_near = last.x.abs().max(last.y.unwrap_or(0.0).abs()) < 1e12;
+    let is_near = last.size() < 1e12;
     // A run that has just left a saddle gathers speed too, so a fall must also be deep.
     let has_plunged = Divergence::from_start(first).has_diverged(first - last.value);
     if last.x.is_nan() || (last.value.is_nan() && is_near) {
