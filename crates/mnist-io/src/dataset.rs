@@ -88,6 +88,14 @@ impl Dataset {
         Self::assemble(train, Some(test))
     }
 
+    /// Takes images, of count × height × width, and their labels from memory.
+    pub fn from_arrays(images: Idx, labels: Idx) -> Result<Self, Error> {
+        Self::assemble(
+            FilePair::new((images, "the images".into()), (labels, "the labels".into()))?,
+            None,
+        )
+    }
+
     /// Swaps every image's rows and columns, which turns EMNIST upright.
     pub fn transpose(&mut self) {
         self.train.transpose();
@@ -174,10 +182,10 @@ impl FilePair {
     }
 }
 
-fn one_per_row<T>(images: ArrayD<T>) -> Array2<T> {
+fn one_per_row<T: Clone>(images: ArrayD<T>) -> Array2<T> {
     let count = images.shape()[0];
     let pixels = images.len() / count;
-    images.into_shape_with_order((count, pixels)).expect("a freshly read array is contiguous")
+    images.into_shape_clone((count, pixels)).expect("the sizes agree")
 }
 
 /// A list of labels, or the first column of a table of them, as in QMNIST.

@@ -1,15 +1,20 @@
 //! Features as bytes.
 
+use std::hint::select_unpredictable;
+
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use sgd_core::{Features, Seed};
 
 use crate::Settings;
+use crate::weights::Weights;
 
 /// The bin of NaN.
 pub(crate) const MISSING: u8 = 255;
 /// Bins in a machine word.
 pub(crate) const GROUP: usize = 8;
+/// Rows that are binned together.
+const TILE: usize = 16;
 /// The bins are chosen from at most this many rows.
 const SAMPLE: usize = 200_000;
 
@@ -22,22 +27,16 @@ pub(crate) struct Binning {
 }
 
 impl Binning {
-    /// A binning for each column, from the rows in `train`.
-    pub(crate) fn learn(x: Features, train: &[usize], settings: &Settings) -> Vec<Self> {
-        let sample = sample(train, settings.seed);
-        let learn = |column| {
-            // Adding zero turns −0 into 0.
-            let mut values: Vec<f64> =
-                sample.iter().map(|&row| x.value(row, column) + 0.0).collect();
-            values.retain(|value| !value.is_nan());
-            values.sort_unstable_by(f64::total_cmp);
-            let counts = values.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
-            let categorical = settings.categorical.contains(&column);
-            let bins = settings.bins;
-            let marks = if categorical { commonest(counts, bins) } else { edges(&counts, bins) };
-            Self { categorical, marks }
-        };
-        (0..x.columns()).into_par_iter().map(learn).collect()
+    /// From some values, each with the number of rows that it counts as.
+    fn learn(cells: impl Iterator<Item = (f64, usize)>, categorical: bool, bins: usize) -> Self {
+        let present = cells.filter(|(value, _)| !value.is_nan());
+        let mut cells = Vec::from_iter(present.map(|(value, copies)| (key(value), copies)));
+        cells.sort_unstable_by_key(|&(key, _)| key);
+        let runs = cells.chunk_by(|a, b| a.0 == b.0);
+        let counts =
+            runs.map(|run| (value(run[0].0), run.iter().map(|cell| cell.1).sum())).collect();
+        let marks = if categorical { commonest(counts, bins) } else { edges(&counts, bins) };
+        Self { categorical, marks }
     }
 
     /// The number of bins, apart from the missing one.
@@ -47,11 +46,40 @@ impl Binning {
 
     #[inline(always)]
     pub(crate) fn bin(&self, value: f64) -> u8 {
-        let place = self.marks.partition_point(|&mark| mark < value);
-        let known =
-            if self.categorical { self.marks.get(place) == Some(&value) } else { !value.is_nan() };
-        if known { place as u8 } else { MISSING }
+        self.bin_at(self.marks.partition_point(|&mark| mark < value), value)
     }
+
+    /// The same for several values. Their searches step together, so the core can overlap them.
+    fn bins(&self, values: [f64; TILE]) -> [u8; TILE] {
+        let mut below = [0; TILE];
+        let mut step = self.marks.len().checked_ilog2().map_or(0, |power| 1 << power);
+        while step > 0 {
+            for (below, &value) in below.iter_mut().zip(&values) {
+                let next = (*below + step).min(self.marks.len());
+                *below = select_unpredictable(self.marks[next - 1] < value, next, *below);
+            }
+            step /= 2;
+        }
+        std::array::from_fn(|place| self.bin_at(below[place], values[place]))
+    }
+
+    /// From the number of marks `below` a value.
+    #[inline(always)]
+    fn bin_at(&self, below: usize, value: f64) -> u8 {
+        let known =
+            if self.categorical { self.marks.get(below) == Some(&value) } else { !value.is_nan() };
+        if known { below as u8 } else { MISSING }
+    }
+}
+
+/// A whole number in the order of the floats, since those sort more quickly. Adding zero turns −0 into 0.
+fn key(value: f64) -> i64 {
+    let bits = (value + 0.0).to_bits() as i64;
+    if bits < 0 { bits ^ i64::MAX } else { bits }
+}
+
+fn value(key: i64) -> f64 {
+    f64::from_bits(if key < 0 { key ^ i64::MAX } else { key } as u64)
 }
 
 fn sample(rows: &[usize], seed: u64) -> Vec<usize> {
@@ -113,32 +141,30 @@ pub(crate) struct RowBins {
 }
 
 impl RowBins {
-    /// `fill` writes a row's bins, and has scratch room for its values.
-    fn new(
-        rows: usize,
-        features: usize,
-        fill: impl Fn(usize, &mut [f64], &mut [u8]) + Sync,
-    ) -> Self {
-        let groups = features.div_ceil(GROUP);
+    fn new(rows: usize, binnings: &[Binning], cell: impl Fn(usize, usize) -> f64 + Sync) -> Self {
+        let groups = binnings.len().div_ceil(GROUP);
         let mut lines: Vec<Line> =
             bytemuck::zeroed_vec((rows * groups * GROUP).div_ceil(size_of::<Line>()));
-        let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(&mut lines)[..rows * groups * GROUP];
-        let each_row = bytes.par_chunks_mut(groups * GROUP).enumerate().with_min_len(1024);
-        each_row
-            .for_each_init(|| vec![0.0; features], |scratch, (row, bins)| fill(row, scratch, bins));
+        let pitch = groups * GROUP;
+        let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(&mut lines)[..rows * pitch];
+        bytes.par_chunks_mut(TILE * pitch).enumerate().with_min_len(64).for_each(
+            |(tile, bytes)| {
+                let row = |place: usize| (tile * TILE + place).min(rows - 1);
+                for (column, binning) in binnings.iter().enumerate() {
+                    let bins = binning.bins(std::array::from_fn(|place| cell(row(place), column)));
+                    bytes[column..]
+                        .iter_mut()
+                        .step_by(pitch)
+                        .zip(bins)
+                        .for_each(|(to, bin)| *to = bin);
+                }
+            },
+        );
         Self { lines, rows, groups }
     }
 
     pub(crate) fn words(&self) -> &[[u8; GROUP]] {
         &bytemuck::cast_slice(&self.lines)[..self.rows * self.groups]
-    }
-
-    /// A copy of only these features.
-    pub(crate) fn select(&self, features: &[usize]) -> Self {
-        Self::new(self.rows, features.len(), |row, _, bins| {
-            let all = self.words()[row * self.groups..][..self.groups].as_flattened();
-            bins.iter_mut().zip(features).for_each(|(bin, &feature)| *bin = all[feature]);
-        })
     }
 }
 
@@ -150,16 +176,32 @@ pub(crate) struct Binned {
 }
 
 impl Binned {
-    pub(crate) fn new(x: Features, binnings: Vec<Binning>) -> Self {
-        let by_rows = RowBins::new(x.rows(), x.columns(), |row, values, bins| {
-            x.copy_row(row, values);
-            for (bin, (&value, binning)) in bins.iter_mut().zip(values.iter().zip(&binnings)) {
-                *bin = binning.bin(value);
-            }
-        });
+    /// The columns of `x` and then the `statistics`, in bins that are learnt from the `train` rows.
+    pub(crate) fn new(
+        x: Features,
+        statistics: &[Vec<f64>],
+        train: &[usize],
+        weights: &Weights,
+        settings: &Settings,
+    ) -> Self {
+        let sample = sample(train, settings.seed);
+        let cell = |row: usize, column: usize| match column.checked_sub(x.columns()) {
+            Some(statistic) => statistics[statistic][row],
+            None => x.value(row, column),
+        };
+        let learn = |column| {
+            // Gathering first lets the reads from memory overlap.
+            let values = Vec::from_iter(sample.iter().map(|&row| cell(row, column)));
+            let cells = values.into_iter().zip(sample.iter().map(|&row| weights.copies(row)));
+            Binning::learn(cells, settings.categorical.contains(&column), settings.bins)
+        };
+        let columns = x.columns() + statistics.len();
+        let binnings: Vec<Binning> = (0..columns).into_par_iter().map(learn).collect();
+
+        let by_rows = RowBins::new(x.rows(), &binnings, cell);
         let rows = by_rows.words().chunks_exact(by_rows.groups);
         let column = |column: usize| rows.clone().map(|bins| bins.as_flattened()[column]).collect();
-        let by_columns = (0..x.columns()).into_par_iter().map(column).collect();
+        let by_columns = (0..columns).into_par_iter().map(column).collect();
         Self { binnings, by_rows, by_columns }
     }
 }
@@ -174,6 +216,17 @@ mod tests {
             (0..1001).map(|value| (value.into(), if value == 300 { 9000 } else { 1 })).collect();
         let expected = [99.5, 199.5, 299.5, 300.5, 400.5, 500.5, 600.5, 700.5, 800.5, 900.5];
         assert_eq!(edges(&counts, 11), expected);
+    }
+
+    #[test]
+    fn searches_that_step_together_find_the_same_bins() {
+        for (count, categorical) in (0..=254).flat_map(|count| [(count, false), (count, true)]) {
+            let binning = Binning { categorical, marks: (0..count).map(f64::from).collect() };
+            let mut values: [f64; TILE] =
+                std::array::from_fn(|i| f64::from(count * i as i32 / 7) / 2.0);
+            values[1] = f64::NAN;
+            assert_eq!(binning.bins(values), values.map(|value| binning.bin(value)));
+        }
     }
 
     #[test]

@@ -1,18 +1,17 @@
-//! The lecture's loop.
+//! The rounds of boosting, and when they end.
 
+use ndarray::Array2;
+use rayon::prelude::*;
 use sgd_core::{
-    Error, Examples, Features, Fit, History, Loss, Observer, Progress, Result, StopReason, Targets,
+    Error, Examples, Features, Fit, History, Observer, Progress, Result, StopReason, Targets,
 };
 
-use crate::bins::{Binned, Binning};
-use crate::learner::Learner;
+use crate::bins::Binned;
+use crate::member::Member;
 use crate::scores::Scores;
 use crate::tree::Tree;
-use crate::{Model, Settings};
-
-/// The most that one tree moves a class's score. Where the hessian vanishes, Newton's step is far
-/// too long; but a move of t changes the hessian by at most eᵗ, so one below 1.79 still goes downhill.
-const LONGEST_MOVE: f64 = 1.5;
+use crate::weights::Weights;
+use crate::{Model, Settings, Statistic};
 
 /// NaN in `x` means missing.
 impl Fit for Settings {
@@ -24,59 +23,89 @@ impl Fit for Settings {
     }
 
     fn fit_examples(&self, examples: &Examples, observer: Observer) -> Result<Model> {
-        let x = examples.x();
-        let y = examples.y();
-        y.require_one_column()?;
-        self.validate(x.rows(), x.columns())?;
-        let loss = Loss::for_targets(self.loss, &y)?;
-        let scores = x.rows() * loss.scores(y.outputs());
-        let expected = "at most 268 million; a target of numbers needs regression";
-        Error::require(scores <= 1 << 28, "rows × classes", scores, expected)?;
-        let data = Binned::new(x, Binning::learn(x, &examples.split().train, self));
-        Ok(self.boost(&data, examples, loss, observer))
+        self.fit_out_of_fold(examples, observer).map(|(model, _)| model)
     }
 }
 
 impl Settings {
-    fn boost(&self, data: &Binned, examples: &Examples, loss: Loss, observer: Observer) -> Model {
-        let mut learner = Learner::new(self, data, examples);
-        let mut history = History::new(examples.split().train.len());
-        let mut trees = Vec::new();
-        let longest = if loss.is_for_classes() { LONGEST_MOVE } else { f64::INFINITY };
+    /// [`Fit::fit_examples`]. Of an ensemble it also gives each training row's prediction by the
+    /// member that held it out, with any offset; other rows get NaN.
+    pub fn fit_out_of_fold(
+        &self,
+        examples: &Examples,
+        observer: Observer,
+    ) -> Result<(Model, Option<Array2<f64>>)> {
+        let x = examples.x();
+        examples.y().require_one_column()?;
+        self.validate(x.rows(), x.columns())?;
+        let loss = examples.loss(self.loss)?;
+        let scores = x.rows() * loss.scores(examples.y().outputs()) * self.members;
+        let expected = "at most 268 million; a target of numbers needs regression";
+        Error::require(scores <= 1 << 28, "rows × classes × members", scores, expected)?;
 
-        // Start from the best constant, and take the gradient there.
-        let start = loss.best_scores(&examples.y(), &examples.split().train);
-        let mut h = Scores::new(loss, examples, &start);
-        h.differentiate();
+        let weights = Weights::new(examples);
+        let start = examples.best_scores(loss);
+        let at_start = |examples| Scores::new(loss, examples, &weights, &start);
+        let (statistics, columns) = Statistic::learn(self, examples, &weights, &at_start(examples));
+        let data = Binned::new(x, &columns, &examples.split().train, &weights, self);
+        drop(columns);
+
+        let folds = match self.members {
+            1 => vec![examples.clone()],
+            members => examples.folds(members, self.seed)?,
+        };
+        let member = |(number, fold)| Member::new(self, &data, number, at_start(fold));
+        let mut members = Vec::from_iter(folds.iter().enumerate().map(member));
+        let mut history = History::new(examples.split().train.len());
+        let trees = self.boost(&mut members, &mut history, observer);
+
+        let out_of_fold = (self.members > 1).then(|| {
+            let mut predicted = Array2::from_elem((x.rows(), loss.outputs(start.len())), f64::NAN);
+            members.iter().for_each(|member| member.write_held_out(&mut predicted));
+            predicted
+        });
+        let model =
+            Model::new(data.binnings, statistics, loss, start, trees, self.members, history);
+        Ok((model, out_of_fold))
+    }
+
+    /// The members advance together, and all stop at the round where their mean validation loss is least.
+    fn boost(
+        &self,
+        members: &mut [Member],
+        history: &mut History,
+        observer: Observer,
+    ) -> Vec<Tree> {
+        let mut trees = Vec::new();
+        let mut least = f64::INFINITY;
+        let mut best_round = 0;
         for round in 1..=self.trees {
-            learner.draw_rows(round);
-            for score in 0..start.len() {
-                // Fit a regressor g to the negative gradient.
-                let mut g = learner.fit(&h, score, trees.len());
-                // h ← h + ρg.
-                for value in &mut g.values {
-                    *value = (self.step_size * *value).clamp(-longest, longest);
-                }
-                h.add(score, &g, learner.partitions());
-                trees.push(g);
-            }
-            let progress = Progress::new(round, self.trees, h.differentiate(), h.validation_loss());
+            let grown = members.par_iter_mut().with_max_len(1).map(|member| member.round(round));
+            let grown = grown.collect::<Vec<_>>().concat();
+            let progress = progress(members, round, self.trees);
             history.curve.push(progress);
+            if progress.validation_loss.is_none_or(|loss| loss < least) || round == 1 {
+                least = progress.validation_loss.unwrap_or(least);
+                best_round = round;
+                members.iter_mut().for_each(Member::remember_held_out);
+            }
+            let has_stalled = self.has_stalled(&grown);
+            trees.extend(grown);
             history.stop = if observer(&progress).is_break() {
                 StopReason::Interrupted
-            } else if history.is_stale(self.patience) {
+            } else if round - best_round >= self.patience {
                 StopReason::EarlyStopping
-            } else if self.has_stalled(&trees[trees.len() - start.len()..]) {
+            } else if has_stalled {
                 StopReason::Stalled
             } else {
                 continue;
             };
             break;
         }
-        if let Some(best) = history.best() {
-            trees.truncate(best.round * start.len());
-        }
-        Model { binnings: data.binnings.clone(), loss, start, trees, history }
+        trees.truncate(trees.len() / history.curve.len() * best_round);
+        // The model is the members' mean.
+        trees.iter_mut().flat_map(|tree| &mut tree.values).for_each(|v| *v /= members.len() as f64);
+        trees
     }
 
     /// A round without a split ends the fit, unless the next would see other rows or features.
@@ -84,4 +113,11 @@ impl Settings {
         let sees_everything = self.row_share == 1.0 && self.column_share == 1.0;
         sees_everything && round.iter().all(|tree| tree.splits.is_empty())
     }
+}
+
+fn progress(members: &[Member], round: usize, rounds: usize) -> Progress {
+    let count = members.len() as f64;
+    let loss: f64 = members.iter().map(|member| member.h.training_loss).sum();
+    let validation: Option<f64> = members.iter().map(|member| member.h.validation_loss).sum();
+    Progress::new(round, rounds, loss / count, validation.map(|loss| loss / count))
 }

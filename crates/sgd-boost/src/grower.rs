@@ -1,7 +1,6 @@
 //! Grows a tree best first: always the split with the largest gain, wherever it is.
 
-use crate::Settings;
-use crate::bins::Binned;
+use crate::bins::MISSING;
 use crate::histogram::{Histogram, Source};
 use crate::partition::Partition;
 use crate::split::{Candidate, LEAST_HESSIAN, Search};
@@ -24,15 +23,21 @@ pub(crate) struct Workspace {
 impl Workspace {
     fn histogram(&mut self, source: Source, leaf: usize) -> Histogram {
         let mut histogram =
-            self.spare.pop().unwrap_or_else(|| Histogram::new(source.columns.len()));
+            self.spare.pop().unwrap_or_else(|| Histogram::new(source.features.len()));
         histogram.fill(source, self.fitted.rows(leaf));
         histogram
     }
 }
 
+/// The most leaves, and the most splits above one.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub leaves: usize,
+    pub depth: Option<usize>,
+}
+
 pub(crate) struct Grower<'a> {
-    settings: &'a Settings,
-    data: &'a Binned,
+    limits: Limits,
     source: Source<'a>,
     search: Search<'a>,
     workspace: &'a mut Workspace,
@@ -53,19 +58,20 @@ struct Splittable {
 impl<'a> Grower<'a> {
     /// A tree of one leaf, which holds the rows in `workspace`.
     pub(crate) fn new(
-        settings: &'a Settings,
-        data: &'a Binned,
+        limits: Limits,
         source: Source<'a>,
         search: Search<'a>,
         workspace: &'a mut Workspace,
     ) -> Self {
         let root = workspace.histogram(source, 0);
-        let total = root.feature(0).iter().fold(Sums::default(), |total, &bin| total + bin);
+        let bins = root.feature(0);
+        let present = &bins[..source.data.binnings[source.features[0]].len()];
+        let total = present.iter().fold(bins[usize::from(MISSING)], |total, &bin| total + bin);
         let totals = vec![total];
         let splittable = Vec::new();
         let mut grower =
-            Self { settings, data, source, search, workspace, totals, splittable, splits: vec![] };
-        grower.offer(0, 0, search.best(&root, total), root);
+            Self { limits, source, search, workspace, totals, splittable, splits: vec![] };
+        grower.offer(0, 0, search.best(&root, total, 0), root);
         grower
     }
 
@@ -77,7 +83,7 @@ impl<'a> Grower<'a> {
     }
 
     fn is_full(&self) -> bool {
-        self.totals.len() == self.settings.leaves
+        self.totals.len() == self.limits.leaves
     }
 
     /// Splits the leaf that gains most, and finds its children's best splits.
@@ -85,7 +91,7 @@ impl<'a> Grower<'a> {
         let Splittable { leaf, depth, best, histogram } = self.take_best();
         let children = self.apply(leaf, best);
         let rows = children.map(|child| self.search.units.count(self.totals[child]));
-        let too_deep = Some(depth + 1) == self.settings.depth;
+        let too_deep = Some(depth + 1) == self.limits.depth;
         let too_small = rows[0].max(rows[1]) < 2 * self.search.least_leaf;
         if self.is_full() || too_deep || too_small {
             return self.workspace.spare.push(histogram);
@@ -93,9 +99,10 @@ impl<'a> Grower<'a> {
         // Only the smaller child's rows are read; its sibling is the parent less it.
         let [small, large] = if rows[0] < rows[1] { children } else { [children[1], children[0]] };
         let of_small = self.workspace.histogram(self.source, small);
-        let of_large = histogram.minus(&of_small);
-        let search_small = || self.search.best(&of_small, self.totals[small]);
-        let search_large = || self.search.best(&of_large, self.totals[large]);
+        let of_large = histogram.minus(&of_small, self.source);
+        let node = 2 * self.splits.len() - 1;
+        let search_small = || self.search.best(&of_small, self.totals[small], node);
+        let search_large = || self.search.best(&of_large, self.totals[large], node + 1);
         let (best_small, best_large) = if self.search.features.len() >= LEAST_SHARED_FEATURES {
             rayon::join(search_small, search_large)
         } else {
@@ -119,8 +126,8 @@ impl<'a> Grower<'a> {
         let Candidate { feature, test, gain, left } = split;
         let unit = self.search.units.gradient;
         self.splits.push(Split { leaf: leaf as u16, feature, test, gain: gain * unit * unit });
-        self.workspace.fitted.split(leaf, &self.data.by_columns[feature], test);
-        self.workspace.others.split(leaf, &self.data.by_columns[feature], test);
+        self.workspace.fitted.split(leaf, &self.source.data.by_columns[feature], test);
+        self.workspace.others.split(leaf, &self.source.data.by_columns[feature], test);
         self.totals.push(self.totals[leaf] - left);
         self.totals[leaf] = left;
         [leaf, self.totals.len() - 1]
@@ -142,6 +149,6 @@ impl<'a> Grower<'a> {
         };
         self.workspace.spare.extend(self.splittable.into_iter().map(|leaf| leaf.histogram));
         let rows = self.totals.iter().map(|&total| units.count(total) as u32).collect();
-        Tree { splits: self.splits, values: self.totals.iter().map(newton).collect(), rows }
+        Tree::new(self.splits, self.totals.iter().map(newton).collect(), rows)
     }
 }

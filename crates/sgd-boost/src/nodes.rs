@@ -2,7 +2,7 @@
 
 use crate::Model;
 use crate::bins::MISSING;
-use crate::tree::{Branch, Split, Test, Tree};
+use crate::tree::{Split, Test, Tree};
 
 /// A tree's node. It names its children by their places in the tree's list, where the root is first.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,18 +23,15 @@ impl Model {
         &self.start
     }
 
-    /// Each tree's nodes. With K scores, tree t adds to score t mod K.
+    /// Each tree's nodes. With K scores, tree t adds to score t mod K. A `feature` past the last
+    /// is one of the [`Model::statistics`].
     pub fn nodes(&self) -> impl Iterator<Item = Vec<Node>> {
         self.trees.iter().map(|tree| self.nodes_of(tree))
     }
 
     fn nodes_of(&self, tree: &Tree) -> Vec<Node> {
-        let place = |branch| match branch {
-            Branch::Split(split) => split,
-            Branch::Leaf(leaf) => tree.splits.len() + leaf,
-        };
-        let splits = tree.splits.iter().zip(tree.branches().1);
-        let splits = splits.map(|(split, children)| self.node(split, children.map(place)));
+        let splits = tree.splits.iter().zip(&tree.forks);
+        let splits = splits.map(|(split, fork)| self.node(split, fork.children.map(usize::from)));
         splits.chain(tree.values.iter().map(|&value| Node::Leaf(value))).collect()
     }
 

@@ -36,7 +36,10 @@ impl Partition {
         }
         let rows = &mut self.rows[start..end];
         let rights = &mut self.rights[start..end];
-        let goes_right: [bool; 256] = std::array::from_fn(|bin| test.goes_right(bin as u8));
+        let set = test.left_bins();
+        let goes_right: [[bool; 32]; 8] =
+            set.map(|word| std::array::from_fn(|bit| word >> bit & 1 == 0));
+        let goes_right = goes_right.as_flattened();
         let sort = |(rows, rights): (&mut [u32], &mut [u32])| {
             // Writing to both sides leaves no branch to mispredict.
             let mut moved = 0;

@@ -3,10 +3,10 @@
 use ndarray::{Array1, Array2, ArrayView1};
 use sgd_core::{Error, Loss, Parts, Persist, Result, Targets};
 
-use crate::Model;
 use crate::bins::{Binning, MISSING};
 use crate::settings::MOST_LEAVES;
 use crate::tree::{Split, Test, Tree};
+use crate::{Model, Statistic};
 
 /// The leaf, the feature, the kind of test, and eight words for it.
 const SPLIT_WORDS: usize = 11;
@@ -77,9 +77,33 @@ fn restore_trees(parts: &Parts, features: usize) -> Result<Vec<Tree>> {
         let values = take(&mut all_values, size as usize + 1)?;
         let rows = all_rows.as_mut().map_or(Some(Vec::new()), |all| take(all, values.len()))?;
         let is_valid = values.len() <= MOST_LEAVES && splits.iter().enumerate().all(in_range);
-        is_valid.then_some(Tree { splits, values, rows })
+        is_valid.then(|| Tree::new(splits, values, rows))
     };
     sizes.iter().map(tree).collect::<Option<_>>().ok_or_else(out_of_range)
+}
+
+fn store_statistics(statistics: &[Statistic], parts: &mut Parts) {
+    let sizes = statistics.iter().map(|one| [one.feature as u32, one.values.len() as u32]);
+    let pairs = statistics.iter().flat_map(|one| one.categories.iter().zip(&one.values));
+    parts.set_tensor("statistics", Array2::from(Vec::from_iter(sizes)));
+    parts
+        .set_tensor("statistic_values", Array2::from(Vec::from_iter(pairs.map(|(&a, &b)| [a, b]))));
+}
+
+fn restore_statistics(parts: &Parts, columns: usize) -> Result<Vec<Statistic>> {
+    if !parts.tensors.contains_key("statistics") {
+        return Ok(Vec::new());
+    }
+    let sizes: Array2<u32> = parts.tensor("statistics")?;
+    let pairs: Array2<f64> = parts.tensor("statistic_values")?;
+    Parts::require(sizes.ncols() == 2 && pairs.ncols() == 2, "the statistics")?;
+    let mut all_pairs = pairs.outer_iter().map(|pair| (pair[0], pair[1]));
+    let statistic = |size: ArrayView1<u32>| {
+        let feature = size[0] as usize;
+        let (categories, values) = take(&mut all_pairs, size[1] as usize)?.into_iter().unzip();
+        (feature + sizes.nrows() < columns).then_some(Statistic { feature, categories, values })
+    };
+    sizes.outer_iter().map(statistic).collect::<Option<_>>().ok_or_else(out_of_range)
 }
 
 impl Persist for Model {
@@ -98,6 +122,12 @@ impl Persist for Model {
         parts.set_tensor("splits", Array2::from(Vec::from_iter(self.splits().map(words))));
         parts.set_tensor("gains", Array1::from_iter(self.splits().map(|split| split.gain)));
         parts.set_tensor("leaves", Array1::from_iter(leaves));
+        if self.members > 1 {
+            parts.set_field("members", self.members);
+        }
+        if !self.statistics.is_empty() {
+            store_statistics(&self.statistics, parts);
+        }
         if self.has_row_counts() {
             let rows = self.trees.iter().flat_map(|tree| tree.rows.clone());
             parts.set_tensor("leaf_rows", Array1::from_iter(rows));
@@ -114,7 +144,9 @@ impl Persist for Model {
         Parts::require(features.ncols() == 2 && scores_fit, "the features or scores")?;
         let binnings = restore_binnings(parts, &features)?;
         let trees = restore_trees(parts, binnings.len())?;
-        Parts::require(trees.len().is_multiple_of(scores), "the trees")?;
-        Ok(Self { binnings, loss, start, trees, history: Persist::restore(parts)? })
+        let statistics = restore_statistics(parts, binnings.len())?;
+        let members = parts.field::<Option<u8>>("members")?.map_or(1, usize::from);
+        Parts::require(members > 0 && trees.len().is_multiple_of(members * scores), "the trees")?;
+        Ok(Self::new(binnings, statistics, loss, start, trees, members, Persist::restore(parts)?))
     }
 }

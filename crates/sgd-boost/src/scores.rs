@@ -1,116 +1,208 @@
-//! The model's resolved value h(x) for every row, and the loss's derivatives there.
+//! The model's value h(x) for every row, and the loss's derivatives there.
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use sgd_core::{Examples, Loss, Split, simd};
 
 use crate::partition::Partition;
-use crate::sums::Units;
+use crate::sums::{Derivatives, Sums, Units};
 use crate::tree::Tree;
+use crate::weights::Weights;
 
 /// Rows in a task. It is fixed, so that sums over tasks do not depend on the threads.
 const CHUNK: usize = 32_768;
-/// A class loss's exponentials make fewer rows worth a task.
-const CLASS_CHUNK: usize = 2048;
-
-/// Turns scores into gradients, which are 0 in the `held_out` rows. Returns the other rows' total
-/// loss, and the bits of the largest |g|.
-#[inline(always)]
-fn differentiate_chunk(
-    loss: Loss,
-    width: usize,
-    y: &[f64],
-    held_out: impl Iterator<Item = usize>,
-    gradients: &mut [f64],
-) -> (f64, u64) {
-    let mut total = 0.0;
-    let mut first = 0;
-    for end in held_out.chain([y.len()]) {
-        let (run, rest) = gradients[first * width..].split_at_mut((end - first) * width);
-        total += loss.differentiate_rows(&y[first..end], run, width);
-        rest.iter_mut().take(width).for_each(|gradient| *gradient = 0.0);
-        first = end + 1;
-    }
-    // Without their sign, floats are ordered as their bits are, and that loop vectorises.
-    let sizes = gradients.iter().map(|g| g.abs().to_bits() as i64);
-    (total, sizes.fold(0, i64::max) as u64)
-}
+/// Exponentials make fewer rows worth a task.
+const CLASS_CHUNK: usize = 4096;
 
 pub(crate) struct Scores<'a> {
-    loss: Loss,
+    pub loss: Loss,
     /// `loss` with this round's δ.
     resolved: Loss,
-    split: &'a Split,
+    pub split: &'a Split,
+    weights: &'a Weights,
+    /// The training rows, each as many times as it counts.
+    pub copies: usize,
+    /// The rows that are not for training, in rising order.
+    untrained: Vec<usize>,
     y: Vec<f64>,
     /// Scores in a row.
     width: usize,
     scores: Vec<f64>,
+    /// Without the weights; 0 in the rows that are not for training.
     gradients: Vec<f64>,
+    /// With the weights.
     largest_gradient: f64,
+    pub training_loss: f64,
+    pub validation_loss: Option<f64>,
 }
 
 impl<'a> Scores<'a> {
-    /// Gives every row the scores in `start`.
-    pub(crate) fn new(loss: Loss, examples: &'a Examples, start: &[f64]) -> Self {
-        let targets = examples.y();
-        Self {
+    /// Gives every row its offset plus the scores in `start`, and takes the gradient there.
+    pub(crate) fn new(
+        loss: Loss,
+        examples: &'a Examples,
+        weights: &'a Weights,
+        start: &[f64],
+    ) -> Self {
+        let split = examples.split();
+        let rows = 0..examples.y().rows();
+        let mut train = split.train.iter().peekable();
+        let offset = |row| start.iter().map(move |start| start + examples.offset(row));
+        let mut scores = Self {
             loss,
             resolved: loss,
-            split: examples.split(),
-            y: (0..targets.rows()).map(|row| targets.value(row)).collect(),
+            split,
+            weights,
+            copies: weights.total_copies(&split.train),
+            untrained: rows.clone().filter(|row| train.next_if_eq(&row).is_none()).collect(),
+            y: rows.clone().map(|row| examples.y().value(row)).collect(),
             width: start.len(),
-            scores: start.repeat(targets.rows()),
-            gradients: vec![0.0; targets.rows() * start.len()],
+            gradients: vec![0.0; rows.len() * start.len()],
+            scores: rows.flat_map(offset).collect(),
             largest_gradient: 0.0,
+            training_loss: 0.0,
+            validation_loss: None,
+        };
+        scores.differentiate();
+        scores
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(crate) fn of(&self, row: usize) -> &[f64] {
+        &self.scores[row * self.width..][..self.width]
+    }
+
+    pub(crate) fn gradient(&self, row: usize, score: usize) -> f64 {
+        self.gradients[row * self.width + score]
+    }
+
+    /// Takes the loss and its gradient at the scores.
+    pub(crate) fn differentiate(&mut self) {
+        let train = &self.split.train;
+        if let Loss::AdaptiveHuber(_) = self.loss {
+            let residuals = train.iter().map(|&row| self.y[row] - self.scores[row]);
+            let weights = self.weights.select(train.iter().copied());
+            self.resolved = self.loss.resolved_weighted(residuals, weights.as_deref());
         }
-    }
-
-    /// Takes the loss's gradient at the scores. Returns the mean loss of the training rows.
-    pub(crate) fn differentiate(&mut self) -> f64 {
-        let Self { width, ref y, ref scores, split, .. } = *self;
-        self.resolved = self.loss.resolved(split.train.iter().map(|&row| y[row] - scores[row]));
-        let loss = self.resolved;
-        let size = if loss.is_for_classes() { CLASS_CHUNK } else { CHUNK };
-        let chunks = self.gradients.par_chunks_mut(size * width).enumerate();
+        let size = if self.loss.is_for_classes() { CLASS_CHUNK } else { CHUNK };
+        let mut gradients = std::mem::take(&mut self.gradients);
+        let chunks = gradients.par_chunks_mut(size * self.width).enumerate();
         let parts = chunks.map(|(chunk, gradients)| {
-            gradients.copy_from_slice(&scores[chunk * size * width..][..gradients.len()]);
-            let y = &y[chunk * size..][..gradients.len() / width];
-            let [from, to] = [chunk, chunk + 1]
-                .map(|chunk| split.validation.partition_point(|&row| row < chunk * size));
-            let held_out = split.validation[from..to].iter().map(|row| row - chunk * size);
-            dispatch!(simd::level(), _ => differentiate_chunk(loss, width, y, held_out, gradients))
+            dispatch!(simd::level(), _ => self.differentiate_chunk(chunk * size, gradients))
         });
-        let (totals, largest): (Vec<f64>, Vec<u64>) = parts.collect();
-        self.largest_gradient = f64::from_bits(largest.into_iter().max().unwrap_or(0));
-        totals.iter().sum::<f64>() / split.train.len() as f64
+        let (totals, largest): (Vec<f64>, Vec<f64>) = parts.collect();
+        self.gradients = gradients;
+        self.largest_gradient = largest.into_iter().fold(0.0, f64::max);
+        self.training_loss = totals.iter().sum::<f64>() / self.weights.total(train);
+        self.validation_loss = self.held_out_loss();
     }
 
-    pub(crate) fn validation_loss(&self) -> Option<f64> {
+    /// Writes the gradients of the rows from `first`. Returns their total loss and the largest |wg|.
+    #[inline(always)]
+    fn differentiate_chunk(&self, first: usize, gradients: &mut [f64]) -> (f64, f64) {
+        let width = self.width;
+        let y = &self.y[first..][..gradients.len() / width];
+        gradients.copy_from_slice(&self.scores[first * width..][..gradients.len()]);
+        let later = &self.untrained[self.untrained.partition_point(|&row| row < first)..];
+        let skipped = later.iter().map(|row| row - first).take_while(|&row| row < y.len());
+        let mut total = 0.0;
+        let mut start = 0;
+        for end in skipped.chain([y.len()]) {
+            let (run, rest) = gradients[start * width..].split_at_mut((end - start) * width);
+            total += self.differentiate_run(first + start, &y[start..end], run);
+            rest.iter_mut().take(width).for_each(|gradient| *gradient = 0.0);
+            start = end + 1;
+        }
+        if self.weights.are_given() {
+            let weighted =
+                |(place, g): (usize, &f64)| self.weights.of(first + place / width) * g.abs();
+            return (total, gradients.iter().enumerate().map(weighted).fold(0.0, f64::max));
+        }
+        // Without their sign, floats are ordered as their bits are, and that loop vectorises.
+        let sizes = gradients.iter().map(|g| g.abs().to_bits() as i64);
+        (total, f64::from_bits(sizes.fold(0, i64::max) as u64))
+    }
+
+    #[inline(always)]
+    fn differentiate_run(&self, first: usize, y: &[f64], scores: &mut [f64]) -> f64 {
+        if !self.weights.are_given() {
+            return self.resolved.differentiate_rows(y, scores, self.width);
+        }
+        let rows = (first..).zip(y).zip(scores.chunks_exact_mut(self.width));
+        rows.map(|((row, &y), scores)| {
+            self.weights.of(row) * self.resolved.differentiate(y, scores)
+        })
+        .sum()
+    }
+
+    fn held_out_loss(&self) -> Option<f64> {
         let rows = &self.split.validation;
         let mut scores = vec![0.0; self.width];
         let losses = rows.iter().map(|&row| {
-            scores.copy_from_slice(&self.scores[row * self.width..][..self.width]);
-            self.loss.comparable().differentiate(self.y[row], &mut scores)
+            scores.copy_from_slice(self.of(row));
+            self.weights.of(row) * self.loss.comparable().differentiate(self.y[row], &mut scores)
         });
-        (!rows.is_empty()).then(|| losses.sum::<f64>() / rows.len() as f64)
+        (!rows.is_empty()).then(|| losses.sum::<f64>() / self.weights.total(rows))
     }
 
-    /// Writes each row's gradient in one `score`, as a share of the largest.
-    pub(crate) fn write_gradients(&self, score: usize, out: &mut [i32]) -> Units {
-        // K classes' scores have only K − 1 degrees of freedom, hence Friedman's factor K/(K − 1).
-        let factor =
-            self.loss.is_for_classes().then(|| self.width as f64 / (self.width - 1).max(1) as f64);
-        let units = Units::new(self.y.len(), self.largest_gradient, factor);
-        let chunks = out.par_chunks_mut(CHUNK).zip(self.gradients.par_chunks(CHUNK * self.width));
-        chunks.for_each(|(out, gradients)| {
-            dispatch!(simd::level(), _ => match self.width {
-                1 => out.iter_mut().zip(gradients).for_each(|(out, &g)| *out = units.fixed(g)),
-                width => for (out, row) in out.iter_mut().zip(gradients.chunks_exact(width)) {
-                    *out = units.fixed(row[score]);
-                },
-            });
-        });
-        units
+    pub(crate) fn room_for_derivatives(&self) -> Derivatives {
+        if self.loss.is_for_classes() || self.loss == Loss::Poisson || self.weights.are_given() {
+            Derivatives::Wide(vec![Sums::default(); self.y.len()])
+        } else {
+            Derivatives::Narrow(vec![0; self.y.len()])
+        }
+    }
+
+    /// The hessian that the splits are chosen by, from the gradient `g`.
+    #[inline(always)]
+    fn hessian(&self, row: usize, g: f64) -> f64 {
+        match self.loss {
+            Loss::Logistic => g.abs() * (1.0 - g.abs()),
+            // K classes' scores have only K − 1 degrees of freedom, hence Friedman's factor.
+            Loss::Multinomial => {
+                g.abs() * (1.0 - g.abs()) * self.width as f64 / (self.width - 1) as f64
+            }
+            Loss::Poisson => g + self.y[row],
+            _ => 1.0,
+        }
+    }
+
+    /// Writes each row's derivatives in one `score`, in fixed point.
+    pub(crate) fn write_derivatives(&self, score: usize, out: &mut Derivatives) -> Units {
+        match out {
+            Derivatives::Narrow(out) => {
+                let units = Units::narrow(self.copies, self.largest_gradient);
+                out.par_chunks_mut(CHUNK).zip(self.gradients.par_chunks(CHUNK)).for_each(|(out, g)| {
+                    let pairs = out.iter_mut().zip(g);
+                    dispatch!(simd::level(), _ => pairs.for_each(|(out, &g)| *out = units.fixed(g)));
+                });
+                units
+            }
+            Derivatives::Wide(out) => {
+                let units = Units::wide(self.copies, self.largest_gradient, self.most_hessian());
+                out.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, out)| {
+                    for (row, out) in (chunk * CHUNK..).zip(out) {
+                        let g = self.gradient(row, score);
+                        let weight = self.weights.of(row);
+                        let h = self.hessian(row, g);
+                        *out = units.row(weight * g, weight * h, self.weights.copies(row));
+                    }
+                });
+                units
+            }
+        }
+    }
+
+    /// A bound on the sum of the training rows' weighted hessians.
+    fn most_hessian(&self) -> f64 {
+        let weighted = |&row: &usize| self.weights.of(row) * self.hessian(row, self.gradients[row]);
+        match self.loss {
+            Loss::Poisson => self.split.train.iter().map(weighted).sum(),
+            _ => self.weights.total(&self.split.train),
+        }
     }
 
     /// Where Newton's step does not exist, sets each leaf to the best constant for its residuals.
@@ -118,10 +210,11 @@ impl<'a> Scores<'a> {
         if self.loss.has_positive_hessian() {
             return;
         }
-        let residual = |&row: &u32| self.y[row as usize] - self.scores[row as usize];
         tree.values.par_iter_mut().enumerate().for_each(|(leaf, value)| {
-            let mut residuals: Vec<f64> = fitted.rows(leaf).iter().map(residual).collect();
-            *value = self.resolved.best_constant(&mut residuals);
+            let rows = || fitted.rows(leaf).iter().map(|&row| row as usize);
+            let mut residuals = Vec::from_iter(rows().map(|row| self.y[row] - self.scores[row]));
+            let weights = self.weights.select(rows());
+            *value = self.resolved.best_weighted_constant(&mut residuals, weights.as_deref());
         });
     }
 

@@ -23,6 +23,10 @@ pub struct Settings {
     pub step_size: f64,
     /// The most leaves in a tree; by default 31, and at most 4,096.
     pub leaves: usize,
+    /// Starts from trees of so many leaves, so that main effects are fitted before interactions. They
+    /// gain a leaf every 1/ρ rounds, or more often if they would not otherwise reach `leaves`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_leaves: Option<usize>,
     /// The most splits from the root to a leaf.
     pub depth: Option<usize>,
     /// The fewest rows in a leaf. By default 20, or a twentieth of the rows if that is less.
@@ -35,10 +39,25 @@ pub struct Settings {
     pub row_share: f64,
     /// The share of the features that a tree may split on.
     pub column_share: f64,
-    /// The columns whose values are codes of categories. Those past the `bins` commonest, and any
-    /// not seen in training, count as missing.
+    /// Try only so many of a feature's thresholds in a leaf, evenly spaced from a random first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thresholds: Option<usize>,
+    /// The columns whose values are codes of categories. Any not seen in training count as missing.
     pub categorical: Vec<usize>,
+    /// Where a leaf has at most so many categories, by default 4, a split parts one from the rest.
+    /// With more, it parts a set.
+    #[serde(default = "count::<4>", skip_serializing_if = "is::<4>")]
+    pub few_categories: usize,
+    /// From so many categories, a column also gets a [`Statistic`](crate::Statistic). One with more
+    /// than there are `bins` always does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statistics_from: Option<usize>,
+    /// Above 1, the model is the mean of so many, each of which holds out another fold of the
+    /// training rows. Together they judge when to stop, so no row is lost to that.
+    #[serde(default = "count::<1>", skip_serializing_if = "is::<1>")]
+    pub members: usize,
     /// The share of the rows held out. If there are any, the rounds after the best are dropped.
+    #[setters(skip)]
     pub validation: f64,
     /// Stop after this many rounds without a better validation loss.
     pub patience: usize,
@@ -53,13 +72,18 @@ impl Default for Settings {
             trees: 100,
             step_size: 0.1,
             leaves: 31,
+            first_leaves: None,
             depth: None,
             min_leaf: None,
             bins: 255,
             l2: 0.0,
             row_share: 1.0,
             column_share: 1.0,
+            thresholds: None,
             categorical: Vec::new(),
+            few_categories: 4,
+            statistics_from: None,
+            members: 1,
             validation: 0.0,
             patience: 20,
             seed: 0,
@@ -67,7 +91,37 @@ impl Default for Settings {
     }
 }
 
+fn count<const N: usize>() -> usize {
+    N
+}
+
+fn is<const N: usize>(count: &usize) -> bool {
+    *count == N
+}
+
 impl Settings {
+    /// One model, which holds out this `share` of the rows: with 0 it never stops early. For an
+    /// ensemble of the other rows, give [`Settings::with_members`] after this.
+    #[must_use]
+    pub fn with_validation(self, share: f64) -> Self {
+        Self { validation: share, members: 1, ..self }
+    }
+
+    /// Ends after so many `rounds`, in which the trees grow about as they would have.
+    #[must_use]
+    pub fn cut_short(self, rounds: usize) -> Self {
+        Self { trees: rounds, leaves: self.leaves_in(rounds), ..self }
+    }
+
+    /// The most leaves in a tree, after so many `rounds`.
+    pub(crate) fn leaves_in(&self, rounds: usize) -> usize {
+        let grown = |first: usize| {
+            let needed = self.leaves.saturating_sub(first) as f64 / self.trees as f64;
+            first + (self.step_size.max(needed) * rounds as f64) as usize
+        };
+        self.first_leaves.map_or(self.leaves, grown).min(self.leaves)
+    }
+
     pub(crate) fn least_leaf(&self, rows: usize) -> usize {
         self.min_leaf.unwrap_or((rows / 20).clamp(1, 20))
     }
@@ -79,9 +133,12 @@ impl Settings {
             ("the number of features", columns, 1, 100_000),
             ("the number of trees", self.trees, 1, 1_000_000),
             ("the number of leaves", self.leaves, 2, MOST_LEAVES),
+            ("the number of first leaves", self.first_leaves.unwrap_or(2), 2, MOST_LEAVES),
             ("the depth", self.depth.unwrap_or(1), 1, MOST_LEAVES),
             ("the least leaf size", self.least_leaf(rows), 1, MOST_ROWS),
             ("the number of bins", self.bins, 2, MISSING.into()),
+            ("the number of thresholds", self.thresholds.unwrap_or(1), 1, MISSING.into()),
+            ("the number of members", self.members, 1, 100),
             ("the patience", self.patience, 1, 1_000_000),
             ("a categorical column", last_categorical, 0, columns.saturating_sub(1)),
         ];
@@ -96,7 +153,7 @@ impl Settings {
         ] {
             Error::require(share > 0.0 && share <= 1.0, name, share, "above 0 and at most 1")?;
         }
-        let most = MOST_BYTES / (columns * size_of::<Bins>());
+        let most = MOST_BYTES / (self.members * columns * size_of::<Bins>());
         let fits = self.leaves.min(rows / self.least_leaf(rows)) <= most;
         let expected = format_args!(
             "at most {most}, for the histograms of {columns} features to fit in 4 GiB"

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use fearless_simd::dispatch;
-use sgd_core::simd;
+use sgd_core::{Seed, simd};
 
 use crate::bins::{Binning, MISSING};
 use crate::histogram::{Bins, Histogram};
@@ -13,8 +13,8 @@ use crate::tree::Test;
 
 /// Newton's step is not trusted where Σh is less than this.
 pub(crate) const LEAST_HESSIAN: f64 = 1e-3;
-/// Up to this many categories, each is tried against all the others.
-const FEW_CATEGORIES: usize = 4;
+/// Qualities within this factor differ only by the gradients' rounding, so the first of them wins.
+const TIE: f64 = 1.0 + 1e-8;
 const MOST_CHOSEN_CATEGORIES: usize = 32;
 
 #[derive(Clone, Copy)]
@@ -33,6 +33,11 @@ pub(crate) struct Search<'a> {
     pub units: Units,
     pub l2: f64,
     pub least_leaf: usize,
+    /// How many of a feature's thresholds are drawn, if not all are tried.
+    pub thresholds: Option<usize>,
+    /// Up to this many categories, each is tried against all the others.
+    pub few_categories: usize,
+    pub seed: Seed,
 }
 
 impl Search<'_> {
@@ -52,18 +57,24 @@ impl Search<'_> {
     }
 
     /// The first split with the largest gain, if any gains.
-    pub(crate) fn best(&self, histogram: &Histogram, total: Sums) -> Option<Candidate> {
+    pub(crate) fn best(
+        &self,
+        histogram: &Histogram,
+        total: Sums,
+        node: usize,
+    ) -> Option<Candidate> {
         let (g, h) = self.units.totals(total);
         let unsplit = g * g / (h + self.l2);
         // A gain below this is rounding.
         let quality = unsplit * (1.0 + 1e-12) + 1e-18;
-        let mut best = Best { search: self, total, quality, found: None };
+        let seed = self.seed.nth(node as u64);
+        let mut best = Best { search: self, total, quality, seed, found: None };
         let mut scratch = Scratch::zeroed();
         dispatch!(simd::level(), _ => for (place, &feature) in self.features.iter().enumerate() {
             let bins = histogram.feature(place);
             let binning = &self.binnings[feature];
             if binning.categorical {
-                best.try_categories(feature, bins);
+                best.try_categories(feature, bins, binning.len());
             } else {
                 best.try_thresholds(feature, bins, binning.len(), &mut scratch);
             }
@@ -118,6 +129,7 @@ struct Best<'a> {
     total: Sums,
     /// G²/(H + l2), summed over the two sides.
     quality: f64,
+    seed: Seed,
     found: Option<(usize, Test, Sums)>,
 }
 
@@ -131,7 +143,8 @@ impl Best<'_> {
     #[inline(always)]
     fn consider(&mut self, feature: usize, left: Sums, l2: f64, test: impl FnOnce() -> Test) {
         let quality = self.search.quality_of(self.total, l2)(self.search.units.totals(left));
-        if quality > self.quality && self.smaller_side(left) >= self.search.least_leaf {
+        let to_beat = if self.found.is_some() { TIE * self.quality } else { self.quality };
+        if quality > to_beat && self.smaller_side(left) >= self.search.least_leaf {
             self.quality = quality;
             self.found = Some((feature, test(), left));
         }
@@ -149,26 +162,39 @@ impl Best<'_> {
             // Only a run of thresholds leaves enough rows on both sides.
             let first = lefts.partition_point(|&left| units.count(left) < least_leaf);
             let end = lefts.partition_point(|&left| units.count(left) + least_leaf <= rows);
-            let qualities = scratch.rate(self.search, self.total, first..end.max(first));
-            let highest = qualities.iter().fold(0, |highest, &bits| bits.max(highest));
-            if f64::from_bits(highest as u64) > self.quality {
-                let bin = first + qualities.iter().position(|&bits| bits == highest).unwrap_or(0);
-                let left = scratch.lefts[bin];
+            let consider = |best: &mut Self, bin: usize, left: Sums| {
                 // With nothing to learn from, missing values follow the majority.
                 let missing_left =
                     if any_missing { missing_left } else { 2 * units.count(left) >= rows };
-                self.consider(feature, left, l2, || Test::AtMost { bin: bin as u8, missing_left });
+                best.consider(feature, left, l2, || Test::AtMost { bin: bin as u8, missing_left });
+            };
+            if let Some(drawn) = self.search.thresholds {
+                let stride = end.saturating_sub(first).div_ceil(drawn).max(1);
+                let phase = (self.seed.nth(feature as u64).value() % stride as u64) as usize;
+                (first + phase..end)
+                    .step_by(stride)
+                    .for_each(|bin| consider(self, bin, lefts[bin]));
+                continue;
+            }
+            let qualities = scratch.rate(self.search, self.total, first..end.max(first));
+            let highest = qualities.iter().fold(0, |highest, &bits| bits.max(highest));
+            if f64::from_bits(highest as u64) > self.quality {
+                let tied = (f64::from_bits(highest as u64) / TIE).max(self.quality.next_up());
+                let ties = |&bits: &i64| bits >= tied.to_bits() as i64;
+                let bin = first + qualities.iter().position(ties).unwrap_or(0);
+                consider(self, bin, scratch.lefts[bin]);
             }
         }
     }
 
     /// Fisher's method: in order of their mean gradient, the best set is a run from one end. That
     /// order is itself fitted to the rows, so rare categories are left out and the rest smoothed.
-    fn try_categories(&mut self, feature: usize, bins: &Bins) {
+    fn try_categories(&mut self, feature: usize, bins: &Bins, levels: usize) {
         let Search { units, l2, least_leaf, .. } = *self.search;
         let count = |bin: u8| units.count(bins[usize::from(bin)]);
-        let mut present: Vec<u8> = (0..=MISSING).filter(|&bin| count(bin) > 0).collect();
-        if present.len() <= FEW_CATEGORIES {
+        let all = (0..levels as u8).chain([MISSING]);
+        let mut present: Vec<u8> = all.filter(|&bin| count(bin) > 0).collect();
+        if present.len() <= self.search.few_categories {
             for bin in present {
                 self.consider(feature, bins[usize::from(bin)], l2, || Test::among(&[bin]));
             }

@@ -42,23 +42,36 @@ const NARROW_COUNT_BITS: u32 = 16;
 /// The most rows in a narrow sum.
 pub(crate) const NARROW_ROWS: usize = (1 << NARROW_COUNT_BITS) - 1;
 
+/// Every row's derivatives, for one tree.
+pub(crate) enum Derivatives {
+    /// Only g, where each row counts once and its h is 1.
+    Narrow(Vec<i32>),
+    Wide(Vec<Sums>),
+}
+
 /// The fixed point of one tree's [`Sums`].
 #[derive(Clone, Copy)]
 pub(crate) struct Units {
     count_bits: u32,
     /// The largest |g|. Gradients are in this unit, so that the targets' scale does not matter.
     pub gradient: f64,
-    /// For classes, h over |g|(1 − |g|). Otherwise h is 1.
-    pub class_factor: Option<f64>,
-    /// The finest at which all the rows' h cannot overflow.
+    /// As fine as can be, without the sum of all the rows' h overflowing.
     per_hessian: f64,
 }
 
 impl Units {
-    pub(crate) fn new(rows: usize, gradient: f64, class_factor: Option<f64>) -> Self {
+    /// For [`Derivatives::Narrow`].
+    pub(crate) fn narrow(rows: usize, gradient: f64) -> Self {
         let count_bits = usize::BITS - rows.leading_zeros();
         let per_hessian = (1_u64 << (63 - 2 * count_bits)) as f64;
-        Self { count_bits, gradient: gradient.max(f64::MIN_POSITIVE), class_factor, per_hessian }
+        Self { count_bits, gradient: gradient.max(f64::MIN_POSITIVE), per_hessian }
+    }
+
+    /// For rows whose hessians add up to no more than `hessian`.
+    pub(crate) fn wide(rows: usize, gradient: f64, hessian: f64) -> Self {
+        let narrow = Self::narrow(rows, gradient);
+        let per_hessian = (1_u64 << (62 - narrow.count_bits)) as f64 / hessian.max(1e-100);
+        Self { per_hessian, ..narrow }
     }
 
     /// g in fixed point. Adding 1.5 × 2⁵² rounds it into the low bits, which vectorises as a cast would not.
@@ -67,17 +80,16 @@ impl Units {
         (g / self.gradient * PER_GRADIENT + 6_755_399_441_055_744.0).to_bits() as i32
     }
 
-    /// A row of classes. Its h = p(1 − p) needs no memory of its own, since |g| is p or 1 − p.
+    /// One row, which counts as so many `copies`.
     #[inline(always)]
-    pub(crate) fn wide(&self, gradient: i32) -> Sums {
-        let size = f64::from(gradient).abs() * (self.gradient / PER_GRADIENT);
-        let h = self.class_factor.unwrap_or(0.0) * size * (1.0 - size);
-        Sums([gradient.into(), ((h * self.per_hessian + 0.5) as i64).max(1) << self.count_bits | 1])
+    pub(crate) fn row(&self, g: f64, h: f64, copies: usize) -> Sums {
+        let h = ((h * self.per_hessian + 0.5) as i64).max(1);
+        Sums([self.fixed(g).into(), h << self.count_bits | copies as i64])
     }
 
     /// A row whose h is 1, in half the room: g above the count.
     #[inline(always)]
-    pub(crate) fn narrow(gradient: i32) -> i64 {
+    pub(crate) fn packed(gradient: i32) -> i64 {
         i64::from(gradient) << NARROW_COUNT_BITS | 1
     }
 

@@ -18,11 +18,9 @@ pub enum Error {
     /// A feature is NaN or infinite.
     #[error("the feature in row {}, column {} is {value}; fill it in or leave the row out", row + 1, column + 1)]
     NonFiniteFeature { row: usize, column: usize, value: f64 },
-    /// A feature is so unlike those of training that single precision could not carry it.
-    #[error(
-        "{name:?} is {value:e}, over 1e12 standard deviations from the training rows; correct it, or mark it as missing"
-    )]
-    WildFeature { name: String, value: f64 },
+    /// A row holds a value that this model or method cannot take.
+    #[error("in row {}, {cause}", row + 1)]
+    Row { row: usize, cause: String },
     /// A target is NaN or infinite, or so large that sums of squares would be.
     #[error("the target in row {} is {value:?}, but must be a number within ±1e140; rescale it or leave the row out", row + 1)]
     NonFiniteTarget { row: usize, value: f64 },

@@ -1,5 +1,7 @@
-use crate::{Error, Result, Targets};
 use serde::{Deserialize, Serialize};
+
+use crate::sample::Sample;
+use crate::{Error, Result, Targets};
 
 /// What it costs to give the score p where the target is y. For regression r = y − p.
 ///
@@ -23,6 +25,8 @@ pub enum Loss {
     Logistic,
     /// Softmax cross-entropy, with a score for each class.
     Multinomial,
+    /// eᵖ − yp + y ln y − y, half the deviance of a count whose mean is eᵖ.
+    Poisson,
 }
 
 impl Loss {
@@ -33,7 +37,7 @@ impl Loss {
     pub fn for_targets(chosen: Option<Self>, targets: &Targets) -> Result<Self> {
         let (usual, suitable) = match *targets {
             Targets::Values(_) => {
-                (Self::Squared, "squared, absolute, Huber or quantile for numbers")
+                (Self::Squared, "squared, absolute, Huber, quantile or Poisson for numbers")
             }
             Targets::Classes { count: 2, .. } => {
                 (Self::Logistic, "logistic or multinomial for classes")
@@ -49,9 +53,21 @@ impl Loss {
             Self::AdaptiveHuber(q) | Self::Quantile(q) => {
                 Error::require(q > 0.0 && q < 1.0, "the quantile", q, "between 0 and 1")?
             }
+            Self::Poisson => require_counts(targets)?,
             _ => {}
         }
         Ok(loss)
+    }
+
+    /// Fails at the first row whose offset is past ±80: that was hardly meant as a logarithm.
+    pub fn require_offsets(offsets: &[f64]) -> Result<()> {
+        let is_wild = |offset: &f64| !(-80.0..=80.0).contains(offset);
+        let Some(row) = offsets.iter().position(is_wild) else { return Ok(()) };
+        let cause = format!(
+            "the offset is {:?}, but must be within ±80; give the logarithm of the exposure",
+            offsets[row]
+        );
+        Err(Error::Row { row, cause })
     }
 
     /// Its name in lower case.
@@ -63,6 +79,7 @@ impl Loss {
             Self::Quantile(_) => "quantile",
             Self::Logistic => "logistic",
             Self::Multinomial => "multinomial",
+            Self::Poisson => "poisson",
         }
     }
 
@@ -84,13 +101,20 @@ impl Loss {
     /// This loss with any adaptive δ fixed from `residuals`. Zero residuals are left out of the
     /// quantile if they would make δ zero, which would hide all the others.
     pub fn resolved(self, residuals: impl Iterator<Item = f64>) -> Self {
+        self.resolved_weighted(residuals, None)
+    }
+
+    /// [`Loss::resolved`], where each residual may have a weight.
+    pub fn resolved_weighted(
+        self,
+        residuals: impl Iterator<Item = f64>,
+        weights: Option<&[f64]>,
+    ) -> Self {
         let Self::AdaptiveHuber(q) = self else { return self };
         let mut sizes: Vec<f64> = residuals.map(f64::abs).collect();
-        let mut delta = quantile(&mut sizes, q);
-        if delta == 0.0 {
-            sizes.retain(|&size| size > 0.0);
-            delta = quantile(&mut sizes, 0.5);
-        }
+        let mut sample = Sample { values: &mut sizes, weights };
+        let delta = sample.quantile(q);
+        let delta = if delta > 0.0 { delta } else { sample.median_of_positive() };
         Self::Huber(delta.max(f64::MIN_POSITIVE))
     }
 
@@ -119,6 +143,11 @@ impl Loss {
             Self::Logistic => {
                 let (factor, rest, gradient) = logistic(y, p);
                 (libm::log(factor) + rest, gradient)
+            }
+            Self::Poisson => {
+                let mean = libm::exp(p);
+                let log_ratio = if y > 0.0 { libm::log(y) - p } else { 0.0 };
+                (y * log_ratio + (mean - y), mean - y)
             }
             Self::Multinomial => {
                 let score = scores[y as usize];
@@ -173,26 +202,28 @@ impl Loss {
             Self::Squared | Self::AdaptiveHuber(_) => 1.0,
             Self::Huber(delta) => f64::from((y - p[0]).abs() <= delta),
             Self::Absolute | Self::Quantile(_) => 0.0,
+            Self::Poisson => p[0],
             Self::Logistic => p[1] * (1.0 - p[1]),
             Self::Multinomial if k == l => p[k] * (1.0 - p[k]),
             Self::Multinomial => -p[k] * p[l],
         }
     }
 
-    /// A bound on the hessian's eigenvalues; `None` for a loss with a corner.
+    /// A bound on the hessian's eigenvalues; `None` for a loss with a corner, and infinite for Poisson's.
     pub fn largest_hessian(&self) -> Option<f64> {
         match self {
             Self::Squared | Self::Huber(_) | Self::AdaptiveHuber(_) => Some(1.0),
             Self::Absolute | Self::Quantile(_) => None,
             Self::Logistic => Some(0.25),
             Self::Multinomial => Some(0.5),
+            Self::Poisson => Some(f64::INFINITY),
         }
     }
 
     /// Whether the hessian is positive everywhere, so that Newton's step exists.
     pub fn has_positive_hessian(&self) -> bool {
         match self {
-            Self::Squared | Self::Logistic | Self::Multinomial => true,
+            Self::Squared | Self::Logistic | Self::Multinomial | Self::Poisson => true,
             Self::Absolute | Self::Huber(_) | Self::AdaptiveHuber(_) | Self::Quantile(_) => false,
         }
     }
@@ -200,42 +231,45 @@ impl Loss {
     /// Turns the scores at the start of `row` into its prediction: the value, or a probability
     /// for each class.
     pub fn link(&self, row: &mut [f64]) {
-        if *self == Self::Logistic {
-            (row[0], row[1]) = (0.0, row[0]);
+        match self {
+            Self::Logistic => (row[0], row[1]) = (0.0, row[0]),
+            Self::Poisson => row[0] = libm::exp(row[0]),
+            _ => {}
         }
         if self.is_for_classes() {
             softmax(row);
         }
     }
 
-    /// The constant scores of least loss for these `rows` of any `targets`.
-    pub fn best_scores(&self, targets: &Targets, rows: &[usize]) -> Vec<f64> {
-        let mut seen: Vec<f64> = rows.iter().map(|&row| targets.value(row)).collect();
-        if !self.is_for_classes() {
-            return vec![self.best_constant(&mut seen)];
-        }
-        let mut counts = vec![0.0_f64; targets.outputs()];
-        seen.iter().for_each(|&class| counts[class as usize] += 1.0);
-        // A class without rows would have a score of −∞.
-        let logs: Vec<f64> = counts.iter().map(|count| libm::log(count.max(1e-3))).collect();
-        if *self == Self::Logistic { vec![logs[1] - logs[0]] } else { logs }
-    }
-
-    /// The constant of least loss for these regression `targets`, which it reorders.
+    /// The constant prediction of least loss for these regression `targets`, which it reorders.
     pub fn best_constant(&self, targets: &mut [f64]) -> f64 {
-        match self.resolved_about_median(targets) {
-            Self::Absolute => quantile(targets, 0.5),
-            Self::Quantile(q) => quantile(targets, q),
-            Self::Huber(delta) => huber_centre(targets, delta),
-            _ => targets.iter().sum::<f64>() / targets.len() as f64,
-        }
+        self.best_weighted_constant(targets, None)
     }
 
-    fn resolved_about_median(self, targets: &mut [f64]) -> Self {
-        let Self::AdaptiveHuber(_) = self else { return self };
-        let median = quantile(targets, 0.5);
-        self.resolved(targets.iter().map(|y| y - median))
+    /// [`Loss::best_constant`], where each target may have a weight.
+    pub fn best_weighted_constant(&self, targets: &mut [f64], weights: Option<&[f64]>) -> f64 {
+        let mut sample = Sample { values: targets, weights };
+        match *self {
+            Self::Absolute => sample.quantile(0.5),
+            Self::Quantile(q) => sample.quantile(q),
+            Self::Huber(delta) => sample.huber_centre(delta),
+            Self::AdaptiveHuber(_) => {
+                let median = sample.quantile(0.5);
+                let fixed = self.resolved_weighted(targets.iter().map(|y| y - median), weights);
+                fixed.best_weighted_constant(targets, weights)
+            }
+            _ => sample.mean(),
+        }
     }
+}
+
+fn require_counts(targets: &Targets) -> Result<()> {
+    let values = || (0..targets.rows()).map(|row| targets.value(row));
+    let expected = "a count, from 0 to 1e15, for Poisson loss";
+    if let Some((row, y)) = values().enumerate().find(|(_, y)| !(0.0..=1e15).contains(y)) {
+        return Err(Error::setting("a target", format_args!("{y:?} in row {}", row + 1), expected));
+    }
+    Error::require(values().any(|y| y > 0.0), "every target", 0, "above 0 in some row")
 }
 
 /// The logistic loss as ln(factor) + rest, so that neither overflows, and its gradient.
@@ -253,35 +287,4 @@ fn softmax(scores: &mut [f64]) -> f64 {
     let total: f64 = scores.iter().sum();
     scores.iter_mut().for_each(|score| *score /= total);
     highest + libm::log(total)
-}
-
-/// A minimiser of the quantile loss: the midpoint where there are many. 0 for no values.
-fn quantile(values: &mut [f64], q: f64) -> f64 {
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    let rank = q * values.len() as f64;
-    let (lower, &mut upper, _) =
-        values.select_nth_unstable_by((rank as usize).min(last), f64::total_cmp);
-    match lower.iter().copied().max_by(f64::total_cmp) {
-        Some(below) if rank.fract() == 0.0 => below.midpoint(upper),
-        _ => upper,
-    }
-}
-
-/// The root of Σ clip(y − c, ±δ), by reweighted means from the median. Its first step from there is
-/// close to Friedman's approximation, and each lowers the loss.
-fn huber_centre(targets: &mut [f64], delta: f64) -> f64 {
-    let mut centre = quantile(targets, 0.5);
-    for _ in 0..100 {
-        let mut pull = 0.0;
-        let mut weight = 0.0;
-        for residual in targets.iter().map(|y| y - centre) {
-            pull += residual.clamp(-delta, delta);
-            weight += (delta / residual.abs()).min(1.0);
-        }
-        if pull.abs() <= 1e-9 * delta * weight {
-            break;
-        }
-        centre += pull / weight;
-    }
-    centre
 }

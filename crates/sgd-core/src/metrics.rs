@@ -1,8 +1,12 @@
 //! Scores of what [`Predict::predict`](crate::Predict::predict) returns.
 
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayView1};
 
 use crate::{Error, Result};
+
+mod ranking;
+
+pub use ranking::Ranking;
 
 /// Each row's most probable class; the first of them in a tie.
 pub fn classes(probabilities: &ArrayRef2<f64>) -> Array1<u32> {
@@ -16,18 +20,14 @@ pub fn classes(probabilities: &ArrayRef2<f64>) -> Array1<u32> {
 /// The share of rows, from 0 to 1, whose most probable class is their label.
 pub fn accuracy(probabilities: &ArrayRef2<f64>, labels: &ArrayRef1<u32>) -> Result<f64> {
     require_rows(probabilities, labels.len())?;
-    let right = classes(probabilities).iter().zip(labels).filter(|(a, b)| a == b).count();
-    Ok(right as f64 / labels.len() as f64)
+    Ok(Weighted(None).accuracy(&classes(probabilities), labels))
 }
 
 /// The mean of −ln(the label's probability). Probabilities count as at least 10⁻¹⁵, as does that
 /// of a label that has no column.
 pub fn log_loss(probabilities: &ArrayRef2<f64>, labels: &ArrayRef1<u32>) -> Result<f64> {
     require_rows(probabilities, labels.len())?;
-    let of_labels = labels
-        .indexed_iter()
-        .map(|(row, &label)| probabilities.get((row, label as usize)).map_or(0.0, |p| *p));
-    Ok(of_labels.map(|p| -libm::log(p.max(1e-15))).sum::<f64>() / labels.len() as f64)
+    Ok(Weighted(None).log_loss(probabilities, labels))
 }
 
 /// Counts with a row per label and a column per predicted class. Labels without a column are left out.
@@ -42,30 +42,82 @@ pub fn confusion(probabilities: &ArrayRef2<f64>, labels: &ArrayRef1<u32>) -> Res
 
 /// The root of the mean squared error.
 pub fn rmse(predicted: &ArrayRef2<f64>, values: &ArrayRef1<f64>) -> Result<f64> {
-    mean_error(predicted, values, |error| error * error).map(f64::sqrt)
+    Ok(Weighted(None)
+        .mean_cost(one_column(predicted, values)?, values, |error| error * error)
+        .sqrt())
 }
 
 /// The mean absolute error.
 pub fn mae(predicted: &ArrayRef2<f64>, values: &ArrayRef1<f64>) -> Result<f64> {
-    mean_error(predicted, values, f64::abs)
+    Ok(Weighted(None).mean_cost(one_column(predicted, values)?, values, f64::abs))
 }
 
 /// 1 − SSE/SST: 1 for a perfect fit, and 0 for one as good as the values' mean. NaN if the values
 /// do not vary.
 pub fn r2(predicted: &ArrayRef2<f64>, values: &ArrayRef1<f64>) -> Result<f64> {
-    let unexplained = mean_error(predicted, values, |error| error * error)?;
-    let total = values.var(0.0);
-    Ok(if total > 0.0 { 1.0 - unexplained / total } else { f64::NAN })
+    Ok(Weighted(None).r2(one_column(predicted, values)?, values))
 }
 
-fn mean_error(
-    predicted: &ArrayRef2<f64>,
+/// Scores of rows that may have weights. It takes the sizes of its arguments on trust.
+#[derive(Clone, Copy, Debug)]
+pub struct Weighted<'a>(pub Option<&'a [f64]>);
+
+impl Weighted<'_> {
+    /// A row's weight.
+    pub fn of(self, row: usize) -> f64 {
+        self.0.map_or(1.0, |weights| weights[row])
+    }
+
+    /// The mean of a value for each row.
+    pub fn mean(self, values: impl Iterator<Item = f64>) -> f64 {
+        let mut total = 0.0;
+        let mut weight = 0.0;
+        for (row, value) in values.enumerate() {
+            total += self.of(row) * value;
+            weight += self.of(row);
+        }
+        total / weight
+    }
+
+    /// As [`accuracy`], from the predicted `classes`.
+    pub fn accuracy(self, classes: &ArrayRef1<u32>, labels: &ArrayRef1<u32>) -> f64 {
+        self.mean(classes.iter().zip(labels).map(|(class, label)| f64::from(class == label)))
+    }
+
+    /// As [`log_loss`].
+    pub fn log_loss(self, probabilities: &ArrayRef2<f64>, labels: &ArrayRef1<u32>) -> f64 {
+        let of_label = |(row, &label): (usize, &u32)| probabilities.get((row, label as usize));
+        let of_labels = labels.indexed_iter().map(of_label);
+        self.mean(of_labels.map(|p| -libm::log(p.map_or(0.0, |p| *p).max(1e-15))))
+    }
+
+    /// The mean `cost` of the errors.
+    pub fn mean_cost(
+        self,
+        predicted: ArrayView1<f64>,
+        values: &ArrayRef1<f64>,
+        cost: fn(f64) -> f64,
+    ) -> f64 {
+        self.mean(predicted.iter().zip(values).map(|(p, y)| cost(y - p)))
+    }
+
+    /// As [`r2`].
+    pub fn r2(self, predicted: ArrayView1<f64>, values: &ArrayRef1<f64>) -> f64 {
+        // About the first value, the mean of a constant is exact.
+        let mean = values[0] + self.mean(values.iter().map(|y| y - values[0]));
+        let total = self.mean(values.iter().map(|y| (y - mean) * (y - mean)));
+        let unexplained = self.mean_cost(predicted, values, |error| error * error);
+        if total > 0.0 { 1.0 - unexplained / total } else { f64::NAN }
+    }
+}
+
+fn one_column<'a>(
+    predicted: &'a ArrayRef2<f64>,
     values: &ArrayRef1<f64>,
-    cost: fn(f64) -> f64,
-) -> Result<f64> {
+) -> Result<ArrayView1<'a, f64>> {
     require_rows(predicted, values.len())?;
     Error::require_size("column of predictions", 1, predicted.ncols())?;
-    Ok(predicted.iter().zip(values).map(|(p, y)| cost(y - p)).sum::<f64>() / values.len() as f64)
+    Ok(predicted.column(0))
 }
 
 fn require_rows(predicted: &ArrayRef2<f64>, targets: usize) -> Result<()> {

@@ -2,7 +2,7 @@ use std::ops::ControlFlow;
 
 use ndarray::Array2;
 
-use crate::{Examples, Features, Parts, Persist, Result, StopReason, Targets};
+use crate::{Error, Examples, Features, Parts, Persist, Result, StopReason, Targets};
 
 /// Watches a fit, and may stop it after any round.
 pub type Observer<'a> = &'a mut dyn FnMut(&Progress) -> ControlFlow<()>;
@@ -21,7 +21,9 @@ pub trait Fit {
     /// Fits a model to the training rows of `examples`, whose split stands in for the settings'.
     /// A family that stops early judges itself on the held-out rows.
     fn fit_examples(&self, examples: &Examples, observer: Observer) -> Result<Self::Model> {
-        examples.with_training_rows(|x, y| self.fit_observed(x, y, observer))
+        let expected = "left out, since this method does not take them";
+        Error::require(examples.are_plain(), "the weight or offset", "given", expected)?;
+        examples.with_training_rows(|rows| self.fit_observed(rows.x(), rows.y(), observer))
     }
 
     /// Fits a model.

@@ -79,6 +79,19 @@ impl Rule {
         }
     }
 
+    /// The rule of this [name](Rule::name), in any letter case.
+    pub fn named(name: &str) -> Result<Self> {
+        let rule = Self::ALL.iter().find(|rule| name.eq_ignore_ascii_case(rule.name()));
+        let names = || Vec::from_iter(Self::ALL.iter().map(Self::name)).join(", ");
+        rule.copied().ok_or_else(|| {
+            Error::setting(
+                "the optimizer",
+                format_args!("{name:?}"),
+                format_args!("one of {}", names()),
+            )
+        })
+    }
+
     /// λ, by which the weights shrink.
     pub fn weight_decay(&self) -> f64 {
         self.weight_decay

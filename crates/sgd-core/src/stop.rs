@@ -17,7 +17,7 @@ pub enum StopReason {
     Stalled,
     /// The objective rises where its gradient says that it falls.
     WrongGradient,
-    /// The classes can be separated perfectly, so no finite coefficients are best.
+    /// Some rows' targets can be told for certain, so no finite coefficients are best.
     Separable,
     /// The validation loss stopped falling, and the model of the best round was kept.
     EarlyStopping,
@@ -40,7 +40,7 @@ impl fmt::Display for StopReason {
                 "the objective rises where its gradient says it falls; check the gradient's sign"
             }
             Self::Separable => {
-                "the classes are perfectly separable, so the coefficients grow without end; an L2 \
+                "some or all rows are perfectly separable, so the coefficients grow without end; an L2 \
                  penalty fixes them"
             }
             Self::EarlyStopping => "the validation loss no longer fell",

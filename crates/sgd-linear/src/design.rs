@@ -1,7 +1,7 @@
 //! The design matrix, whose rows are made from the features as they are needed.
 
 use serde::{Deserialize, Serialize};
-use sgd_core::{Error, Features, Result};
+use sgd_core::{Error, Examples, Features, Result};
 
 use crate::extended::Extended;
 use crate::vector::{Rows, in_segments, vectorized};
@@ -38,6 +38,8 @@ impl Term {
 /// The terms of some features: any intercept, the features, then their higher powers.
 pub(crate) struct Design<'a> {
     pub x: Features<'a>,
+    pub weights: Option<&'a [f64]>,
+    pub total_weight: f64,
     pub terms: Vec<Term>,
     pub intercept: bool,
     /// Each term's mean if there is an intercept to absorb it, and otherwise 0.
@@ -52,7 +54,8 @@ pub(crate) fn require_term_count(count: usize) -> Result<()> {
 }
 
 impl<'a> Design<'a> {
-    pub(crate) fn new(x: Features<'a>, degree: u32, intercept: bool) -> Result<Self> {
+    pub(crate) fn new(examples: &Examples<'a>, degree: u32, intercept: bool) -> Result<Self> {
+        let x = examples.x();
         // The powers of a 0/1 column would only repeat it.
         let raised = if degree > 1 { not_indicators(&x) } else { Vec::new() };
         let count = usize::from(intercept) + x.columns() + raised.len() * (degree as usize - 1);
@@ -62,10 +65,40 @@ impl<'a> Design<'a> {
             .flat_map(|power| raised.iter().map(move |&column| Term::Power { column, power }));
         let terms =
             intercept.then_some(Term::Intercept).into_iter().chain(linear).chain(higher).collect();
-        let mut design =
-            Self { x, terms, intercept, centres: vec![0.0; count], spreads: Vec::new() };
+        let mut design = Self {
+            x,
+            weights: examples.weights(),
+            total_weight: examples.total_weight(&examples.split().train),
+            terms,
+            intercept,
+            centres: vec![0.0; count],
+            spreads: Vec::new(),
+        };
         design.measure()?;
         Ok(design)
+    }
+
+    #[inline(always)]
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    /// Whether each row stands for a whole number of observations. Other weights are precisions.
+    pub(crate) fn has_frequencies(&self) -> bool {
+        self.weights.unwrap_or_default().iter().all(|weight| weight.fract() == 0.0)
+    }
+
+    pub(crate) fn observations(&self) -> usize {
+        if self.has_frequencies() { self.total_weight as usize } else { self.x.rows() }
+    }
+
+    /// The terms whose variance the others inflate a millionfold, from the roots of the diagonal of
+    /// (XᵀWX)⁻¹ and the `total` of W.
+    pub(crate) fn collinear_terms(&self, unit_errors: &[f64], total: f64) -> Vec<usize> {
+        let inflation = |term: usize| (unit_errors[term] * self.spreads[term]).powi(2) * total;
+        (usize::from(self.intercept)..self.terms.len())
+            .filter(|&term| inflation(term) > 1e6)
+            .collect()
     }
 
     /// Writes the values of `row`'s terms.
@@ -94,10 +127,11 @@ impl<'a> Design<'a> {
         let mut squares = values.clone();
         vectorized!(for row in rows {
             self.fill(row, &mut values);
+            let weight = self.weight(row);
             let distances = values.iter().zip(origin).map(|(value, origin)| value - origin);
             for ((sum, square), distance) in sums.iter_mut().zip(&mut squares).zip(distances) {
-                *sum += distance;
-                *square += distance * distance;
+                *sum += weight * distance;
+                *square += weight * distance * distance;
             }
         });
         [sums, squares]
@@ -114,8 +148,9 @@ impl<'a> Design<'a> {
         }
         let parts = in_segments(rows, 4096, |segment| self.sums_about(&origin, segment));
         for (j, term) in self.terms.iter().enumerate() {
-            let mean = parts.iter().map(|[sums, _]| sums[j]).sum::<f64>() / rows as f64;
-            let square = parts.iter().map(|[_, squares]| squares[j]).sum::<f64>() / rows as f64;
+            let mean = parts.iter().map(|[sums, _]| sums[j]).sum::<f64>() / self.total_weight;
+            let square =
+                parts.iter().map(|[_, squares]| squares[j]).sum::<f64>() / self.total_weight;
             if let Term::Power { column, power } = *term
                 && !square.is_finite()
             {

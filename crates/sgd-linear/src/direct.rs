@@ -18,9 +18,9 @@ const BLOCK_ROWS: usize = 8 * LANES;
 pub(crate) struct Solution {
     pub coefficients: Vec<f64>,
     pub factor: Factor,
-    /// Σ(y − ŷ)².
+    /// Σw(y − ŷ)².
     pub sse: f64,
-    /// Σ(ŷ − centre)².
+    /// Σw(ŷ − centre)².
     pub ssr: f64,
 }
 
@@ -56,26 +56,26 @@ pub(crate) fn solve(design: &Design, y: ArrayView1<f64>, centre: f64, l2: f64) -
 /// What ridge adds to the diagonal of XᵀX.
 fn penalties(design: &Design, l2: f64) -> Vec<f64> {
     let penalty = |(&term, spread): (&Term, &f64)| {
-        if term == Term::Intercept { 0.0 } else { l2 * design.x.rows() as f64 * spread * spread }
+        if term == Term::Intercept { 0.0 } else { l2 * design.total_weight * spread * spread }
     };
     design.terms.iter().zip(&design.spreads).map(penalty).collect()
 }
 
 /// Ridge is least squares with one more row for each term.
 fn factor(design: &Design, penalties: &[f64], l2: f64) -> Factor {
-    let mut triangle = Triangle::of(design, 1);
+    let mut triangle = Triangle::of(design, 1, design.weights);
     if l2 > 0.0 {
         triangle.absorb(penalties.len(), &|j, row| {
             row.fill(0.0);
             row[j] = penalties[j].sqrt();
         });
     }
-    triangle.pivoted()
+    triangle.factor()
 }
 
 /// Sums over some rows, for one β.
 struct Pass {
-    /// Xᵀ(y − Xβ).
+    /// XᵀW(y − Xβ).
     products: Vec<Extended>,
     sse: f64,
     ssr: f64,
@@ -177,11 +177,13 @@ impl Pass {
         for first in rows.clone().step_by(BLOCK_ROWS) {
             let block = first..rows.end.min(first + BLOCK_ROWS);
             load(x, block.clone(), &mut values, &mut columns);
-            let residuals = residuals(y, block.clone(), &columns, beta);
-            for (row, residual) in block.zip(&residuals.high) {
-                let explained = (y[row] - centre) - residual;
-                sse += residual * residual;
-                ssr += explained * explained;
+            let mut residuals = residuals(y, block.clone(), &columns, beta);
+            for (i, row) in block.enumerate() {
+                let residual = residuals.get(i);
+                let explained = (y[row] - centre) - residual.high;
+                sse += x.weight(row) * residual.high * residual.high;
+                ssr += x.weight(row) * explained * explained;
+                residuals.set(i, residual.times(x.weight(row).into()));
             }
             for (column, sum) in columns.iter().zip(&mut sums) {
                 add_dot(sum, column, &residuals);

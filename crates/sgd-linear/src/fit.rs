@@ -2,14 +2,17 @@
 
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 use sgd_core::{
-    Error, Examples, Features, Fit, History, Loss, Observer, Predict, Result, StopReason, Targets,
-    metrics,
+    Error, Examples, Features, Fit, History, Loss, Observer, Result, StopReason, Targets,
 };
 
 use crate::design::Design;
+use crate::inference::{Sample, freedom};
 use crate::objective::{Penalized, Standardized};
-use crate::qr::Triangle;
-use crate::{Inference, LeastSquares, Model, Settings, Solver, direct, iterative};
+use crate::qr::{Triangle, unit_errors};
+use crate::{
+    AutoL2, GlmInference, Inference, LeastSquares, Model, Settings, Solver, direct, iterative,
+    penalty, separation,
+};
 
 impl Fit for Settings {
     type Model = Model;
@@ -20,20 +23,20 @@ impl Fit for Settings {
     }
 
     fn fit_examples(&self, examples: &Examples, observer: Observer) -> Result<Model> {
-        examples.with_training_rows(|x, y| {
-            let design = self.design(x, &y)?;
-            match (self.solver, Loss::for_targets(self.loss, &y)?, y) {
-                (None | Some(Solver::Qr), Loss::Squared, Targets::Values(values)) => {
-                    Ok(self.solve_directly(design, values.column(0)))
-                }
-                (Some(Solver::Qr), loss, _) => {
-                    let expected =
-                        format_args!("batch or stochastic descent for {} loss", loss.name());
-                    Err(Error::setting("the solver", "QR", expected))
-                }
-                (_, loss, _) => self.iterate(design, y, loss, observer),
-            }
-        })
+        let mut fit = |l2: f64| {
+            examples.with_training_rows(|rows| self.clone().with_l2(l2).fit_all(rows, observer))
+        };
+        if self.auto_l2 == AutoL2::Always {
+            return fit(penalty::choose(self, examples)?);
+        }
+        let model = fit(self.l2)?;
+        if self.auto_l2 == AutoL2::Never || model.separating.is_empty() {
+            return Ok(model);
+        }
+        match penalty::choose(self, examples) {
+            Ok(l2) => Ok(Model { separating: model.separating, ..fit(l2)? }),
+            Err(_) => Ok(model),
+        }
     }
 }
 
@@ -51,70 +54,104 @@ impl Settings {
         x: impl Into<Features<'x>>,
         y: ArrayView1<f64>,
     ) -> Result<LeastSquares> {
-        let design = self.design(x.into(), &y.into())?;
+        let design = self.design(&Examples::new(x.into(), y)?)?;
         let terms = Standardized::new(&design, &dependent_terms(&design)).to_array();
-        LeastSquares::new(terms, &y - self.centre(y))
+        let centre = if self.intercept { y.mean().unwrap_or(0.0) } else { 0.0 };
+        LeastSquares::new(terms, &y - centre)
     }
 
-    fn design<'x>(&self, x: Features<'x>, y: &Targets) -> Result<Design<'x>> {
-        y.require_fit_for(&x)?;
-        y.require_one_column()?;
+    fn design<'x>(&self, examples: &Examples<'x>) -> Result<Design<'x>> {
+        examples.y().require_fit_for(&examples.x())?;
+        examples.y().require_one_column()?;
         self.validate()?;
-        Design::new(x, self.degree, self.intercept)
+        Design::new(examples, self.degree, self.intercept)
     }
 
-    fn centre(&self, y: ArrayView1<f64>) -> f64 {
-        if self.intercept { y.mean().unwrap_or(0.0) } else { 0.0 }
-    }
-
-    fn solve_directly(&self, design: Design, y: ArrayView1<f64>) -> Model {
-        let centre = self.centre(y);
-        let solution = direct::solve(&design, y, centre, self.l2);
-        let sst = y.fold(0.0, |sum, y| sum + (y - centre) * (y - centre));
-        let mut history = History::new(y.len());
-        history.stop = StopReason::Solved;
-        Model {
-            inference: (self.l2 == 0.0)
-                .then(|| Inference::new(&solution, y.len(), self.intercept, sst)),
-            coefficients: Array1::from(solution.coefficients).insert_axis(Axis(0)),
-            dependent: solution.factor.dependent,
-            features: design.x.columns(),
-            terms: design.terms,
-            loss: Loss::Squared,
-            step_size: None,
-            history,
+    /// To examples that hold nothing out.
+    fn fit_all(&self, examples: &Examples, observer: Observer) -> Result<Model> {
+        let design = self.design(examples)?;
+        match (self.solver, examples.loss(self.loss)?, examples.y()) {
+            (None | Some(Solver::Qr), Loss::Squared, Targets::Values(values)) => {
+                let centre = if self.intercept { examples.mean_targets()[0] } else { 0.0 };
+                Ok(self.solve_directly(&design, values.column(0), centre))
+            }
+            (Some(Solver::Qr), loss, _) => {
+                let expected =
+                    format_args!("descent for {} loss, as in `solver = gd`", loss.name());
+                Err(Error::setting("the solver", "QR", expected))
+            }
+            (_, loss, _) => self.iterate(&design, examples, loss, observer),
         }
     }
 
-    fn iterate(&self, design: Design, y: Targets, loss: Loss, observer: Observer) -> Result<Model> {
+    fn solve_directly(&self, design: &Design, y: ArrayView1<f64>, centre: f64) -> Model {
+        let direct::Solution { coefficients, factor, sse, ssr } =
+            direct::solve(design, y, centre, self.l2);
+        let mut history = History::new(y.len());
+        history.stop = StopReason::Solved;
+        let beta = Array1::from(coefficients.clone()).insert_axis(Axis(0));
+        let mut model = Model::new(design.terms.clone(), beta, Loss::Squared, self.l2, history);
+        model.dependent.clone_from(&factor.dependent);
+        if self.l2 > 0.0 {
+            return model;
+        }
+        let sample = sample(design);
+        let inverse = factor.inverse();
+        let mut errors = unit_errors(&inverse);
+        model.collinear = design.collinear_terms(&errors, design.total_weight);
+        let deviation = (sse / freedom(sample.observations.saturating_sub(factor.rank()))).sqrt();
+        errors.iter_mut().for_each(|error| *error *= deviation);
+        let sst = y.indexed_iter().map(|(row, y)| design.weight(row) * (y - centre).powi(2)).sum();
+        let sums = [sst, ssr, sse];
+        let inference =
+            Inference::new(&coefficients, errors, sums, sample, factor.rank(), self.intercept);
+        model.inference = Some(inference);
+        model.keep_inverse(inverse);
+        model
+    }
+
+    fn iterate(
+        &self,
+        design: &Design,
+        examples: &Examples,
+        loss: Loss,
+        observer: Observer,
+    ) -> Result<Model> {
         // A penalty gives every term that varies a coefficient of its own.
         let dependent =
-            if self.l2 > 0.0 { constant_terms(&design) } else { dependent_terms(&design) };
-        let rows = Standardized::new(&design, &dependent);
-        let mut objective = Penalized { rows: &rows, y, offset: 0.0, loss, l2: self.l2 };
+            if self.l2 > 0.0 { constant_terms(design) } else { dependent_terms(design) };
+        let rows = Standardized::new(design, &dependent);
+        let mut objective = Penalized { rows: &rows, examples, centre: 0.0, loss, l2: self.l2 };
         let run = iterative::fit(self, &mut objective, observer)?;
         let by_score = run.theta.chunks(rows.width());
-        let beta = by_score.flat_map(|theta| rows.in_data_units(theta, objective.offset)).collect();
+        let beta = by_score.flat_map(|theta| rows.in_data_units(theta, objective.centre)).collect();
         let shape = (objective.scores(), rows.width());
-        let mut model = Model {
-            coefficients: Array2::from_shape_vec(shape, beta).expect("a row for each score"),
-            features: design.x.columns(),
-            terms: design.terms.clone(),
-            dependent,
-            loss: objective.loss,
-            inference: None,
-            step_size: Some(run.step_size),
-            history: run.history,
-        };
-        if let Targets::Classes { labels, .. } = y
-            && self.l2 == 0.0
-            && model.history.stop != StopReason::Interrupted
-            && metrics::classes(&model.predict(design.x)?) == labels
-        {
+        let beta = Array2::from_shape_vec(shape, beta).expect("a row for each score");
+        let mut model =
+            Model::new(design.terms.clone(), beta, objective.loss, self.l2, run.history.clone());
+        model.dependent = dependent;
+        model.step_size = Some(run.step_size);
+
+        let is_likelihood = loss.is_for_classes() || loss == Loss::Poisson;
+        if !is_likelihood || self.l2 > 0.0 || run.history.stop == StopReason::Interrupted {
+            return Ok(model);
+        }
+        model.separating = separation::diverging_terms(&objective, &run);
+        if !model.separating.is_empty() {
             model.history.stop = StopReason::Separable;
+        }
+        let has_estimates = model.separating.len() < model.terms.len();
+        if run.history.stop == StopReason::Converged && objective.scores() == 1 && has_estimates {
+            GlmInference::add_to(&mut model, design, examples);
         }
         Ok(model)
     }
+}
+
+fn sample(design: &Design) -> Sample {
+    let precisions = design.weights.filter(|_| !design.has_frequencies()).unwrap_or_default();
+    let log_precision = precisions.iter().fold(0.0, |sum, &weight| sum + libm::log(weight));
+    Sample { observations: design.observations(), log_precision }
 }
 
 fn constant_terms(design: &Design) -> Vec<usize> {
@@ -124,8 +161,8 @@ fn constant_terms(design: &Design) -> Vec<usize> {
 /// A sample of full rank proves that there are none, at little cost.
 fn dependent_terms(design: &Design) -> Vec<usize> {
     let stride = design.x.rows() / (4 * design.terms.len() + 1000);
-    if stride > 1 && Triangle::of(design, stride).pivoted().dependent.is_empty() {
+    if stride > 1 && Triangle::of(design, stride, None).factor().dependent.is_empty() {
         return Vec::new();
     }
-    Triangle::of(design, 1).pivoted().dependent
+    Triangle::of(design, 1, None).factor().dependent
 }

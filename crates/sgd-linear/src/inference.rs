@@ -1,11 +1,10 @@
 use statrs::function::beta::checked_beta_reg;
 
-use crate::direct::Solution;
-
 /// What R's `summary(lm(…))` reports of a least-squares fit.
 ///
 /// The lists follow [`Model::terms`](crate::Model::terms), with NaN for a dependent term or where
 /// there is no degree of freedom. Without an intercept the sums of squares are about 0, as in R.
+/// Whole weights count as so many observations; any others are precisions, as in R.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Inference {
@@ -15,7 +14,7 @@ pub struct Inference {
     pub t_values: Vec<f64>,
     /// The two-sided probability of such a t if the coefficient were 0.
     pub p_values: Vec<f64>,
-    /// Rows less independent terms.
+    /// Observations less independent terms.
     pub degrees_of_freedom: usize,
     /// √(SSE / degrees of freedom).
     pub residual_standard_error: f64,
@@ -29,28 +28,51 @@ pub struct Inference {
     pub r2: f64,
     /// R², with each sum of squares divided by its degrees of freedom.
     pub adjusted_r2: f64,
-    /// The F statistic against the model with no features.
+    /// The F statistic against the model with no features; NaN if this is that model.
     pub f_statistic: f64,
+    /// Its first degrees of freedom: the independent terms but for the intercept.
+    pub f_degrees_of_freedom: usize,
+    /// The probability of such an F if no feature mattered.
+    pub f_p_value: f64,
+    /// −2·ln(likelihood) + 2 × (the independent terms + 1).
+    pub aic: f64,
+    pub(crate) sample: Sample,
+}
+
+/// What the inference needs to know of the rows, beside their sums of squares.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Sample {
+    pub observations: usize,
+    /// Σ ln w, if the weights are precisions.
+    pub log_precision: f64,
 }
 
 impl Inference {
-    pub(crate) fn new(solution: &Solution, rows: usize, intercept: bool, sst: f64) -> Self {
-        let Solution { ref coefficients, ref factor, sse, ssr } = *solution;
-        let deviation = (sse / freedom(rows.saturating_sub(factor.rank()))).sqrt();
-        let errors = (0..coefficients.len()).map(|term| deviation * factor.unit_error(term));
-        let sums = [sst, ssr, sse];
-        Self::from_sums(coefficients, errors.collect(), sums, rows, factor.rank(), intercept)
+    /// The t within which this `level` of its distribution lies, such as 0.95.
+    pub fn critical_value(&self, level: f64) -> f64 {
+        let freedom = freedom(self.degrees_of_freedom);
+        // Positive floats are in the order of their bits, so 64 halvings find the last digit.
+        let mut bits = 0..1e150_f64.to_bits();
+        while bits.end - bits.start > 1 {
+            let middle = bits.start.midpoint(bits.end);
+            let is_inside = two_sided(f64::from_bits(middle), freedom) > 1.0 - level;
+            bits = if is_inside { middle..bits.end } else { bits.start..middle };
+        }
+        if freedom.is_nan() { f64::NAN } else { f64::from_bits(bits.start) }
     }
 
-    pub(crate) fn from_sums(
+    pub(crate) fn new(
         coefficients: &[f64],
         standard_errors: Vec<f64>,
         [sst, ssr, sse]: [f64; 3],
-        rows: usize,
+        sample: Sample,
         rank: usize,
         intercept: bool,
     ) -> Self {
-        let degrees_of_freedom = rows.saturating_sub(rank);
+        let rows = sample.observations as f64;
+        let degrees_of_freedom = sample.observations.saturating_sub(rank);
+        let tested = rank.saturating_sub(usize::from(intercept));
+        let numerator = freedom(tested);
         let freedom = freedom(degrees_of_freedom);
         let variance = sse / freedom;
         let constant = f64::from(intercept);
@@ -67,13 +89,20 @@ impl Inference {
             ssr,
             sse,
             r2,
-            adjusted_r2: 1.0 - (1.0 - r2) * (rows as f64 - constant) / freedom,
-            f_statistic: ssr / (rank as f64 - constant) / variance,
+            adjusted_r2: 1.0 - (1.0 - r2) * (rows - constant) / freedom,
+            f_statistic: ssr / numerator / variance,
+            f_degrees_of_freedom: tested,
+            f_p_value: checked_beta_reg(freedom / 2.0, numerator / 2.0, sse / (ssr + sse))
+                .unwrap_or(f64::NAN),
+            aic: rows * (1.0 + libm::log(std::f64::consts::TAU * sse / rows))
+                - sample.log_precision
+                + 2.0 * (rank + 1) as f64,
+            sample,
         }
     }
 }
 
-fn freedom(degrees: usize) -> f64 {
+pub(crate) fn freedom(degrees: usize) -> f64 {
     if degrees > 0 { degrees as f64 } else { f64::NAN }
 }
 

@@ -16,7 +16,7 @@ const TOLERANCE: f64 = 1e-10;
 /// The number of epochs E at which 4√E is half of them.
 const SHORT_RUN: usize = 64;
 
-/// Sets the offset of `objective`, and any adaptive δ, and then minimises it.
+/// Sets the centre of `objective`, and any adaptive δ, and then minimises it.
 pub(crate) fn fit(
     settings: &Settings,
     objective: &mut Penalized,
@@ -28,7 +28,7 @@ pub(crate) fn fit(
     let spread = centre_targets(objective);
     let start = match objective.loss {
         Loss::AdaptiveHuber(_) => resolve_delta(settings, objective, spread)?,
-        _ => vec![0.0; objective.dimension()],
+        _ => objective.start(),
     };
     let descent = descent(settings, objective, spread);
 
@@ -63,28 +63,32 @@ fn ends_too_high(f: &Penalized, descent: &Descent, start: &[f64], end: &[f64]) -
 }
 
 fn uses_newton(settings: &Settings, objective: &Penalized) -> Result<bool> {
-    let suits = objective.loss.is_for_classes()
+    let suits = (objective.loss.is_for_classes() || objective.loss == Loss::Poisson)
         && objective.dimension() <= newton::MOST_COEFFICIENTS
         && settings.step_size.is_none();
     if settings.solver == Some(Solver::Newton) && !suits {
-        let expected = "a different one: Newton's takes only classes, no step size and at most \
-                        1,024 coefficients";
+        let expected = "a different one: Newton's takes only classes or counts, no step size and \
+                        at most 1,024 coefficients";
         return Err(Error::setting("the solver", "Newton's method", expected));
     }
     Ok(suits && matches!(settings.solver, None | Some(Solver::Newton)))
 }
 
-/// Makes the best constant the offset, if there is an intercept. Returns the targets' spread: their
-/// median distance from it, which outliers cannot inflate.
+/// Makes the best constant the centre, if there is an intercept. Returns the targets' spread: their
+/// median distance from it, which outliers cannot inflate. That of counts is the largest.
 fn centre_targets(objective: &mut Penalized) -> f64 {
     if objective.loss.is_for_classes() {
         return 1.0;
     }
-    let mut values: Vec<f64> = (0..objective.terms()).map(|row| objective.y.value(row)).collect();
-    if objective.rows.design.intercept {
-        objective.offset = objective.loss.best_constant(&mut values);
+    let values = Vec::from_iter((0..objective.terms()).map(|row| objective.target(row)));
+    if objective.loss == Loss::Poisson {
+        return values.into_iter().fold(1.0, f64::max);
     }
-    match Loss::AdaptiveHuber(0.5).resolved(values.iter().map(|y| y - objective.offset)) {
+    if objective.rows.design.intercept {
+        objective.centre = objective.examples.best_scores(objective.loss)[0];
+    }
+    let distances = values.iter().map(|y| y - objective.centre);
+    match Loss::AdaptiveHuber(0.5).resolved_weighted(distances, objective.examples.weights()) {
         Loss::Huber(median) => median,
         _ => unreachable!("an adaptive δ resolves to a fixed one"),
     }
@@ -98,10 +102,11 @@ fn resolve_delta(settings: &Settings, objective: &mut Penalized, spread: f64) ->
     let descent = descent(&defaults, &robust, spread);
     let theta = descend(&robust, &descent, &zeros, &mut |_| ControlFlow::Continue(()))?.theta;
     let mut z = vec![0.0; theta.len()];
-    objective.loss = objective.loss.resolved((0..robust.terms()).map(|row| {
+    let residuals = (0..robust.terms()).map(|row| {
         robust.rows.fill(row, &mut z);
         robust.target(row) - dot(&z, &theta)
-    }));
+    });
+    objective.loss = objective.loss.resolved_weighted(residuals, robust.examples.weights());
     Ok(theta)
 }
 
@@ -125,7 +130,12 @@ fn descend(f: &Penalized, descent: &Descent, start: &[f64], observer: Observer) 
     }
     history.stop = outcome.stop;
     let outcome = outcome.or_diverged()?;
-    Ok(Run { theta: outcome.point.to_vec(), history, step_size: outcome.step_size })
+    Ok(Run {
+        theta: outcome.point.to_vec(),
+        history,
+        step_size: outcome.step_size,
+        next_step: None,
+    })
 }
 
 /// Steps that are stable and quick. `spread` is the targets' scale.
@@ -136,16 +146,22 @@ fn descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
     }
 }
 
-/// 1/L, for rows z with this ‖z‖². A loss's corner is treated as rounded over the spread.
+/// 1/L, for rows z with this ‖z‖². A loss's corner is treated as rounded over the spread, and no
+/// predicted count as above it.
 fn stable_step(loss: Loss, l2: f64, spread: f64, square_length: f64) -> f64 {
-    let hessian = loss.largest_hessian().unwrap_or(1.0 / spread);
+    let hessian = match loss {
+        Loss::Poisson => spread,
+        _ => loss.largest_hessian().unwrap_or(1.0 / spread),
+    };
     // A constant target has no spread, and L overflows.
     (1.0 / (hessian * square_length + l2)).max(f64::MIN_POSITIVE)
 }
 
 fn stochastic_descent(settings: &Settings, objective: &Penalized, spread: f64) -> Descent {
     // At 1/max‖z‖² no step overshoots its own row, and the average removes the noise.
-    let stable = || stable_step(objective.loss, settings.l2, spread, objective.rows.longest_row());
+    let heaviest = (0..objective.terms()).map(|row| objective.weight(row)).fold(1.0, f64::max);
+    let longest = || heaviest * objective.rows.longest_row();
+    let stable = || stable_step(objective.loss, settings.l2, spread, longest());
     let alpha = settings.step_size.unwrap_or_else(stable);
     let sampling = Sampling::Shuffled(settings.batch_size);
     let epochs = settings.epochs.unwrap_or((2_000_000 / objective.terms()).clamp(10, 5000));

@@ -1,8 +1,9 @@
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
-use sgd_core::{Error, Features, History, Loss, Predict, Result};
+use sgd_core::{Error, Examples, Features, History, Loss, Predict, Result};
 
-use crate::{Inference, Term};
+use crate::influence::RowFit;
+use crate::{GlmInference, Inference, Term};
 
 /// A fitted linear model.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,13 +12,75 @@ pub struct Model {
     pub(crate) terms: Vec<Term>,
     pub(crate) coefficients: Array2<f64>,
     pub(crate) dependent: Vec<usize>,
+    pub(crate) collinear: Vec<usize>,
+    pub(crate) separating: Vec<usize>,
     pub(crate) loss: Loss,
+    pub(crate) l2: f64,
     pub(crate) inference: Option<Inference>,
+    /// U, with UUᵀ = (XᵀWX)⁻¹.
+    pub(crate) inverse: Option<Array2<f64>>,
+    pub(crate) glm: Option<GlmInference>,
     pub(crate) step_size: Option<f64>,
     pub(crate) history: History,
 }
 
+/// Turns rows of features into terms and scores, in room that it keeps.
+pub(crate) struct Scorer<'a> {
+    model: &'a Model,
+    features: Vec<f64>,
+    terms: Array1<f64>,
+}
+
+impl Scorer<'_> {
+    fn terms(&mut self, x: &Features, row: usize) -> &Array1<f64> {
+        x.copy_row(row, &mut self.features);
+        for (value, term) in self.terms.iter_mut().zip(&self.model.terms) {
+            *value = term.of(&self.features).rounded();
+        }
+        &self.terms
+    }
+
+    pub(crate) fn score(&mut self, x: &Features, row: usize, scores: &mut [f64]) {
+        let coefficients = self.model.coefficients.rows();
+        let terms = self.terms(x, row);
+        scores.iter_mut().zip(coefficients).for_each(|(score, beta)| *score = beta.dot(terms));
+    }
+
+    pub(crate) fn fit(&mut self, examples: &Examples, row: usize) -> RowFit {
+        let mut score = [0.0];
+        self.score(&examples.x(), row, &mut score);
+        RowFit::new(self.model.loss, examples.y().value(row), score[0] + examples.offset(row))
+    }
+}
+
 impl Model {
+    pub(crate) fn new(
+        terms: Vec<Term>,
+        coefficients: Array2<f64>,
+        loss: Loss,
+        l2: f64,
+        history: History,
+    ) -> Self {
+        Self {
+            features: terms
+                .iter()
+                .filter(|term| matches!(term, Term::Power { power: 1, .. }))
+                .count(),
+            terms,
+            coefficients,
+            dependent: Vec::new(),
+            collinear: Vec::new(),
+            separating: Vec::new(),
+            loss,
+            l2,
+            inference: None,
+            inverse: None,
+            glm: None,
+            step_size: None,
+            history,
+        }
+    }
+
     /// What the coefficients multiply: any intercept, the features, then their higher powers.
     pub fn terms(&self) -> &[Term] {
         &self.terms
@@ -29,9 +92,30 @@ impl Model {
         self.coefficients.view()
     }
 
-    /// The terms that are combinations of the others in the training data. Their coefficients are 0.
+    /// The terms that are combinations of earlier ones in the training data. Their coefficients are 0.
     pub fn dependent_terms(&self) -> Vec<Term> {
-        self.dependent.iter().map(|&term| self.terms[term]).collect()
+        self.terms_at(&self.dependent)
+    }
+
+    /// The terms that the others all but determine, so that their coefficients mean little. Only a
+    /// fit with standard errors looks for them.
+    pub fn collinear_terms(&self) -> Vec<Term> {
+        self.terms_at(&self.collinear)
+    }
+
+    /// The terms that tell some rows' targets for certain, so that without a penalty their
+    /// coefficients grow without end. If the classes are wholly separable, these are all the terms.
+    pub fn separating_terms(&self) -> Vec<Term> {
+        self.terms_at(&self.separating)
+    }
+
+    fn terms_at(&self, places: &[usize]) -> Vec<Term> {
+        places.iter().map(|&place| self.terms[place]).collect()
+    }
+
+    /// The ridge penalty, as it was given or chosen. The oldest model files do not say, and give 0.
+    pub fn l2(&self) -> f64 {
+        self.l2
     }
 
     /// The loss that was minimised, with any adaptive δ as it was fixed.
@@ -44,6 +128,50 @@ impl Model {
         self.inference.as_ref()
     }
 
+    /// Standard errors and the like, for a logistic or Poisson fit that converged without a penalty.
+    pub fn glm_inference(&self) -> Option<&GlmInference> {
+        self.glm.as_ref()
+    }
+
+    /// Whether it can give [`Model::prediction_variances`].
+    pub fn has_covariances(&self) -> bool {
+        self.inverse.is_some()
+    }
+
+    /// Each row's xᵀ(XᵀWX)⁻¹x: the variance of its score, for least squares over that of one
+    /// observation. It needs standard errors, and at most 1,024 terms.
+    pub fn prediction_variances(&self, x: Features) -> Result<Vec<f64>> {
+        let Some(inverse) = &self.inverse else {
+            let expected =
+                "one with standard errors and at most 1,024 terms; if it is, train it again";
+            return Err(Error::setting("the model", "one without covariances", expected));
+        };
+        self.require_usable(&x)?;
+        let rows = (0..x.rows()).into_par_iter().with_min_len(256);
+        let variance = |scorer: &mut Scorer, row| {
+            let mut whitened = Array1::zeros(inverse.ncols());
+            let parts = scorer.terms(&x, row).iter().zip(inverse.rows());
+            parts.for_each(|(&term, direction)| whitened.scaled_add(term, &direction));
+            whitened.dot(&whitened)
+        };
+        Ok(rows.map_init(|| self.scorer(), variance).collect())
+    }
+
+    /// Keeps the `inverse`, unless it would make the model's file too large.
+    pub(crate) fn keep_inverse(&mut self, inverse: Array2<f64>) {
+        self.inverse = (self.terms.len() <= 1024).then_some(inverse);
+    }
+
+    pub(crate) fn scorer(&self) -> Scorer<'_> {
+        let terms = Array1::zeros(self.terms.len());
+        Scorer { model: self, features: vec![0.0; self.features], terms }
+    }
+
+    fn require_usable(&self, x: &Features) -> Result<()> {
+        Error::require_size("features", self.features, x.columns())?;
+        x.require_finite()
+    }
+
     /// Descent's first step size on the standardised terms, or its line search's last.
     pub fn step_size(&self) -> Option<f64> {
         self.step_size
@@ -51,22 +179,17 @@ impl Model {
 
     /// Not generic, so that it is compiled once and not in every caller.
     fn predict_features(&self, x: Features) -> Result<Array2<f64>> {
-        Error::require_size("features", self.features, x.columns())?;
-        x.require_finite()?;
+        self.require_usable(&x)?;
         let outputs = self.loss.outputs(self.coefficients.nrows());
         let mut predicted = vec![0.0; x.rows() * outputs];
-        let scratch = || (vec![0.0; self.features], Array1::zeros(self.terms.len()));
         let rows = predicted.par_chunks_mut(outputs).enumerate().with_min_len(1024);
-        rows.for_each_init(scratch, |(features, values), (row, out)| {
-            x.copy_row(row, features);
-            for (value, term) in values.iter_mut().zip(&self.terms) {
-                *value = term.of(features).rounded();
-            }
-            for (score, beta) in out.iter_mut().zip(self.coefficients.rows()) {
-                *score = beta.dot(values);
-            }
-            self.loss.link(out);
-        });
+        rows.for_each_init(
+            || self.scorer(),
+            |scorer, (row, out)| {
+                scorer.score(&x, row, out);
+                self.loss.link(out);
+            },
+        );
         Ok(Array2::from_shape_vec((x.rows(), outputs), predicted).expect("sized above"))
     }
 }

@@ -1,8 +1,8 @@
-//! Newton's method for logistic and multinomial regression, as in R's `glm`.
+//! Newton's method for logistic, multinomial and Poisson regression, as in R's `glm`.
 
 use nalgebra::{DMatrix, DVector};
 use ndarray::{aview_mut1, aview1};
-use sgd_core::{FiniteSum, History, Observer, Progress, StopReason};
+use sgd_core::{FiniteSum, History, Loss, Observer, Progress, StopReason};
 
 use crate::objective::{Penalized, Run};
 use crate::vector::{Rows, add_scaled, dot, in_segments, vectorized};
@@ -16,7 +16,10 @@ const DAMPING: f64 = 1e-11;
 
 /// θ ← θ − αH⁻¹g, halving α from 1 until the loss falls enough.
 pub(crate) fn minimize(objective: &Penalized, steps: usize, observer: Observer) -> Run {
-    let mut theta = vec![0.0; objective.dimension()];
+    let mut theta = objective.start();
+    let mut next_step = None;
+    // The loss of large counts has rounding errors in proportion to them.
+    let scale = if objective.loss == Loss::Poisson { mean_target(objective) } else { 1.0 };
     let mut g = DVector::zeros(theta.len());
     let mut history = History::new(objective.terms());
     for round in 1..=steps {
@@ -27,8 +30,9 @@ pub(crate) fn minimize(objective: &Penalized, steps: usize, observer: Observer) 
         };
         let direction = direction.as_slice();
         let promised = dot(g.as_slice(), direction);
-        if promised <= TOLERANCE {
+        if promised <= TOLERANCE * scale.max(1.0) {
             add_scaled(&mut theta, -1.0, direction);
+            next_step = Some(direction.to_vec());
             history.stop = StopReason::Converged;
             break;
         }
@@ -43,7 +47,11 @@ pub(crate) fn minimize(objective: &Penalized, steps: usize, observer: Observer) 
             break;
         }
     }
-    Run { theta, history, step_size: 1.0 }
+    Run { theta, history, step_size: 1.0, next_step }
+}
+
+fn mean_target(f: &Penalized) -> f64 {
+    (0..f.terms()).map(|row| f.weight(row) * f.target(row)).sum::<f64>() / f.terms() as f64
 }
 
 /// The first of the halved steps that keeps enough of the `promised` fall, and its loss.
@@ -71,13 +79,14 @@ fn sum_hessians(objective: &Penalized, theta: &[f64], rows: Rows) -> Vec<f64> {
     let mut z = vec![0.0; width];
     let mut prediction = vec![0.0; loss.outputs(scores)];
     vectorized!(for row in rows {
-        objective.rows.score(row, theta, &mut z, &mut prediction[..scores]);
+        objective.score(row, theta, &mut z, &mut prediction[..scores]);
         loss.link(&mut prediction);
         let y = objective.target(row);
+        let weight = objective.weight(row);
         for (index, column) in sums.chunks_exact_mut(theta.len()).enumerate() {
             let k = index / width;
             let term = index % width;
-            let hessian = |l| loss.hessian(y, &prediction, k, l);
+            let hessian = |l| weight * loss.hessian(y, &prediction, k, l);
             add_scaled(&mut column[index..], hessian(k) * z[term], &z[term..]);
             for l in k + 1..scores {
                 add_scaled(&mut column[l * width..], hessian(l) * z[term], &z);

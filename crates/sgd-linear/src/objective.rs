@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use ndarray::{Array2, ArrayView1, ArrayViewMut1};
-use sgd_core::{FiniteSum, History, Loss, Targets};
+use sgd_core::{Examples, FiniteSum, History, Loss};
 
 use crate::design::Design;
 use crate::vector::{Rows, add_scaled, dot, in_segments, vectorized};
@@ -34,15 +34,6 @@ impl<'a> Standardized<'a> {
         }
     }
 
-    /// Writes a row's terms to `z`, and its score for each row of θ to `scores`.
-    #[inline(always)]
-    pub(crate) fn score(&self, row: usize, theta: &[f64], z: &mut [f64], scores: &mut [f64]) {
-        self.fill(row, z);
-        for (k, score) in scores.iter_mut().enumerate() {
-            *score = dot(z, &theta[k * z.len()..]);
-        }
-    }
-
     /// max ‖zᵢ‖².
     pub(crate) fn longest_row(&self) -> f64 {
         let parts = in_segments(self.design.x.rows(), 4096, |rows| {
@@ -70,23 +61,23 @@ impl<'a> Standardized<'a> {
     }
 
     /// Coefficients of the standardised terms, as those of the data's own.
-    pub(crate) fn in_data_units(&self, theta: &[f64], offset: f64) -> Vec<f64> {
+    pub(crate) fn in_data_units(&self, theta: &[f64], centre: f64) -> Vec<f64> {
         let mut beta: Vec<f64> =
             theta.iter().zip(&self.scales).map(|(theta, scale)| theta * scale).collect();
         if self.design.intercept {
-            beta[0] += offset - dot(&beta, &self.design.centres);
+            beta[0] += centre - dot(&beta, &self.design.centres);
         }
         beta
     }
 }
 
-/// fᵢ(θ) = loss(yᵢ − offset, θzᵢ) + (l2/2)‖θ‖², with a row of θ for each score and no penalty on
-/// the intercept.
+/// fᵢ(θ) = wᵢ·loss(yᵢ − centre, θzᵢ + offsetᵢ) + (l2/2)‖θ‖², with weights of mean 1, a row of θ for
+/// each score, and no penalty on the intercept.
 #[derive(Clone, Copy)]
 pub(crate) struct Penalized<'a> {
     pub rows: &'a Standardized<'a>,
-    pub y: Targets<'a>,
-    pub offset: f64,
+    pub examples: &'a Examples<'a>,
+    pub centre: f64,
     pub loss: Loss,
     pub l2: f64,
 }
@@ -96,6 +87,8 @@ pub(crate) struct Run {
     pub theta: Vec<f64>,
     pub history: History,
     pub step_size: f64,
+    /// Where Newton's method would have gone next.
+    pub next_step: Option<Vec<f64>>,
 }
 
 thread_local! {
@@ -105,12 +98,48 @@ thread_local! {
 
 impl Penalized<'_> {
     pub(crate) fn scores(&self) -> usize {
-        self.loss.scores(self.y.outputs())
+        self.loss.scores(self.examples.y().outputs())
     }
 
     #[inline(always)]
     pub(crate) fn target(&self, row: usize) -> f64 {
-        self.y.value(row) - self.offset
+        self.examples.y().value(row) - self.centre
+    }
+
+    #[inline(always)]
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        let Design { weights, total_weight, .. } = self.rows.design;
+        weights.map_or(1.0, |weights| weights[row] * (weights.len() as f64 / total_weight))
+    }
+
+    /// θ = 0, but for the intercept of counts, which may be far from it.
+    pub(crate) fn start(&self) -> Vec<f64> {
+        let mut theta = vec![0.0; self.dimension()];
+        if self.loss == Loss::Poisson && self.rows.design.intercept {
+            theta[0] = self.examples.best_scores(self.loss)[0];
+        }
+        theta
+    }
+
+    /// Writes a row's terms to `z`, and its score for each row of θ to `scores`.
+    #[inline(always)]
+    pub(crate) fn score(&self, row: usize, theta: &[f64], z: &mut [f64], scores: &mut [f64]) {
+        self.rows.fill(row, z);
+        for (k, score) in scores.iter_mut().enumerate() {
+            *score = dot(z, &theta[k * z.len()..]) + self.examples.offset(row);
+        }
+    }
+
+    /// A row's weighted loss. Replaces its `scores` by the gradient in each.
+    #[inline(always)]
+    pub(crate) fn differentiate(&self, row: usize, scores: &mut [f64]) -> f64 {
+        let loss = self.loss.differentiate(self.target(row), scores);
+        if self.rows.design.weights.is_none() {
+            return loss;
+        }
+        let weight = self.weight(row);
+        scores.iter_mut().for_each(|gradient| *gradient *= weight);
+        weight * loss
     }
 
     /// The sum of some rows' losses, whose gradients are added to any `gradient`.
@@ -121,8 +150,8 @@ impl Penalized<'_> {
             scratch.resize(width + self.scores(), 0.0);
             let (z, scores) = scratch.split_at_mut(width);
             vectorized!(for row in rows {
-                self.rows.score(row, theta, z, scores);
-                total += self.loss.differentiate(self.target(row), scores);
+                self.score(row, theta, z, scores);
+                total += self.differentiate(row, scores);
                 let Some(gradient) = &mut gradient else { continue };
                 for (k, &score_gradient) in scores.iter().enumerate() {
                     add_scaled(&mut gradient[k * width..], score_gradient, z);
@@ -151,7 +180,7 @@ const CONTIGUOUS: &str = "descent's vectors are contiguous";
 
 impl FiniteSum for Penalized<'_> {
     fn terms(&self) -> usize {
-        self.y.rows()
+        self.examples.y().rows()
     }
 
     fn dimension(&self) -> usize {
@@ -189,6 +218,6 @@ impl FiniteSum for Penalized<'_> {
     #[inline]
     fn prefetch(&self, i: usize) {
         self.rows.design.x.prefetch(i);
-        self.y.prefetch(i);
+        self.examples.y().prefetch(i);
     }
 }

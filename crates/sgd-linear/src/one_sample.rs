@@ -43,7 +43,7 @@ pub(crate) fn minimize(
     }
     let theta = iterates.result();
     let is_finite = theta.iter().all(|theta| theta.is_finite());
-    is_finite.then(|| Run { theta, history, step_size: descent.schedule.peak() })
+    is_finite.then(|| Run { theta, history, step_size: descent.schedule.peak(), next_step: None })
 }
 
 struct Iterates {
@@ -63,7 +63,7 @@ impl Iterates {
 
     /// Takes a step for each row, and returns the total of their losses.
     fn run_epoch(&mut self, objective: &Penalized, descent: &Descent, epoch: u64) -> f64 {
-        let Penalized { rows, loss, l2, .. } = *objective;
+        let Penalized { rows, l2, .. } = *objective;
         let width = rows.width();
         let free = usize::from(rows.design.intercept);
         let order = Sampling::epoch_order(descent.seed, epoch, objective.terms());
@@ -74,8 +74,8 @@ impl Iterates {
             prefetch(objective, &order[place..], place % BURST == 0);
             let k = epoch * order.len() as u64 + place as u64 + 1;
             let alpha = descent.schedule.step_size(k, descent.steps);
-            rows.score(row, &self.theta, &mut z, &mut scores);
-            total += loss.differentiate(objective.target(row), &mut scores);
+            objective.score(row, &self.theta, &mut z, &mut scores);
+            total += objective.differentiate(row, &mut scores);
             for (class, gradient) in scores.iter().enumerate() {
                 let theta = &mut self.theta[class * width..][..width];
                 if l2 > 0.0 {
@@ -100,7 +100,7 @@ fn prefetch(objective: &Penalized, coming: &[usize], burst: bool) {
     if burst {
         for &later in coming.iter().skip(BURST).take(BURST) {
             x.prefetch_start(later);
-            objective.y.prefetch(later);
+            objective.examples.y().prefetch(later);
         }
     }
     x.prefetch(coming[4.min(coming.len() - 1)]);
@@ -111,7 +111,7 @@ mod tests {
     use std::ops::ControlFlow::Continue;
 
     use ndarray::{Array1, Array2};
-    use sgd_core::{Loss, Schedule, Seed};
+    use sgd_core::{Examples, Loss, Schedule, Seed};
 
     use super::*;
     use crate::design::Design;
@@ -123,12 +123,18 @@ mod tests {
             Array2::from_shape_vec((70, 11), Seed::new(1).normals().take(770).collect()).unwrap();
         let values = x.column(0).mapv(f64::sin);
         let labels = Array1::from_shape_fn(70, |row| row as u32 % 3);
-        let design = Design::new((&x).into(), 1, true).unwrap();
-        let rows = Standardized::new(&design, &[]);
-        for (y, loss, l2) in
-            [((&values).into(), Loss::Squared, 0.0), ((&labels).into(), Loss::Multinomial, 0.3)]
-        {
-            let objective = Penalized { rows: &rows, y, offset: 0.0, loss, l2 };
+        let weights = Vec::from_iter((0..70).map(|row| f64::from(1 + row % 4)));
+        for (examples, loss, l2) in [
+            (Examples::new(&x, &values).unwrap(), Loss::Squared, 0.0),
+            (
+                Examples::new(&x, &labels).unwrap().with_weights(&weights).unwrap(),
+                Loss::Multinomial,
+                0.3,
+            ),
+        ] {
+            let design = Design::new(&examples, 1, true).unwrap();
+            let rows = Standardized::new(&design, &[]);
+            let objective = Penalized { rows: &rows, examples: &examples, centre: 0.0, loss, l2 };
             let descent = Descent::new(Schedule::cosine(0.02), 210)
                 .with_sampling(Sampling::Shuffled(1))
                 .with_average_from(100);

@@ -1,59 +1,105 @@
 //! Linear models as plain data.
 
 use ndarray::{Array1, Array2, arr1};
-use sgd_core::{History, Loss, Parts, Persist, Result};
+use sgd_core::{History, Parts, Persist, Result};
 
+use crate::inference::Sample;
 use crate::settings::MOST_DEGREE;
-use crate::{Inference, Model, Term};
+use crate::{GlmInference, Inference, Model, Term};
 
 impl Persist for Model {
     fn store(&self, parts: &mut Parts) {
         parts.set_field("terms", &self.terms);
         parts.set_field("dependent_terms", &self.dependent);
+        parts.set_field("collinear_terms", &self.collinear);
+        parts.set_field("separating_terms", &self.separating);
         parts.set_field("loss", self.loss);
+        parts.set_field("l2", self.l2);
         parts.set_field("step_size", self.step_size);
         parts.set_tensor("coefficients", self.coefficients.clone());
-        if let Some(inference) = &self.inference {
-            parts.set_tensor("standard_errors", arr1(&inference.standard_errors));
-            let sums = [inference.sst, inference.ssr, inference.sse];
-            parts.set_tensor("sums_of_squares", arr1(&sums));
+        if let Some(fit) = &self.inference {
+            parts.set_field("sample", fit.sample);
+            parts.set_tensor("standard_errors", arr1(&fit.standard_errors));
+            parts.set_tensor("sums_of_squares", arr1(&[fit.sst, fit.ssr, fit.sse]));
+        }
+        if let Some(inverse) = &self.inverse {
+            parts.set_tensor("inverse_factor", inverse.clone());
+        }
+        if let Some(fit) = &self.glm {
+            parts.set_field("degrees_of_freedom", fit.degrees_of_freedom);
+            parts.set_tensor("wald_errors", arr1(&fit.standard_errors));
+            parts.set_tensor(
+                "deviances",
+                arr1(&[fit.deviance, fit.null_deviance, fit.aic, fit.pearson]),
+            );
         }
         self.history.store(parts);
     }
 
     fn restore(parts: &Parts) -> Result<Self> {
-        let terms: Vec<Term> = parts.field("terms")?;
-        let loss: Loss = parts.field("loss")?;
-        let features =
-            terms.iter().filter(|term| matches!(term, Term::Power { power: 1, .. })).count();
+        let l2 = parts.field::<Option<f64>>("l2")?.unwrap_or(0.0);
+        let coefficients = parts.tensor("coefficients")?;
+        let history = History::restore(parts)?;
+        let mut model =
+            Self::new(parts.field("terms")?, coefficients, parts.field("loss")?, l2, history);
+        let count = model.terms.len();
         let is_valid = |term: &Term| match *term {
             Term::Intercept => true,
             Term::Power { column, power } => {
-                column < features && (1..=MOST_DEGREE).contains(&power)
+                column < model.features && (1..=MOST_DEGREE).contains(&power)
             }
         };
-        Parts::require(!terms.is_empty() && terms.iter().all(is_valid), "the terms")?;
-        let coefficients: Array2<f64> = parts.tensor("coefficients")?;
-        let shape = (loss.scores(coefficients.nrows()).max(1), terms.len());
-        Parts::require(coefficients.dim() == shape, "the coefficients")?;
-        let dependent: Vec<usize> = parts.field("dependent_terms")?;
-        let in_range = dependent.iter().all(|&term| term < terms.len());
-        Parts::require(in_range && dependent.len() <= terms.len(), "the dependent terms")?;
-        let history = History::restore(parts)?;
-        let step_size = parts.field("step_size")?;
-        let mut inference = None;
+        Parts::require(count > 0 && model.terms.iter().all(is_valid), "the terms")?;
+        let shape = (model.loss.scores(model.coefficients.nrows()).max(1), count);
+        Parts::require(model.coefficients.dim() == shape, "the coefficients")?;
+        model.dependent = places(parts, "dependent_terms", count)?;
+        model.collinear = places(parts, "collinear_terms", count)?;
+        model.separating = places(parts, "separating_terms", count)?;
+        model.step_size = parts.field("step_size")?;
         if parts.tensors.contains_key("standard_errors") {
-            let errors = parts.tensor::<Array1<f64>>("standard_errors")?.to_vec();
-            let sums: Array1<f64> = parts.tensor("sums_of_squares")?;
-            let sizes_fit = errors.len() == coefficients.len() && sums.len() == 3;
-            Parts::require(sizes_fit, "the standard errors")?;
-            let beta = coefficients.row(0).to_vec();
-            let sums = [sums[0], sums[1], sums[2]];
-            let rank = terms.len() - dependent.len();
-            let intercept = terms[0] == Term::Intercept;
-            inference =
-                Some(Inference::from_sums(&beta, errors, sums, history.rows, rank, intercept));
+            model.inference = Some(inference(parts, &model)?);
         }
-        Ok(Self { features, terms, coefficients, dependent, loss, inference, step_size, history })
+        if parts.tensors.contains_key("inverse_factor") {
+            let inverse: Array2<f64> = parts.tensor("inverse_factor")?;
+            Parts::require(inverse.nrows() == count, "the rows of the inverse")?;
+            model.inverse = Some(inverse);
+        }
+        if parts.tensors.contains_key("wald_errors") {
+            let (errors, sums) = errors_and_sums(parts, &model, "wald_errors", "deviances")?;
+            let freedom = parts.field("degrees_of_freedom")?;
+            model.glm = Some(GlmInference::new(model.coefficients.row(0), errors, freedom, sums));
+        }
+        Ok(model)
     }
+}
+
+/// A list of places among so many `terms`, which an older file may lack.
+fn places(parts: &Parts, name: &str, terms: usize) -> Result<Vec<usize>> {
+    let places = parts.field::<Option<Vec<usize>>>(name)?.unwrap_or_default();
+    Parts::require(places.len() <= terms && places.iter().all(|&place| place < terms), name)?;
+    Ok(places)
+}
+
+fn errors_and_sums<const N: usize>(
+    parts: &Parts,
+    model: &Model,
+    errors: &str,
+    sums: &str,
+) -> Result<(Vec<f64>, [f64; N])> {
+    let errors = parts.tensor::<Array1<f64>>(errors)?.to_vec();
+    let sums: Array1<f64> = parts.tensor(sums)?;
+    Parts::require(
+        errors.len() == model.coefficients.len() && sums.len() == N,
+        "the standard errors",
+    )?;
+    Ok((errors, std::array::from_fn(|place| sums[place])))
+}
+
+fn inference(parts: &Parts, model: &Model) -> Result<Inference> {
+    let (errors, sums) = errors_and_sums(parts, model, "standard_errors", "sums_of_squares")?;
+    let unweighted = Sample { observations: model.history.rows, log_precision: 0.0 };
+    let sample = parts.field::<Option<Sample>>("sample")?.unwrap_or(unweighted);
+    let rank = model.terms.len() - model.dependent.len();
+    let beta = model.coefficients.row(0).to_vec();
+    Ok(Inference::new(&beta, errors, sums, sample, rank, model.terms[0] == Term::Intercept))
 }

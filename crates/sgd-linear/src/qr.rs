@@ -1,15 +1,17 @@
 //! QR by Householder reflections, without Q and without a copy of the data.
 //!
 //! Blocks of rows that fit the cache are folded into a triangle R with RᵀR = XᵀX. Only that small
-//! triangle is then factored again with pivoting.
+//! triangle is then factored again, to find the terms that depend on earlier ones.
+
+use ndarray::Array2;
 
 use crate::design::Design;
 use crate::vector::{add_scaled, dot, in_segments, vectorized};
 
 const BLOCK_ROWS: usize = 128;
 
-/// A term is dependent if less than this share of its length lies outside the other terms' span.
-/// Rounding leaves about 10⁻¹⁵; NIST's hardest full-rank problem has 10⁻⁹.
+/// Terms of length 1 are dependent if a unit combination of them is shorter than this. Rounding
+/// leaves about 10⁻¹⁵; NIST's hardest full-rank problem has 10⁻⁹.
 const RANK_TOLERANCE: f64 = 1e-11;
 
 /// Finds the reflection that moves all of (`head`, `tail`) into `head`, leaving its vector
@@ -39,13 +41,17 @@ fn reflect(tau: f64, vector: &[f64], head: &mut f64, tail: &mut [f64]) {
 pub(crate) struct Triangle(Vec<Vec<f64>>);
 
 impl Triangle {
-    /// The R of every `stride`-th row of the design.
-    pub(crate) fn of(design: &Design, stride: usize) -> Self {
+    /// The R of every `stride`-th row of the design, each times the root of its weight.
+    pub(crate) fn of(design: &Design, stride: usize, weights: Option<&[f64]>) -> Self {
         let size = design.terms.len();
         let parts = in_segments(design.x.rows().div_ceil(stride), 4096.max(16 * size), |segment| {
             let mut triangle = Self(vec![vec![0.0; size]; size]);
             triangle.absorb(segment.len(), &|index, values| {
-                design.fill((segment.start + index) * stride, values)
+                let row = (segment.start + index) * stride;
+                design.fill(row, values);
+                if let Some(root) = weights.map(|weights| weights[row].sqrt()) {
+                    values.iter_mut().for_each(|value| *value *= root);
+                }
             });
             triangle
         });
@@ -82,34 +88,29 @@ impl Triangle {
         }
     }
 
-    /// Scales the columns to length 1 and factors them with pivoting. Of the columns that are nearly
-    /// as good as the best, the earliest is taken, so a repeated column is blamed and not its original.
-    pub(crate) fn pivoted(self) -> Factor {
+    /// Scales the columns to length 1, and factors them in order. As in R, a term that depends on
+    /// earlier ones is dropped, so a repeated column is blamed and not its original.
+    pub(crate) fn factor(self) -> Factor {
         let size = self.0.len();
-        let mut left: Vec<Column> = (0..size)
-            .map(|term| Column::new(term, self.0.iter().map(|row| row[term]).collect()))
-            .collect();
-        let mut kept = Vec::new();
-        vectorized!(for k in 0..size {
-            let mut squares = Vec::new();
-            for column in &left {
-                squares.push(dot(&column.values[k..], &column.values[k..]));
+        let column = |term| Column::new(term, self.0.iter().map(|row| row[term]).collect());
+        let mut left = Vec::from_iter((0..size).rev().map(column));
+        let mut factor = Factor { kept: Vec::new(), dependent: Vec::new() };
+        vectorized!(while let Some(mut next) = left.pop() {
+            let k = factor.rank();
+            if factor.nearly_spans(&next.values) {
+                factor.dependent.push(next.term);
+                continue;
             }
-            let least = squares
-                .iter()
-                .fold(RANK_TOLERANCE * RANK_TOLERANCE, |least, square| least.max(1e-4 * square));
-            let Some(place) = squares.iter().position(|&square| square > least) else { break };
-            let mut pivot = left.remove(place);
-            let (head, vector) = pivot.values.split_at_mut(k + 1);
+            let (head, vector) = next.values[..=next.term].split_at_mut(k + 1);
             let tau = make_reflection(&mut head[k], vector);
             for column in &mut left {
                 let (head, tail) = column.values.split_at_mut(k + 1);
                 reflect(tau, vector, &mut head[k], tail);
             }
-            pivot.values.truncate(k + 1);
-            kept.push(pivot);
+            next.values.truncate(k + 1);
+            factor.kept.push(next);
         });
-        Factor { kept, dependent: left.iter().map(|column| column.term).collect() }
+        factor
     }
 }
 
@@ -139,6 +140,25 @@ impl Factor {
         self.kept.len()
     }
 
+    /// Whether what is left of a reflected column could be the rounding of its combination of the kept ones.
+    #[inline(always)]
+    fn nearly_spans(&self, column: &[f64]) -> bool {
+        let (inside, outside) = column.split_at(self.rank());
+        let combination = self.backward(inside.to_vec());
+        dot(outside, outside) <= RANK_TOLERANCE.powi(2) * (1.0 + dot(&combination, &combination))
+    }
+
+    /// R⁻¹z, for the scaled columns.
+    #[inline(always)]
+    fn backward(&self, mut z: Vec<f64>) -> Vec<f64> {
+        for (k, column) in self.kept.iter().enumerate().rev() {
+            let value = z[k] / column.values[k];
+            add_scaled(&mut z[..k], -value, &column.values);
+            z[k] = value;
+        }
+        z
+    }
+
     /// R⁻ᵀb.
     fn forward(&self, b: impl Fn(usize) -> f64) -> Vec<f64> {
         let mut z = Vec::with_capacity(self.rank());
@@ -150,23 +170,25 @@ impl Factor {
 
     /// The δ with XᵀXδ = `b` that is zero in the dependent terms, and ‖Xδ‖.
     pub(crate) fn solve_normal(&self, b: &[f64]) -> (Vec<f64>, f64) {
-        let mut z = self.forward(|term| b[term]);
+        let z = self.forward(|term| b[term]);
         let size = dot(&z, &z).sqrt();
         let mut solution = vec![0.0; b.len()];
-        for (k, column) in self.kept.iter().enumerate().rev() {
-            let value = z[k] / column.values[k];
-            add_scaled(&mut z[..k], -value, &column.values);
+        for (value, column) in self.backward(z).into_iter().zip(&self.kept) {
             solution[column.term] = value / column.length;
         }
         (solution, size)
     }
 
-    /// The root of `term`'s diagonal element of (XᵀX)⁻¹; NaN for a dependent term.
-    pub(crate) fn unit_error(&self, term: usize) -> f64 {
-        if self.dependent.contains(&term) {
-            return f64::NAN;
-        }
-        let z = self.forward(|other| f64::from(other == term));
-        dot(&z, &z).sqrt()
+    /// A matrix U with UUᵀ = (XᵀX)⁻¹, and a row for each term; zeros for a dependent one.
+    pub(crate) fn inverse(&self) -> Array2<f64> {
+        let terms = self.rank() + self.dependent.len();
+        let rows = (0..terms).flat_map(|term| self.forward(|other| f64::from(other == term)));
+        Array2::from_shape_vec((terms, self.rank()), rows.collect()).expect("a row for each term")
     }
+}
+
+/// The roots of the diagonal of UUᵀ; NaN for a dependent term.
+pub(crate) fn unit_errors(inverse: &Array2<f64>) -> Vec<f64> {
+    let lengths = inverse.rows().into_iter().map(|row| row.dot(&row).sqrt());
+    lengths.map(|length| if length > 0.0 { length } else { f64::NAN }).collect()
 }

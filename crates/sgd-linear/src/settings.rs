@@ -9,15 +9,31 @@ pub(crate) const MOST_DEGREE: u32 = 30;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Solver {
-    /// Pivoted QR with refinement, for squared loss only.
+    /// QR with refinement, for squared loss only.
     Qr,
     /// Gradient descent on all the rows.
+    #[serde(alias = "gd")]
     Batch,
     /// Stochastic descent in shuffled epochs, averaged over its second half, or over the last 4√E
     /// of E epochs if that is less.
+    #[serde(alias = "sgd")]
     Stochastic,
-    /// Newton's method, for classes only, with at most 1,024 coefficients.
+    /// Newton's method, for classes and counts only, with at most 1,024 coefficients.
     Newton,
+}
+
+/// When the penalty is chosen by cross-validation on the training rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AutoL2 {
+    /// It is as given.
+    #[default]
+    Never,
+    /// Only if, without one, the likelihood has no maximum.
+    IfSeparated,
+    /// Whatever is given.
+    Always,
 }
 
 /// A linear model and how to fit it. The default is ordinary least squares for numbers and
@@ -30,11 +46,15 @@ pub enum Solver {
 pub struct Settings {
     /// By default squared, logistic or multinomial, to suit the targets.
     pub loss: Option<Loss>,
-    /// By default QR for squared loss, Newton's method for classes, and otherwise batch descent.
+    /// By default QR for squared loss, Newton's method for classes and counts, and otherwise batch descent.
     pub solver: Option<Solver>,
     /// Ridge: adds (l2/2)·Σθⱼ² to the mean loss, for the coefficients θ of the standardised terms
     /// other than the intercept. The features' units therefore do not matter.
+    #[setters(skip)]
     pub l2: f64,
+    /// Whether cross-validation may choose `l2`.
+    #[serde(default)]
+    pub auto_l2: AutoL2,
     /// Adds each feature's powers up to this one, at most 30. A feature of only 0 and 1 gets none.
     pub degree: u32,
     /// Whether there is an intercept.
@@ -57,6 +77,7 @@ impl Default for Settings {
             loss: None,
             solver: None,
             l2: 0.0,
+            auto_l2: AutoL2::Never,
             degree: 1,
             intercept: true,
             step_size: None,
@@ -69,6 +90,12 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Exactly this penalty, which cross-validation then leaves alone.
+    #[must_use]
+    pub fn with_l2(self, l2: f64) -> Self {
+        Self { l2, auto_l2: AutoL2::Never, ..self }
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         Error::require_non_negative("the L2 penalty", self.l2)?;
         let valid = (1..=MOST_DEGREE).contains(&self.degree);

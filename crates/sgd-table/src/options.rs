@@ -1,5 +1,6 @@
 use derive_setters::Setters;
 
+use crate::values::notation::is_usual_mark;
 use crate::{DateOrder, Decimal, Lines};
 
 /// How a file is written. What is not given is worked out from its first megabyte.
@@ -28,6 +29,16 @@ pub struct Options {
     pub date_order: Option<DateOrder>,
 }
 
+impl Options {
+    /// The same, with those of the `values` that would usually mean missing in [`Options::not_missing`].
+    #[must_use]
+    pub fn with_values<'a>(mut self, values: impl IntoIterator<Item = &'a str>) -> Self {
+        self.not_missing
+            .extend(values.into_iter().filter(|value| is_usual_mark(value)).map(String::from));
+        self
+    }
+}
+
 /// What the columns are for. A column is given by its name, in any letter case, or its position from 1.
 #[derive(Clone, Debug, Default, Setters)]
 #[setters(prefix = "with_", strip_option, into)]
@@ -35,6 +46,14 @@ pub struct Options {
 pub struct Roles {
     /// The column to predict.
     pub target: Option<String>,
+    /// Each row's weight. It is no feature, and a row whose weight is 0 is left out.
+    pub weights: Option<String>,
+    /// A known part of each row's score. It becomes the last feature.
+    pub offset: Option<String>,
+    /// Each row's group, as it is typed. It is no feature.
+    pub group: Option<String>,
+    /// Each row's time, as a date or a number. It is also a feature, unless it is left out.
+    pub time: Option<String>,
     /// The only columns to use, if any are given.
     pub features: Vec<String>,
     /// Columns to leave out.

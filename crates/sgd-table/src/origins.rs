@@ -1,3 +1,5 @@
+use crate::Error;
+
 /// Where in their file some rows stood, given that others were left out.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Origins {
@@ -20,9 +22,23 @@ impl Origins {
         before.record + (row - before.row)
     }
 
-    pub(crate) fn line(&self, row: usize) -> u64 {
+    /// Those of some rising `rows`.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let mut selected = Self::default();
+        rows.iter().for_each(|&row| selected.push(self.record(row), self.line(row)));
+        selected
+    }
+
+    /// The line on which a row starts, from 1.
+    pub fn line(&self, row: usize) -> u64 {
         let before = self.break_before(row);
         before.line + (row - before.row) as u64
+    }
+
+    /// An error on a row's line of this `file`.
+    pub fn error(&self, file: &str, row: usize, cause: String) -> Error {
+        Error::new(file, cause).on_line(self.line(row))
     }
 
     fn break_before(&self, row: usize) -> Origin {

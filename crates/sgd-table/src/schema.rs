@@ -13,6 +13,12 @@ pub struct Schema {
     pub features: Vec<Field>,
     /// The column to predict.
     pub target: Option<Field>,
+    /// The column of the rows' weights, which scoring uses and predicting does not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weights: Option<Field>,
+    /// Whether the last feature is an offset, which is added to the score as it is.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_offset: bool,
     /// The number of columns, if the file had no header: then they are matched by position.
     pub headerless_width: Option<usize>,
     /// The decimal mark.
@@ -66,11 +72,13 @@ impl Schema {
     pub fn format(&self) -> u64 {
         let is_plain =
             |field: &Field| *field == Field::new(&field.name, field.position, field.levels.clone());
-        if self.fields().all(is_plain) && self.not_missing.is_empty() && !self.decimal_is_settled {
-            1
-        } else {
-            2
-        }
+        let has_more = !self.not_missing.is_empty() || self.decimal_is_settled || self.has_offset;
+        if self.fields().all(is_plain) && !has_more { 1 } else { 2 }
+    }
+
+    /// Whether a row of numbers within [the limit](crate::limits::LARGEST_NUMBER) is read as it is.
+    pub fn takes_plain_numbers(&self) -> bool {
+        self.features.iter().all(Field::is_number) && self.missing.is_empty() && !self.has_offset
     }
 
     pub(crate) fn fields(&self) -> impl Iterator<Item = &Field> {

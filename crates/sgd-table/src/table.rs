@@ -10,10 +10,10 @@ use crate::typing::dates::{self, Dates};
 use crate::typing::gather::{Gathered, NO_MEMORY};
 use crate::typing::grid::{Feature, resolved};
 use crate::typing::notes;
-use crate::typing::role::Role;
+use crate::typing::role::{Duty, Role};
 use crate::typing::summary::{CONSTANT, FREE_TEXT, Named, Summary, TARGET};
 use crate::typing::tally::Tally;
-use crate::{Error, Field, Origins, Reader, Roles, Schema, limits, readers, totals};
+use crate::{Batch, Error, Field, Origins, Reader, Roles, Rows, Schema, limits, readers, totals};
 
 /// A table whose columns' kinds were learnt from it.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +25,12 @@ pub struct Table {
     pub x: Array2<f64>,
     /// The targets or their class numbers; empty if no target was named.
     pub y: Array1<f64>,
+    /// Each row's weight, if [`Roles::weights`] named them.
+    pub weights: Option<Vec<f64>>,
+    /// A number for each row's group, if [`Roles::group`] named them.
+    pub groups: Option<Vec<f64>>,
+    /// A number for each row's time, if [`Roles::time`] named them.
+    pub times: Option<Vec<f64>>,
     /// Where the rows stood in the file.
     pub origins: Origins,
     /// Every column of the file.
@@ -46,14 +52,68 @@ impl Table {
         for (position, tally) in gathered.tallies.iter().enumerate() {
             builder.add_column(position, tally.as_ref())?;
         }
-        let Builder { mut table, features, .. } = builder;
+        let Builder { mut table, mut features, offset, .. } = builder;
+        if let Some((field, values)) = offset {
+            table.schema.features.push(field);
+            table.schema.has_offset = true;
+            features.push(Feature::Computed(values));
+        }
         tell_namesakes_apart(&mut table.schema, &reader)?;
         table.warnings.extend(totals::labelled(&reader, &gathered));
         table.x = gathered.grid.into_matrix(&features).map_err(|_| reader.error(NO_MEMORY))?;
         table.origins = gathered.origins;
-        table.notes.splice(..0, notes::overview(&table, &reader, gathered.records));
+        table
+            .notes
+            .splice(..0, notes::overview(&table, &reader, gathered.records, gathered.weightless));
         table.add_doubts(&reader)?;
         Ok(table)
+    }
+
+    /// Reads all the rows that have a target by a model's `schema`, with their weights if both have any.
+    pub fn read_like(reader: Reader, schema: &Schema) -> Result<Self, Error> {
+        let weights = schema.weights.as_ref().filter(|field| {
+            schema.headerless_width.is_some() || !reader.named(&field.name).is_empty()
+        });
+        let lack = schema.weights.as_ref().filter(|_| weights.is_none()).map(|field| {
+            format!(
+                "{} lacks the weights {}, so its rows count alike.",
+                reader.file,
+                quoted(&field.name)
+            )
+        });
+        let mut extended = schema.clone();
+        extended.features.splice(..0, weights.cloned());
+        let mut rows = Rows::new(reader, &extended, true)?;
+        let Batch { mut x, y, origins, .. } = rows.next_batch(usize::MAX)?;
+        let weights = weights.map(|_| x.column(0).to_vec());
+        if let Some(weights) = &weights {
+            rows.require_usable(Duty::Weights, 0, weights, &origins)?;
+            x.slice_collapse(ndarray::s![.., 1..]);
+        }
+        Ok(Self {
+            x,
+            y,
+            weights,
+            origins,
+            notes: rows.notes().into_iter().chain(lack).collect(),
+            warnings: rows.warnings(),
+            ..Self::empty(schema.clone())
+        })
+    }
+
+    fn empty(schema: Schema) -> Self {
+        Self {
+            schema,
+            x: Array2::default((0, 0)),
+            y: Array1::default(0),
+            weights: None,
+            groups: None,
+            times: None,
+            origins: Origins::default(),
+            columns: Vec::new(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     fn add_doubts(&mut self, reader: &Reader) -> Result<(), Error> {
@@ -81,6 +141,7 @@ struct Builder<'a> {
     keeps_constants: bool,
     table: Table,
     features: Vec<Feature>,
+    offset: Option<(Field, Vec<f64>)>,
 }
 
 impl<'a> Builder<'a> {
@@ -94,6 +155,8 @@ impl<'a> Builder<'a> {
         let schema = Schema {
             features: Vec::new(),
             target: None,
+            weights: None,
+            has_offset: false,
             headerless_width: (!reader.table.has_header).then_some(reader.names().len()),
             decimal: notation.decimal,
             missing: notation.missing.clone(),
@@ -101,21 +164,14 @@ impl<'a> Builder<'a> {
             decimal_is_settled: false,
             commas_do_both: false,
         };
-        let table = Table {
-            schema,
-            x: Array2::default((0, 0)),
-            y: targets.into(),
-            origins: Origins::default(),
-            columns: Vec::new(),
-            notes: Vec::new(),
-            warnings: Vec::new(),
-        };
+        let table = Table { y: targets.into(), ..Table::empty(schema) };
         Self {
             reader,
             gathered,
             keeps_constants: roles.keep_constants,
             table,
             features: Vec::new(),
+            offset: None,
         }
     }
 
@@ -125,6 +181,20 @@ impl<'a> Builder<'a> {
             self.table.columns.push(Summary::unused(name, "ignored", "as asked"));
             return Ok(());
         };
+        if let Some(duty) = tally.role.duty {
+            self.add_duty(duty, position, tally)?;
+            if !tally.role.is_feature {
+                let kind = if duty == Duty::Group {
+                    "category"
+                } else if tally.holds_dates() {
+                    "date"
+                } else {
+                    "number"
+                };
+                self.table.columns.push(Summary::unused(name, kind, duty.purpose()));
+                return Ok(());
+            }
+        }
         let mut typed = tally.typed(name, self.gathered.grid.rows);
         let notes = std::mem::take(&mut typed.notes);
         let summary = match typed.content {
@@ -137,6 +207,22 @@ impl<'a> Builder<'a> {
             self.table.notes.extend(notes);
         }
         self.table.columns.push(summary);
+        Ok(())
+    }
+
+    fn add_duty(&mut self, duty: Duty, position: usize, tally: &Tally) -> Result<(), Error> {
+        let values = duty.values(self.reader, self.gathered, position, tally)?;
+        match duty {
+            Duty::Weights => {
+                self.table.schema.weights = Some(self.field(position, tally, Content::Numbers));
+                self.table.weights = Some(values);
+            }
+            Duty::Offset => {
+                self.offset = Some((self.field(position, tally, Content::Numbers), values))
+            }
+            Duty::Group => self.table.groups = Some(values),
+            Duty::Time => self.table.times = Some(values),
+        }
         Ok(())
     }
 
@@ -262,7 +348,7 @@ fn tell_namesakes_apart(schema: &mut Schema, reader: &Reader) -> Result<(), Erro
         .enumerate()
         .for_each(|(column, name)| namesakes.entry(name).or_default().push(column));
     let mut used = HashMap::new();
-    for field in schema.features.iter_mut().chain(&mut schema.target) {
+    for field in schema.features.iter_mut().chain(&mut schema.target).chain(&mut schema.weights) {
         let other = *used.entry(field.column().to_owned()).or_insert(field.position);
         if other != field.position {
             let spare = quoted(&(field.position.min(other) + 1).to_string());

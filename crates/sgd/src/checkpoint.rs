@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use nn::Trainer;
-use sgd_core::{Examples, Observer, Parts, Persist, Predict, Real};
+use sgd_core::{Dependence, Examples, Observer, Parts, Persist, Predict, Real};
 use sha2::{Digest, Sha256};
 
+use crate::encoder::Encoder;
 use crate::{Data, Error, Estimator, Layout, Method, Model, Reading, Result, file};
 
 /// The model so far, and all that its run needs to continue bit for bit.
@@ -14,6 +15,7 @@ pub struct Checkpoint {
     model: Model,
     state: nn::State,
     data: Fingerprint,
+    treatment: Option<String>,
 }
 
 impl Checkpoint {
@@ -46,6 +48,7 @@ impl Checkpoint {
             data.columns().get(position).is_some_and(|column| column.kind != "ignored")
         };
         let has_same_roles = target(then) == target(now)
+            && then.weights == now.weights
             && then.features.iter().all(|field| is_read(field.position));
         if then == now || !has_same_roles || !path.as_ref().is_file() {
             return Ok(data);
@@ -53,11 +56,23 @@ impl Checkpoint {
         Data::open_like(path, &self.model.layout, &reading.options)
     }
 
+    /// How its run encodes its data, which a later release might do otherwise. Fails if this is other `data`.
+    pub(crate) fn encoder_for(&self, data: &Data) -> Result<Option<Encoder>> {
+        if self.data.matches(&Fingerprint::of(data))
+            && self.model.layout.width() == data.layout().width()
+        {
+            return Ok(self.model.encoder.clone());
+        }
+        Err(Error::Unsupported(
+            "the checkpoint is of other data; give the same file, read in the same way".into(),
+        ))
+    }
+
     /// Fails unless this is the same run, though perhaps a longer one.
-    fn require_same_run(&self, settings: &nn::Settings, data: &Fingerprint) -> Result<()> {
-        if !self.data.matches(data) {
+    fn require_same_run(&self, settings: &nn::Settings, examples: &Examples) -> Result<()> {
+        if self.treatment != treatment(examples) {
             return Err(Error::Unsupported(
-                "the checkpoint is of other data; give the same file, read in the same way".into(),
+                "the checkpoint's rows had other `weights`, `class_weight`, `group` or `time`; give those as they were".into(),
             ));
         }
         let [saved, given] = [self.settings(), settings]
@@ -79,6 +94,9 @@ impl Persist for Checkpoint {
         self.state.store(parts);
         self.model.store(parts);
         parts.set_field("data_sha256", &self.data.single);
+        if let Some(treatment) = &self.treatment {
+            parts.set_field("rows_sha256", treatment);
+        }
         if let Some(double) = &self.data.double {
             parts.set_field("data_sha256_f64", double);
         }
@@ -92,7 +110,12 @@ impl Persist for Checkpoint {
             return Err(sgd_core::Error::setting("this file", "a finished model", expected));
         };
         let data = Fingerprint { single, double: parts.field("data_sha256_f64")? };
-        Ok(Self { model, state: Persist::restore(parts)?, data })
+        Ok(Self {
+            model,
+            state: Persist::restore(parts)?,
+            data,
+            treatment: parts.field("rows_sha256")?,
+        })
     }
 }
 
@@ -118,17 +141,22 @@ impl Checkpointing {
         observer: Observer,
     ) -> Result<Estimator> {
         let fingerprint = Fingerprint::of(data);
+        let treatment = treatment(examples);
         let mut trainer = Trainer::from_examples(settings, examples)?;
         if let Some(resumed) = self.resumed {
-            resumed.require_same_run(settings, &fingerprint)?;
+            resumed.require_same_run(settings, examples)?;
             trainer = trainer.resume(resumed.state)?;
         }
         while let Some(progress) = trainer.next_epoch()? {
             if let Some(path) = &self.path {
                 let model = model(Estimator::Net(trainer.network()));
-                let checkpoint =
-                    Checkpoint { model, state: trainer.state(), data: fingerprint.clone() };
-                file::save(&checkpoint, data.layout().format(), path)?;
+                let checkpoint = Checkpoint {
+                    model,
+                    state: trainer.state(),
+                    data: fingerprint.clone(),
+                    treatment: treatment.clone(),
+                };
+                file::save(&checkpoint, checkpoint.model.format(), path)?;
             }
             if observer(&progress).is_break() {
                 break;
@@ -173,4 +201,20 @@ fn digest<T: Real + bytemuck::Pod>(data: &Data) -> String {
         digest.update(y.value(row).to_le_bytes());
     }
     file::hex(digest)
+}
+
+/// A digest of the rows' weights and of their split, unless both are the usual ones.
+fn treatment(examples: &Examples) -> Option<String> {
+    let is_usual =
+        examples.weights().is_none() && matches!(examples.dependence(), Dependence::None);
+    (!is_usual).then(|| {
+        let mut digest =
+            Sha256::new_with_prefix(bytemuck::cast_slice(examples.weights().unwrap_or_default()));
+        examples
+            .split()
+            .validation
+            .iter()
+            .for_each(|&row| digest.update((row as u64).to_le_bytes()));
+        file::hex(digest)
+    })
 }

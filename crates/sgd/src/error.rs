@@ -1,5 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use sgd_table::Origins;
+
 /// The result of reading, training, scoring or saving.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -33,6 +35,13 @@ pub enum Error {
 }
 
 impl Error {
+    /// Where the error is about one of some rows with these `origins`, it gets that row's line in the file.
+    #[must_use]
+    pub fn located(self, path: &Path, origins: &Origins) -> Self {
+        let Self::Fit(sgd_core::Error::Row { row, cause }) = self else { return self };
+        origins.error(&path.display().to_string(), row, cause).into()
+    }
+
     pub(crate) fn file(path: &Path, cause: impl ToString) -> Self {
         Self::File(path.to_owned(), cause.to_string())
     }

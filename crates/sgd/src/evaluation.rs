@@ -1,88 +1,12 @@
-//! Scores, beside those of a trivial model.
+//! Scores on some rows, beside those of a trivial model.
 
-use ndarray::{Array1, Array2, ArrayRef2, Axis, aview1};
+use ndarray::{Array1, Array2, ArrayRef2};
 use serde::Serialize;
-use sgd_core::{Loss, Predict, metrics};
+use sgd_core::Loss;
+use sgd_core::metrics::{self, Weighted};
 
-use crate::{Data, Error, Layout, Model, Result};
-
-/// Those of classification, or those of regression.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Scores {
-    /// The share predicted rightly, from 0 to 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub accuracy: Option<f64>,
-    /// The mean of −ln(the true class's probability).
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub log_loss: Option<f64>,
-    /// The root of the mean squared error.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rmse: Option<f64>,
-    /// The mean absolute error.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub mae: Option<f64>,
-    /// R², which is NaN if the targets do not vary.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub r2: Option<f64>,
-    /// The mean quantile loss, for a model of a quantile.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pinball: Option<f64>,
-    /// The share of the targets that are at most their prediction, for a model of a quantile.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub coverage: Option<f64>,
-}
-
-impl Scores {
-    /// The scores there are, under their fields' names.
-    pub fn named(&self) -> Vec<(&'static str, f64)> {
-        let all = [
-            ("accuracy", self.accuracy),
-            ("log_loss", self.log_loss),
-            ("rmse", self.rmse),
-            ("mae", self.mae),
-            ("r2", self.r2),
-            ("pinball", self.pinball),
-            ("coverage", self.coverage),
-        ];
-        all.into_iter().filter_map(|(name, score)| Some((name, score?))).collect()
-    }
-
-    /// Those that suit `model`.
-    pub(crate) fn of(model: &Model, predicted: &ArrayRef2<f64>, y: &Array1<f64>) -> Result<Self> {
-        let mut scores = Self::new(&model.layout, predicted, y)?;
-        if let Some(loss @ Loss::Quantile(_)) = model.method.chosen_loss() {
-            scores.add_quantile(loss, predicted.iter().copied(), y);
-        }
-        Ok(scores)
-    }
-
-    /// Adds the scores of `predicted` by a quantile `loss`.
-    fn add_quantile(&mut self, loss: Loss, predicted: impl Iterator<Item = f64>, y: &Array1<f64>) {
-        let (losses, covered): (Vec<f64>, Vec<f64>) = predicted
-            .zip(y)
-            .map(|(p, &y)| (loss.differentiate(y, &mut [p]), f64::from(y <= p)))
-            .unzip();
-        self.pinball = aview1(&losses).mean();
-        self.coverage = aview1(&covered).mean();
-    }
-
-    fn new(layout: &Layout, predicted: &ArrayRef2<f64>, y: &Array1<f64>) -> Result<Self> {
-        if layout.classes().is_none() {
-            let [rmse, mae, r2] =
-                [metrics::rmse, metrics::mae, metrics::r2].map(|metric| metric(predicted, y));
-            return Ok(Self {
-                rmse: Some(rmse?),
-                mae: Some(mae?),
-                r2: Some(r2?),
-                ..Self::default()
-            });
-        }
-        let [accuracy, log_loss] = [metrics::accuracy, metrics::log_loss]
-            .map(|metric| metric(predicted, &y.mapv(|label| label as u32)));
-        Ok(Self { accuracy: Some(accuracy?), log_loss: Some(log_loss?), ..Self::default() })
-    }
-}
+use crate::predictions::Predictions;
+use crate::{ClassScores, Data, Error, Model, Result, Scores};
 
 /// How a model did on some rows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -96,6 +20,9 @@ pub struct Evaluation {
     /// The scores of always predicting the training rows' mean, or their classes' shares. Its
     /// `pinball` and `coverage` are those of the best constant for the rows that are scored.
     pub baseline: Scores,
+    /// Each class's precision and recall, in the model's order; none for regression.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub per_class: Vec<ClassScores>,
     /// The rows' places in their data.
     #[serde(skip)]
     pub(crate) places: Vec<usize>,
@@ -103,6 +30,10 @@ pub struct Evaluation {
     pub(crate) predicted: Array2<f64>,
     #[serde(skip)]
     pub(crate) y: Array1<f64>,
+    #[serde(skip)]
+    pub(crate) weights: Option<Vec<f64>>,
+    #[serde(skip)]
+    threshold: Option<f64>,
 }
 
 impl Evaluation {
@@ -113,28 +44,83 @@ impl Evaluation {
         predicted: &Array2<f64>,
         places: Vec<usize>,
     ) -> Result<Self> {
-        let predicted = predicted.select(Axis(0), &places);
-        let targets = data.targets();
-        let y = places.iter().map(|&row| targets.value(row)).collect();
-        let constant = aview1(&model.baseline);
-        let mut baseline = Scores::new(
-            &model.layout,
-            &constant.broadcast(predicted.dim()).expect("a baseline for each output"),
-            &y,
-        )?;
-        let scores = Scores::of(model, &predicted, &y)?;
-        if let Some(loss @ Loss::Quantile(_)) = model.method.chosen_loss() {
-            baseline.add_quantile(loss, std::iter::repeat(loss.best_constant(&mut y.to_vec())), &y);
-        }
-        Ok(Self { rows: places.len(), scores, baseline, places, predicted, y })
+        let predictions = Predictions::new(model, data, predicted, &places)?;
+        let scores = predictions.scores(model.scoring_loss());
+        let baseline = predictions.baseline(model.scoring_loss());
+        let Predictions { predicted, y, weights, .. } = predictions;
+        let mut evaluation = Self {
+            rows: places.len(),
+            scores,
+            baseline,
+            per_class: Vec::new(),
+            places,
+            predicted,
+            y,
+            weights,
+            threshold: None,
+        };
+        evaluation.judge_classes();
+        Ok(evaluation)
+    }
+
+    /// The same, where the second of two classes is predicted from this probability on. The
+    /// baseline still predicts the commoner.
+    pub fn at_threshold(mut self, threshold: f64) -> Result<Self> {
+        called(&self.predicted, Some(threshold))?;
+        self.threshold = Some(threshold);
+        self.judge_classes();
+        Ok(self)
     }
 
     /// Counts with a row per true class and a column per predicted class; `None` for regression.
     /// Labels not seen in training have no row.
     pub fn confusion(&self) -> Option<Array2<usize>> {
-        self.scores.accuracy?;
-        metrics::confusion(&self.predicted, &self.y.mapv(|label| label as u32)).ok()
+        let mut counts = Array2::zeros((self.per_class.len(), self.per_class.len()));
+        for (&label, class) in self.y.iter().zip(self.called()?) {
+            counts
+                .get_mut((label as usize, class as usize))
+                .into_iter()
+                .for_each(|count| *count += 1);
+        }
+        Some(counts)
     }
+
+    pub(crate) fn labels(&self) -> Array1<u32> {
+        self.y.mapv(|label| label as u32)
+    }
+
+    pub(crate) fn weighted(&self) -> Weighted<'_> {
+        Weighted(self.weights.as_deref())
+    }
+
+    fn called(&self) -> Option<Array1<u32>> {
+        self.scores.accuracy.and_then(|_| called(&self.predicted, self.threshold).ok())
+    }
+
+    fn judge_classes(&mut self) {
+        let Some(called) = self.called() else { return };
+        let count = self.predicted.ncols();
+        let labels = self.labels();
+        let weights = Weighted(self.weights.as_deref());
+        self.scores.judge(&called, &labels, count, weights);
+        self.per_class = ClassScores::all(&called, &labels, count, weights);
+    }
+}
+
+/// Each row's predicted class: the most probable, or with a `threshold` the second of two from that
+/// probability on.
+pub fn called(probabilities: &ArrayRef2<f64>, threshold: Option<f64>) -> Result<Array1<u32>> {
+    let Some(threshold) = threshold else { return Ok(metrics::classes(probabilities)) };
+    if probabilities.ncols() != 2 {
+        return Err(Error::Usage("`threshold` needs a model of two classes".into()));
+    }
+    sgd_core::Error::require(
+        (0.0..=1.0).contains(&threshold),
+        "`threshold`",
+        threshold,
+        "from 0 to 1",
+    )?;
+    Ok(probabilities.column(1).mapv(|second| u32::from(second >= threshold)))
 }
 
 impl Model {
@@ -146,6 +132,25 @@ impl Model {
                 "its columns or classes are not the model's; read it with Data::open_like",
             ));
         }
-        Evaluation::new(self, data, &self.predict(data.features())?, (0..data.rows()).collect())
+        Evaluation::new(self, data, &self.predict_data(data)?, (0..data.rows()).collect())
+    }
+
+    /// The name of the score that measures its own loss; lower is better.
+    pub fn criterion(&self) -> &'static str {
+        criterion(self.scoring_loss())
+    }
+
+    pub(crate) fn scoring_loss(&self) -> Loss {
+        self.method.scoring_loss(&self.layout)
+    }
+}
+
+pub(crate) fn criterion(loss: Loss) -> &'static str {
+    match loss {
+        _ if loss.is_for_classes() => "log_loss",
+        Loss::Squared => "rmse",
+        Loss::Quantile(_) => "pinball",
+        Loss::Poisson => "deviance",
+        _ => "mae",
     }
 }

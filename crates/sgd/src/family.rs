@@ -6,8 +6,8 @@ use sgd_core::{
     Examples, Features, Fit, History, Loss, Observer, Parts, Persist, Predict, Result, Targets,
 };
 
+use crate::Layout;
 use crate::encoder::Encoder;
-use crate::{Data, Layout};
 
 /// A family and its settings. Each family's settings convert into it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,7 @@ pub enum Method {
 /// What a [`Method`] fits. It takes encoded inputs; a [`Model`](crate::Model) takes the data as it is.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "a model has only one")]
 pub enum Estimator {
     /// A neural network.
     Net(nn::Network),
@@ -46,12 +47,30 @@ macro_rules! methods_from {
 methods_from!(Net nn::Settings, Linear sgd_linear::Settings, Boost sgd_boost::Settings);
 
 impl Method {
-    /// The examples of some data, with the share that these settings hold out.
-    pub(crate) fn examples<'a>(&self, data: &'a Data) -> Result<Examples<'a>> {
+    /// `net`, `linear` or `boost`.
+    pub fn family(&self) -> &'static str {
+        match self {
+            Self::Net(_) => "net",
+            Self::Linear(_) => "linear",
+            Self::Boost(_) => "boost",
+        }
+    }
+
+    /// The share of the rows that it holds out, and its seed.
+    pub(crate) fn split(&self) -> (f64, u64) {
         let (Self::Net(nn::Settings { validation, seed, .. })
         | Self::Linear(sgd_linear::Settings { validation, seed, .. })
         | Self::Boost(sgd_boost::Settings { validation, seed, .. })) = *self;
-        Examples::new(data.features(), data.targets())?.holding_out_share(validation, seed)
+        (validation, seed)
+    }
+
+    /// The same with nothing held out, for the `rounds` that early stopping chose.
+    pub(crate) fn on_every_row(self, rounds: usize) -> Self {
+        match self {
+            Self::Net(settings) => settings.with_validation(0.0).with_epochs(rounds).into(),
+            Self::Linear(settings) => settings.with_validation(0.0).into(),
+            Self::Boost(settings) => settings.with_validation(0.0).cut_short(rounds).into(),
+        }
     }
 
     pub(crate) fn chosen_loss(&self) -> Option<Loss> {
@@ -59,6 +78,15 @@ impl Method {
         | Self::Linear(sgd_linear::Settings { loss, .. })
         | Self::Boost(sgd_boost::Settings { loss, .. })) = *self;
         loss
+    }
+
+    /// The loss that decides which scores a model gets. Classes all get the same.
+    pub(crate) fn scoring_loss(&self, layout: &Layout) -> Loss {
+        if layout.classes().is_some() {
+            Loss::Multinomial
+        } else {
+            self.chosen_loss().unwrap_or(Loss::Squared)
+        }
     }
 
     /// These settings, told the size of the images or which features are categories.
@@ -77,10 +105,12 @@ impl Method {
     /// Shows `job` the inputs that this family's estimator takes for the features `x`.
     pub(crate) fn with_inputs<T>(
         &self,
+        layout: &Layout,
         encoder: Option<&Encoder>,
         x: Features,
         job: impl FnOnce(Features) -> T,
     ) -> T {
+        let x = x.with_columns(0..layout.predictors());
         let is_linear = matches!(self, Self::Linear(_));
         match encoder {
             // With only constant columns there is still a best constant to find.

@@ -39,12 +39,12 @@ impl Trained {
         else {
             return Err(none("the theorems' constants are known only for linear models"));
         };
-        let Some(step) =
-            linear.step_size().filter(|_| linear.loss() == Loss::Squared && settings.l2 == 0.0)
-        else {
+        let Some(step) = linear.step_size().filter(|_| {
+            linear.loss() == Loss::Squared && linear.l2() == 0.0 && data.weights().is_none()
+        }) else {
             return Err(none(
                 "the theorems' constants are known only for descent on squared loss with no \
-                 penalty",
+                 penalty or weights",
             ));
         };
         let rows = &self.training.places;

@@ -1,6 +1,7 @@
 //! What a model's rows hold.
 
 use serde::{Deserialize, Serialize};
+use sgd_core::Features;
 use sgd_table::{Field, Schema};
 
 /// What the features and the target of some data are.
@@ -44,6 +45,17 @@ impl Layout {
             Self::Table(schema) => schema.features.len(),
             Self::Images(images) => images.size.0.saturating_mul(images.size.1),
         }
+    }
+
+    /// The number of features but for any offset, which is the last.
+    pub(crate) fn predictors(&self) -> usize {
+        self.width().saturating_sub(matches!(self, Self::Table(schema) if schema.has_offset).into())
+    }
+
+    /// Each row's offset, if the features `x` end with one.
+    pub(crate) fn offsets(&self, x: Features) -> Option<Vec<f64>> {
+        let last = self.predictors();
+        (last < self.width()).then(|| (0..x.rows()).map(|row| x.value(row, last)).collect())
     }
 
     pub(crate) fn feature_name(&self, feature: usize) -> String {

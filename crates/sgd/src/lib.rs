@@ -23,9 +23,9 @@
 
 mod checkpoint;
 pub mod choices;
-mod coefficients;
 #[cfg(feature = "reports")]
 mod comparison;
+mod cross_validation;
 mod data;
 pub mod defaults;
 mod encoder;
@@ -34,32 +34,41 @@ mod evaluation;
 mod explanation;
 mod family;
 mod file;
+mod formula;
 mod guarantee;
+mod inference;
 mod layout;
 mod model;
+mod notes;
 mod onnx;
+mod predictions;
 mod refusals;
 #[cfg(feature = "reports")]
 mod report;
+mod scores;
 pub mod theory;
 mod training;
-mod wording;
+mod warnings;
 
 pub use checkpoint::Checkpoint;
-pub use coefficients::Coefficient;
 #[cfg(feature = "reports")]
 pub use comparison::Comparison;
+pub use cross_validation::{Candidate, CrossValidation};
 pub use data::{Data, Reading};
 pub use error::{Error, Result};
-pub use evaluation::{Evaluation, Scores};
+pub use evaluation::{Evaluation, called};
 pub use explanation::{Contributions, Explainer};
 pub use family::{Estimator, Method};
+pub use formula::Formula;
 pub use guarantee::Guarantee;
+pub use inference::{Coefficient, FitStatistics};
 pub use layout::{ImageLayout, Layout};
+pub use mnist_io::Idx;
 pub use model::Model;
 #[cfg(feature = "reports")]
 pub use report::Report;
+pub use scores::{ClassScores, Scores};
+pub use sgd_core::wording::{reworded, rounded};
 pub use sgd_core::{Examples, Fit, Loss, Predict, Progress, Rule, Schedule, StopReason, metrics};
 pub use training::{Trained, Training};
-pub use wording::{reworded, rounded};
 pub use {nn, sgd_boost as boost, sgd_linear as linear, sgd_table as table};

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use ndarray::Array2;
-use sgd_core::{Features, History, Parts, Persist, Predict};
+use sgd_core::{Features, History, Loss, Parts, Persist, Predict};
 
-use crate::encoder::Encoder;
+use crate::encoder::{Encoder, Input};
+use crate::formula::Function;
 use crate::{Data, Error, Estimator, Layout, Method, Result, Training, file};
 
 /// An estimator, with the layout of its data, its preprocessing and the settings that made it.
@@ -13,6 +14,8 @@ use crate::{Data, Error, Estimator, Layout, Method, Result, Training, file};
 pub struct Model {
     pub(crate) layout: Layout,
     pub(crate) encoder: Option<Encoder>,
+    /// The function of the target that a formula models.
+    pub(crate) response: Option<Function>,
     pub(crate) method: Method,
     pub(crate) estimator: Estimator,
     /// The training rows' mean, or each class's share of them.
@@ -22,7 +25,7 @@ pub struct Model {
 impl Model {
     /// Trains a model. [`Training`] adds progress, checkpoints and scores.
     pub fn train(data: &Data, method: impl Into<Method>) -> Result<Self> {
-        Training::new(data, method).fit().map(|(model, _)| model)
+        Training::new(data, method).fit().map(|fitted| fitted.model)
     }
 
     /// Reads a model or a checkpoint. It runs no code, and trusts no size or index in the file.
@@ -37,17 +40,35 @@ impl Model {
 
     /// Writes a safetensors file. If that fails, any earlier file is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save(self, self.layout.format(), path.as_ref())
+        file::save(self, self.format(), path.as_ref())
     }
 
     /// The bytes that [`Model::save`] writes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        file::to_bytes(self, self.layout.format()).map_err(Error::Unsupported)
+        file::to_bytes(self, self.format()).map_err(Error::Unsupported)
     }
 
     /// Reads a model or a checkpoint from a file's bytes, with the checks of [`Model::load`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         file::from_bytes(bytes).map_err(|cause| Error::file("the bytes".as_ref(), cause))
+    }
+
+    /// The earliest format of model file that holds it.
+    pub(crate) fn format(&self) -> u64 {
+        let has_statistics =
+            matches!(&self.estimator, Estimator::Boost(trees) if !trees.statistics().is_empty());
+        let is_newer = has_statistics
+            || self.response.is_some()
+            || self.method.chosen_loss() == Some(Loss::Poisson);
+        let of_encoder = self.encoder.as_ref().map_or(1, Encoder::format);
+        self.layout.format().max(of_encoder).max(1 + u64::from(is_newer))
+    }
+
+    /// What it predicts: the target's name, or a formula's function of it such as `log(price)`.
+    pub fn response(&self) -> Option<String> {
+        let Layout::Table(schema) = &self.layout else { return None };
+        let name = &schema.target.as_ref()?.name;
+        Some(self.response.map_or(name.clone(), |function| function.name(name)))
     }
 
     /// What its features and target are.
@@ -76,9 +97,25 @@ impl Model {
         Some(self.ranked(trees.importances()))
     }
 
+    /// Fails unless it can take every row of `x`.
+    pub(crate) fn require_usable(&self, x: Features) -> sgd_core::Result<()> {
+        sgd_core::Error::require_size("features", self.layout.width(), x.columns())?;
+        match (&self.method, &self.encoder) {
+            (Method::Net(_), Some(encoder)) => encoder.require_tame(&self.layout, x)?,
+            (_, Some(encoder)) => encoder.require_defined(&self.layout, x)?,
+            _ => {}
+        }
+        Loss::require_offsets(&self.layout.offsets(x).unwrap_or_default())
+    }
+
+    /// Its predictions for all the rows of `data`.
+    pub(crate) fn predict_data(&self, data: &Data) -> Result<Array2<f64>> {
+        self.predict(data.features()).map_err(|error| data.located(error))
+    }
+
     /// Shows `job` the inputs that its estimator takes for the features `x`.
     pub(crate) fn with_inputs<T>(&self, x: Features, job: impl FnOnce(Features) -> T) -> T {
-        self.method.with_inputs(self.encoder.as_ref(), x, job)
+        self.method.with_inputs(&self.layout, self.encoder.as_ref(), x, job)
     }
 
     pub(crate) fn ranked(&self, values: impl IntoIterator<Item = f64>) -> Vec<(String, f64)> {
@@ -95,11 +132,13 @@ impl Model {
 impl Predict for Model {
     fn predict<'x>(&self, x: impl Into<Features<'x>>) -> sgd_core::Result<Array2<f64>> {
         let x = x.into();
-        sgd_core::Error::require_size("features", self.layout.width(), x.columns())?;
-        if let (Method::Net(_), Some(encoder)) = (&self.method, &self.encoder) {
-            encoder.require_tame(&self.layout, x)?;
+        self.require_usable(x)?;
+        let mut predicted = self.with_inputs(x, |inputs| self.estimator.predict(inputs))?;
+        let offsets = self.layout.offsets(x).unwrap_or_default();
+        for (count, offset) in predicted.iter_mut().zip(offsets) {
+            *count *= libm::exp(offset);
         }
-        self.with_inputs(x, |inputs| self.estimator.predict(inputs))
+        Ok(predicted)
     }
 
     fn history(&self) -> &History {
@@ -111,6 +150,9 @@ impl Persist for Model {
     fn store(&self, parts: &mut Parts) {
         parts.set_field("layout", &self.layout);
         parts.set_field("inputs", &self.encoder);
+        if let Some(response) = self.response {
+            parts.set_field("response", response);
+        }
         parts.set_field("settings", &self.method);
         parts.set_field("baseline", &self.baseline);
         self.estimator.store(parts);
@@ -122,6 +164,7 @@ impl Persist for Model {
         let model = Self {
             layout: parts.field("layout")?,
             encoder: parts.field("inputs")?,
+            response: parts.field("response")?,
             method,
             estimator,
             baseline: parts.field("baseline")?,
@@ -134,7 +177,12 @@ impl Persist for Model {
         };
         Parts::require(is_valid && outputs > 0, "the columns or images")?;
         Parts::require(
-            model.encoder.iter().flat_map(|encoder| &encoder.0).all(|input| input.feature < width),
+            model
+                .encoder
+                .iter()
+                .flat_map(|encoder| &encoder.0)
+                .flat_map(Input::factors)
+                .all(|input| input.feature < model.layout.predictors()),
             "the inputs",
         )?;
         let predicted = model.predict(&Array2::<f64>::zeros((0, width)));

@@ -1,6 +1,6 @@
 //! What is refused before any work is done or any memory is taken.
 
-use crate::{Data, Error, Layout, Method, Result};
+use crate::{Data, Error, Layout, Loss, Method, Result};
 
 /// safetensors reads a header of 100 MB, which also holds the settings and the tensors' names.
 const MOST_LAYOUT_BYTES: usize = 90_000_000;
@@ -12,6 +12,7 @@ pub(crate) fn require_trainable(data: &Data, method: &Method) -> Result<()> {
     require_something_to_learn(data)?;
     require_few_classes(data, method)?;
     require_storable(data)?;
+    require_suitable_roles(data, method)?;
     require_images_for_convolutions(data, method)
 }
 
@@ -21,6 +22,7 @@ fn require_something_to_learn(data: &Data) -> Result<()> {
         return refusal("name the column to predict with `target`");
     }
     if data.layout().width() == 0
+        && data.design().is_none()
         && data.columns().iter().all(|column| column.left_out != Some("constant"))
     {
         return refusal(
@@ -28,6 +30,23 @@ fn require_something_to_learn(data: &Data) -> Result<()> {
         );
     }
     data.targets().require_fit_for(&data.features()).map_err(|error| Error::file(&data.path, error))
+}
+
+fn require_suitable_roles(data: &Data, method: &Method) -> Result<()> {
+    let has_offset = data.layout().predictors() < data.layout().width();
+    if has_offset && method.chosen_loss() != Some(Loss::Poisson) {
+        return Err(Error::Usage("`offset` needs `loss = poisson`".into()));
+    }
+    if data.design().is_some() && !matches!(method, Method::Linear(_)) {
+        return Err(Error::Usage("`formula` is for linear models".into()));
+    }
+    let y = data.targets();
+    let is_negative =
+        |&row: &usize| method.chosen_loss() == Some(Loss::Poisson) && y.value(row) < 0.0;
+    (0..y.rows()).find(is_negative).map_or(Ok(()), |row| {
+        let cause = "the target is negative, but `loss = poisson` is for counts".into();
+        Err(data.located(sgd_core::Error::Row { row, cause }))
+    })
 }
 
 fn require_few_classes(data: &Data, method: &Method) -> Result<()> {

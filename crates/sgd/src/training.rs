@@ -4,24 +4,61 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use sgd_core::{Examples, Fit, Observer, Predict, Progress, Split};
+use ndarray::Array2;
+use sgd_core::{Dependence, Examples, Fit, Observer, Predict, Progress, Split, StopReason};
 
 use crate::checkpoint::Checkpointing;
-use crate::encoder::{Encoder, MOST_LEVELS};
+use crate::encoder::Encoder;
 use crate::{
-    Checkpoint, Data, Error, Estimator, Evaluation, Layout, Method, Model, Result, refusals,
+    Candidate, Checkpoint, CrossValidation, Data, Error, Estimator, Evaluation, Method, Model,
+    Result, cross_validation, defaults, notes, refusals, warnings,
 };
-
-/// The most names in a warning.
-const MOST_NAMED: usize = 10;
 
 /// A run that is about to start.
 pub struct Training<'a> {
     data: &'a Data,
     method: Method,
+    /// The other methods to choose from.
+    rivals: Vec<Method>,
+    folds: Option<usize>,
+    treatment: Treatment,
     test: Option<&'a Data>,
     observer: Option<Observer<'a>>,
     checkpointing: Checkpointing,
+}
+
+/// What is done to the rows, whatever the method.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Treatment {
+    pub is_balanced: bool,
+    pub refits: bool,
+}
+
+/// A model, with what scoring it needs.
+pub(crate) struct Fitted {
+    pub model: Model,
+    split: Split,
+    /// An ensemble's predictions for the rows that each member held out.
+    out_of_fold: Option<Array2<f64>>,
+    /// Of a refit: the fit that held rows out.
+    first: Option<Box<Fitted>>,
+}
+
+impl Fitted {
+    /// Its scores on the rows held out, if there were any, given its predictions for all of `data`.
+    fn validation(&self, data: &Data, predicted: &Array2<f64>) -> Result<Option<Evaluation>> {
+        if let Some(first) = &self.first {
+            return first.validation(data, &first.model.predict_data(data)?);
+        }
+        let (predicted, rows) = match &self.out_of_fold {
+            _ if !self.split.validation.is_empty() => (predicted, self.split.validation.clone()),
+            Some(each) => {
+                (each, (0..data.rows()).filter(|&row| !each[[row, 0]].is_nan()).collect())
+            }
+            None => return Ok(None),
+        };
+        Evaluation::new(&self.model, data, predicted, rows).map(Some)
+    }
 }
 
 /// A finished run.
@@ -34,10 +71,17 @@ pub struct Trained {
     pub seconds: f64,
     /// Its scores on the rows it was fitted to.
     pub training: Evaluation,
-    /// Its scores on the rows held out, if there are any.
+    /// Its scores on the rows held out, if there are any. For an ensemble of trees they are those
+    /// of each member on its own held-out rows, and the ensemble does a little better.
     pub validation: Option<Evaluation>,
+    /// The scores of its method on each fold, if those were asked for.
+    pub cross_validation: Option<CrossValidation>,
+    /// All the methods that it was chosen from, if there were several.
+    pub candidates: Vec<Candidate>,
     /// Its scores on the test data, if there is any.
     pub test: Option<Evaluation>,
+    /// How to read the results.
+    pub notes: Vec<String>,
     /// What a user should know about the fit.
     pub warnings: Vec<String>,
 }
@@ -49,10 +93,42 @@ impl<'a> Training<'a> {
         Self {
             data,
             method,
+            rivals: Vec::new(),
+            folds: None,
+            treatment: Treatment::default(),
             test: data.test(),
             observer: None,
             checkpointing: Checkpointing::default(),
         }
+    }
+
+    /// Cross-validates these methods too, on the same folds, and fits whichever has the least loss.
+    /// Rows in order of time are then [refitted](Training::with_refit).
+    pub fn with_rivals(self, methods: impl IntoIterator<Item = Method>) -> Self {
+        let rivals =
+            methods.into_iter().map(|method| method.for_layout(self.data.layout())).collect();
+        let refits =
+            self.treatment.refits || matches!(self.data.dependence(), Dependence::Times(_));
+        Self { rivals, ..self }.with_refit(refits)
+    }
+
+    /// Also cross-validates, on folds that respect the data's classes, groups or times.
+    pub fn with_folds(self, folds: usize) -> Self {
+        Self { folds: Some(folds), ..self }
+    }
+
+    /// Whether to weigh the training rows so that every class counts alike. Scores do not use these weights.
+    pub fn with_balanced_classes(self, is_balanced: bool) -> Self {
+        Self { treatment: Treatment { is_balanced, ..self.treatment }, ..self }
+    }
+
+    /// Whether to fit again without holding rows out, for as many rounds as did best on them.
+    pub fn with_refit(self, refits: bool) -> Self {
+        Self { treatment: Treatment { refits, ..self.treatment }, ..self }
+    }
+
+    pub(crate) fn with_treatment(self, treatment: Treatment) -> Self {
+        Self { treatment, ..self }
     }
 
     /// Scores the model on data from [`Data::open_like`], in place of an IDX folder's test files.
@@ -61,8 +137,21 @@ impl<'a> Training<'a> {
     }
 
     /// Shows `observer` each epoch or round.
-    pub fn with_observer(self, observer: Observer<'a>) -> Self {
-        Self { observer: Some(observer), ..self }
+    pub fn with_observer<'b>(self, observer: Observer<'b>) -> Training<'b>
+    where
+        'a: 'b,
+    {
+        let Self { data, method, rivals, folds, treatment, test, checkpointing, .. } = self;
+        Training {
+            data,
+            method,
+            rivals,
+            folds,
+            treatment,
+            test,
+            checkpointing,
+            observer: Some(observer),
+        }
     }
 
     /// Saves a network's run after each epoch.
@@ -78,38 +167,93 @@ impl<'a> Training<'a> {
     }
 
     /// Fits the model and scores it.
-    pub fn run(self) -> Result<Trained> {
-        let Self { data, test, .. } = self;
+    pub fn run(mut self) -> Result<Trained> {
+        let Self { data, test, treatment, .. } = self;
+        let (candidates, cross_validation) = self.cross_validate()?;
         let start = Instant::now();
-        let (model, Split { train, validation, .. }) = self.fit()?;
+        let fitted = self.fit()?;
         let seconds = start.elapsed().as_secs_f64();
-        let predicted = model.predict(data.features())?;
-        let score = |rows| Evaluation::new(&model, data, &predicted, rows);
-        let doubts = [data].into_iter().chain(test).flat_map(Data::warnings).cloned();
-        let training = score(train)?;
-        Ok(Trained {
+        let predicted = fitted.model.predict_data(data)?;
+        let validation = fitted.validation(data, &predicted)?;
+        let Fitted { model, split, .. } = fitted;
+        let mut trained = Trained {
             seconds,
-            validation: (!validation.is_empty()).then(|| score(validation)).transpose()?,
+            training: Evaluation::new(&model, data, &predicted, split.train)?,
+            validation,
             test: test.map(|test| model.evaluate(test)).transpose()?,
-            warnings: doubts
-                .chain(crowded_categories(&model))
-                .chain(dependent_terms(&model))
-                .chain(worse_than_constant(&model, &training))
-                .collect(),
-            training,
+            cross_validation,
+            candidates,
+            notes: notes::of_training(&model, data),
+            warnings: [data].into_iter().chain(test).flat_map(Data::warnings).cloned().collect(),
             model,
-        })
+        };
+        trained.warnings.extend(warnings::of_training(&trained, data, treatment.is_balanced));
+        Ok(trained)
     }
 
-    pub(crate) fn fit(self) -> Result<(Model, Split)> {
-        let Self { data, method, mut observer, checkpointing, .. } = self;
+    /// Makes the best of any rivals the method.
+    fn cross_validate(&mut self) -> Result<(Vec<Candidate>, Option<CrossValidation>)> {
+        if self.folds.is_none() && self.rivals.is_empty() {
+            return Ok(Default::default());
+        }
+        refusals::require_trainable(self.data, &self.method)?;
+        let examples = self.data.examples(None, None)?;
+        let count = self.folds.unwrap_or(defaults::folds(self.data));
+        sgd_core::Error::require(count <= 1000, "the number of folds", count, "at most 1000")?;
+        let folds = examples.folds(count, self.method.split().1)?;
+        let mut methods = [std::slice::from_ref(&self.method), &self.rivals].concat();
+        let (mut candidates, best) =
+            cross_validation::compete(self.data, &folds, &methods, self.treatment)?;
+        self.method = methods.swap_remove(best);
+        let scores = candidates[best].cross_validation.clone();
+        candidates.retain(|_| !self.rivals.is_empty());
+        Ok((candidates, scores))
+    }
+
+    pub(crate) fn fit(mut self) -> Result<Fitted> {
+        if self.treatment.refits && self.checkpointing.is_wanted() {
+            return Err(Error::Usage("`refit` does not go with checkpoints".into()));
+        }
+        let first = self.fit_by(self.method.clone())?;
+        let history = first.model.history();
+        let is_done = first.split.validation.is_empty() || history.stop == StopReason::Interrupted;
+        if is_done || !self.treatment.refits {
+            return Ok(first);
+        }
+        let rounds = history.best().map_or(1, |best| best.round);
+        let whole = self.fit_by(self.method.clone().on_every_row(rounds))?;
+        Ok(Fitted { first: Some(Box::new(first)), ..whole })
+    }
+
+    fn fit_by(&mut self, method: Method) -> Result<Fitted> {
+        let Self { data, treatment: Treatment { is_balanced, .. }, .. } = *self;
+        let checkpointing = std::mem::take(&mut self.checkpointing);
+        let observer = &mut self.observer;
         refusals::require_trainable(data, &method)?;
-        let examples = method.examples(data)?;
-        let encoder = Encoder::learn(data.layout(), &examples, &method)?;
+        let response = data.design().and_then(|design| design.response);
+        let responses = response.map(|function| data.responses(function)).transpose()?;
+        let offsets = data.layout().offsets(data.features());
+        let (share, seed) = method.split();
+        let examples = data
+            .examples(responses.as_ref(), offsets.as_deref())?
+            .holding_out_share(share, seed)?;
         let baseline = examples.mean_targets();
+        let balanced = is_balanced.then(|| balanced_weights(data, &examples)).transpose()?;
+        let examples =
+            balanced.as_deref().into_iter().try_fold(examples, Examples::with_weights)?;
+
+        let encoder = match &checkpointing.resumed {
+            Some(checkpoint) => checkpoint.encoder_for(data)?,
+            None => Encoder::learn(data, &examples, &method)?,
+        };
+        encoder
+            .iter()
+            .try_for_each(|encoder| encoder.require_defined(data.layout(), data.features()))
+            .map_err(|error| data.located(error))?;
         let model = |estimator| Model {
             layout: data.layout().clone(),
             encoder: encoder.clone(),
+            response,
             method: method.clone(),
             estimator,
             baseline: baseline.clone(),
@@ -118,19 +262,41 @@ impl<'a> Training<'a> {
             observer.as_mut().map_or(ControlFlow::Continue(()), |o| o(progress))
         };
         let fit = |examples: Examples| match (&method, checkpointing.is_wanted()) {
-            (_, false) => Ok(method.fit_examples(&examples, observer)?),
             (Method::Net(settings), true) => {
-                checkpointing.fit(settings, data, &examples, model, observer)
+                Ok((checkpointing.fit(settings, data, &examples, model, observer)?, None))
             }
             (_, true) => Err(Error::Unsupported("only networks have checkpoints".into())),
+            (Method::Boost(settings), _) => {
+                let (trees, out_of_fold) = settings.fit_out_of_fold(&examples, observer)?;
+                Ok((Estimator::Boost(trees), out_of_fold))
+            }
+            _ => Ok((method.fit_examples(&examples, observer)?, None)),
         };
-        let estimator =
-            method.with_inputs(encoder.as_ref(), examples.x(), |x| fit(examples.with_features(x)?));
-        Ok((
-            model(estimator.map_err(|error| true_cause(error, &method))?),
-            examples.split().clone(),
-        ))
+        let fitted = method.with_inputs(data.layout(), encoder.as_ref(), examples.x(), |x| {
+            fit(examples.with_features(x)?)
+        });
+        let (estimator, out_of_fold) = fitted.map_err(|error| true_cause(error, &method))?;
+        Ok(Fitted {
+            model: model(estimator),
+            split: examples.split().clone(),
+            out_of_fold,
+            first: None,
+        })
     }
+}
+
+/// Each row's weight, scaled so that the classes of the training rows have equal shares.
+fn balanced_weights(data: &Data, examples: &Examples) -> Result<Vec<f64>> {
+    if data.layout().classes().is_none() {
+        return Err(Error::Usage(
+            "`class_weight` is for classes, but the target holds numbers".into(),
+        ));
+    }
+    let shares = examples.mean_targets();
+    let present = shares.iter().filter(|&&share| share > 0.0).count() as f64;
+    let factor = |share: f64| if share > 0.0 { 1.0 / (present * share) } else { 1.0 };
+    let weight = |row| examples.weight(row) * factor(shares[examples.y().value(row) as usize]);
+    Ok((0..data.rows()).map(weight).collect())
 }
 
 /// Each step multiplies the weights by 1 − step × decay, so a huge decay diverges by itself.
@@ -160,47 +326,4 @@ impl Trained {
         ];
         all.into_iter().filter_map(|(name, evaluation)| Some((name, evaluation?))).collect()
     }
-}
-
-fn crowded_categories(model: &Model) -> Vec<String> {
-    let layout = &model.layout;
-    let most = match &model.method {
-        Method::Boost(settings) => settings.bins,
-        _ => MOST_LEVELS,
-    };
-    let is_crowded = |&feature: &usize| {
-        layout.is_categorical(feature)
-            && layout.levels(feature).is_some_and(|levels| levels.len() > most)
-    };
-    let warning = |feature| {
-        format!(
-            "only the {most} commonest categories of {:?} are told apart",
-            layout.feature_name(feature)
-        )
-    };
-    (0..layout.width()).filter(is_crowded).map(warning).collect()
-}
-
-/// Trees start from the best constant, so on their own rows they should never lose to it.
-fn worse_than_constant(model: &Model, training: &Evaluation) -> Option<String> {
-    let Estimator::Boost(_) = model.estimator else { return None };
-    (training.scores.log_loss? > 1.001 * training.baseline.log_loss?).then(|| {
-        "the trees fit their training rows worse than a constant does; lower `lr`, or raise `l2`".into()
-    })
-}
-
-fn dependent_terms(model: &Model) -> Option<String> {
-    let (Estimator::Linear(linear), Layout::Table(_)) = (&model.estimator, &model.layout) else {
-        return None;
-    };
-    let terms = linear.dependent_terms();
-    let mut names = Vec::from_iter(
-        terms.iter().take(MOST_NAMED).map(|&term| format!("{:?}", model.term_name(term))),
-    );
-    names.extend(
-        (terms.len() > MOST_NAMED).then(|| format!("and {} more", terms.len() - MOST_NAMED)),
-    );
-    (!terms.is_empty()).then(|| {
-        format!("linearly dependent on the other columns, so left at 0: {}", names.join(", "))
-    })
 }

@@ -33,6 +33,9 @@ TABLE_RUNS = [
     "net --target high --ignore y,kind --epochs 20 --loss logistic",
     "net --target kind --ignore y --recipe thesis --epochs 2",
     "boost --target y --ignore kind",
+    "linear --target y --ignore kind --loss poisson",
+    "net --target y --ignore kind --epochs 20 --loss poisson",
+    "boost --target y --ignore kind --trees 20 --loss poisson",
 ]
 CATEGORY_RUNS = [
     "linear --target y --ignore kind,high --degree 2",

@@ -11,7 +11,7 @@ use sgd::{Checkpoint, Data, Model, Predict, Reading, Training};
 mod sealing;
 
 /// Each model with the data that it learnt from.
-const MODELS: [(&str, &str); 10] = [
+const MODELS: [(&str, &str); 14] = [
     ("format-1/net", "penguins.csv"),
     ("format-1/convolutions", "images"),
     ("format-1/least-squares", "penguins.csv"),
@@ -22,6 +22,10 @@ const MODELS: [(&str, &str); 10] = [
     ("format-2/least-squares", "sales.csv"),
     ("format-2/boost", "sales.csv"),
     ("format-2/checkpoint", "sales.csv"),
+    ("format-2/formula", "penguins.csv"),
+    ("format-2/counts", "penguins.csv"),
+    ("format-2/steps", "penguins.csv"),
+    ("format-2/ensemble", "penguins.csv"),
 ];
 
 fn fixture(name: &str) -> PathBuf {

@@ -99,6 +99,8 @@ pub enum Output {
     Softmax,
     /// Standardised values: each is multiplied by the second number of its pair, and added to the first.
     Values(Vec<(f64, f64)>),
+    /// A mean count: e to the power of the value plus this.
+    Rate(f64),
 }
 
 impl Output {
@@ -113,6 +115,10 @@ impl Output {
                 row.iter_mut().for_each(|a| *a /= total);
             }
             Self::Softmax => Loss::Multinomial.link(row),
+            Self::Rate(centre) => {
+                row[0] += centre;
+                Loss::Poisson.link(row);
+            }
             Self::Values(scales) => {
                 for (a, (centre, spread)) in row.iter_mut().zip(scales) {
                     *a = centre + spread * *a;

@@ -1,4 +1,4 @@
-use ndarray::Axis;
+use ndarray::{ArrayView1, Axis};
 use sgd_core::{Examples, Loss, Result, Targets};
 
 use super::settings::Settings;
@@ -8,6 +8,9 @@ use crate::network::architecture::Output;
 #[derive(Clone)]
 pub(super) struct Cost<'a> {
     pub y: Targets<'a>,
+    examples: Examples<'a>,
+    /// Makes the training rows' mean weight 1, and a count's loss that of a mean of 1.
+    scale: f64,
     pub output: Output,
     pub loss: Loss,
     smoothing: f64,
@@ -17,28 +20,54 @@ impl<'a> Cost<'a> {
     /// Values are standardised by the training rows.
     pub(super) fn new(settings: &Settings, examples: &Examples<'a>) -> Result<Self> {
         let y = examples.y();
+        let train = &examples.split().train;
         let loss = match (settings.loss, y) {
-            (Some(Loss::Squared), Targets::Classes { .. }) => Loss::Squared,
-            (chosen, _) => Loss::for_targets(chosen, &y)?,
+            (Some(Loss::Squared), Targets::Classes { .. }) => {
+                examples.loss(None).map(|_| Loss::Squared)?
+            }
+            (chosen, _) => examples.loss(chosen)?,
         };
+        let mut scale = train.len() as f64 / examples.total_weight(train);
         let output = match y {
+            _ if loss == Loss::Poisson => {
+                y.require_one_column()?;
+                let counts = train.iter().map(|&row| examples.weight(row) * y.value(row));
+                scale = train.len() as f64 / counts.sum::<f64>().max(1e-30);
+                Output::Rate(examples.best_scores(loss)[0])
+            }
             Targets::Values(values) => {
-                let columns = values.select(Axis(0), &examples.split().train);
-                let scales = columns.columns().into_iter().map(|column| {
-                    let spread = column.std(0.0);
-                    (column.mean().unwrap_or(0.0), if spread > 0.0 { spread } else { 1.0 })
-                });
+                let weights = examples.weights_of(train);
+                let columns = values.select(Axis(0), train);
+                let scales = columns
+                    .columns()
+                    .into_iter()
+                    .map(|column| standardizing(column, weights.as_deref()));
                 Output::Values(scales.collect())
             }
             _ if loss == Loss::Squared => Output::Sigmoids,
             _ => Output::Softmax,
         };
-        Ok(Self { y, output, loss, smoothing: settings.label_smoothing })
+        Ok(Self {
+            y,
+            examples: examples.clone(),
+            scale,
+            output,
+            loss,
+            smoothing: settings.label_smoothing,
+        })
     }
 
-    /// The loss of `row`. Replaces the last layer's values `a` by the loss's gradient.
+    /// The weighted loss of `row`. Replaces the last layer's values `a` by its gradient.
     #[inline(always)]
     pub(super) fn differentiate(&self, row: usize, a: &mut [f64]) -> f64 {
+        let loss = self.differentiate_unweighted(row, a);
+        let weight = self.scale * self.examples.weight(row);
+        a.iter_mut().for_each(|gradient| *gradient *= weight);
+        weight * loss
+    }
+
+    #[inline(always)]
+    fn differentiate_unweighted(&self, row: usize, a: &mut [f64]) -> f64 {
         let mut total = 0.0;
         match &self.output {
             Output::Sigmoids => {
@@ -57,6 +86,10 @@ impl<'a> Cost<'a> {
                 a.iter_mut().for_each(|gradient| *gradient -= each);
                 a[label as usize] += self.smoothing;
             }
+            Output::Rate(centre) => {
+                a[0] += centre + self.examples.offset(row);
+                total = Loss::Poisson.differentiate(self.y.value(row), a);
+            }
             Output::Values(scales) => {
                 for (column, (a, (centre, spread))) in a.iter_mut().zip(scales).enumerate() {
                     let loss = match self.loss {
@@ -70,4 +103,16 @@ impl<'a> Cost<'a> {
         }
         total
     }
+}
+
+/// The mean and the standard deviation, or 1 if that is 0.
+fn standardizing(values: ArrayView1<f64>, weights: Option<&[f64]>) -> (f64, f64) {
+    let (mean, spread) = match weights.map(ArrayView1::from) {
+        None => (values.mean().unwrap_or(0.0), values.std(0.0)),
+        Some(weights) => {
+            let mean = values.dot(&weights) / weights.sum();
+            (mean, ((&values - mean).pow2().dot(&weights) / weights.sum()).sqrt())
+        }
+    };
+    (mean, if spread > 0.0 { spread } else { 1.0 })
 }

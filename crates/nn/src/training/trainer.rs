@@ -174,7 +174,13 @@ impl<'a> Trainer<'a> {
             let link = |row: &mut [f64]| cost.output.link(row);
             let predicted = self.network.outputs(self.examples.x(), train, &|_| (), &link);
             let residual = |((index, column), p)| cost.y.wanted(train[index], column) - p;
-            cost.loss = cost.loss.resolved(predicted.indexed_iter().map(residual));
+            let weight = |((index, _), _): ((usize, usize), _)| self.examples.weight(train[index]);
+            let weights = self
+                .examples
+                .weights()
+                .map(|_| Vec::from_iter(predicted.indexed_iter().map(weight)));
+            let residuals = predicted.indexed_iter().map(residual);
+            cost.loss = cost.loss.resolved_weighted(residuals, weights.as_deref());
         }
         cost
     }

@@ -124,7 +124,7 @@ fn the_best_scores_predict_the_training_rows_class_shares() {
     let examples = Examples::new(&x, &y).unwrap().holding_out(&[4]).unwrap();
     assert_eq!(examples.mean_targets(), [0.25, 0.75]);
     for loss in [Loss::Logistic, Loss::Multinomial] {
-        let mut row = loss.best_scores(&examples.y(), &examples.split().train);
+        let mut row = examples.best_scores(loss);
         row.resize(2, 0.0);
         loss.link(&mut row);
         assert!((row[1] - 0.75).abs() < 1e-15, "{loss:?}");

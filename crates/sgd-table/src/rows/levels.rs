@@ -83,6 +83,14 @@ fn loosely(text: &str, decimal: Decimal) -> String {
         Some(number) if !number.is_grouped && number.value.abs() < 1e15 => {
             format!("{}{}", number.currency, number.value + 0.0)
         }
-        _ => spelling::folded(text),
+        _ => truth(text).map_or_else(|| spelling::folded(text), |number| number.to_string()),
     }
+}
+
+/// One program writes `True` where another writes 1.
+pub(super) fn truth(text: &str) -> Option<f64> {
+    ["false", "true"]
+        .iter()
+        .position(|word| text.eq_ignore_ascii_case(word))
+        .map(|place| place as f64)
 }

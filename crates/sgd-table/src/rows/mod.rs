@@ -11,6 +11,7 @@ use ndarray::{Array1, Array2};
 use crate::block::Block;
 use crate::error::listed;
 use crate::faults::Faults;
+use crate::typing::role::Duty;
 use crate::{Error, Origins, Reader, Schema, limits, totals};
 use slot::Slot;
 
@@ -42,6 +43,8 @@ pub struct Rows<'a> {
     /// The columns of the target and of the cells to keep.
     target: Option<usize>,
     kept: Vec<usize>,
+    /// The place of any offset among the features.
+    offset: Option<usize>,
     /// What is read and not yet given, from `row` of the first block.
     blocks: VecDeque<Block>,
     row: usize,
@@ -71,6 +74,7 @@ impl<'a> Rows<'a> {
             reader,
             schema: schema.clone(),
             kept: Vec::new(),
+            offset: schema.features.len().checked_sub(1).filter(|_| schema.has_offset),
             blocks: VecDeque::new(),
             row: 0,
             records: 0,
@@ -118,12 +122,32 @@ impl<'a> Rows<'a> {
         self.require_no_faults(&mut values)?;
         let x = Array2::from_shape_vec((rows, width), x).expect("a cell for each row and feature");
         let batch = Batch { x, y: y.into(), origins, kept };
+        if let Some(place) = self.offset {
+            self.require_usable(
+                Duty::Offset,
+                place,
+                &batch.x.column(place).to_vec(),
+                &batch.origins,
+            )?;
+        }
         if is_first && rows < most && self.target.is_some() {
             let totals =
                 totals::find(&self.reader, &self.schema, &batch.x, &batch.y, &batch.origins);
             self.warnings.extend(totals.map(|totals| format!("in {totals}")));
         }
         Ok(batch)
+    }
+
+    /// Fails unless the `values` of the feature at `place` can do this `duty`.
+    pub(crate) fn require_usable(
+        &self,
+        duty: Duty,
+        place: usize,
+        values: &[f64],
+        origins: &Origins,
+    ) -> Result<(), Error> {
+        let slot = self.slots.iter().find(|slot| slot.place == place);
+        slot.map_or(Ok(()), |slot| duty.require_usable(values, origins, &self.reader, slot.column))
     }
 
     /// Converts the next row that is wanted, and gives its index in the first block.

@@ -1,6 +1,6 @@
 //! How one column's cells become a model's values.
 
-use super::levels::{Levels, Sightings};
+use super::levels::{Levels, Sightings, truth};
 use crate::block::Block;
 use crate::error::quoted;
 use crate::typing::dates::shown_order;
@@ -13,7 +13,7 @@ use crate::{DateOrder, Field, Schema};
 pub(super) struct Slot {
     pub column: usize,
     /// The index of its first feature, or one past the last for the target.
-    place: usize,
+    pub place: usize,
     conversion: Conversion,
 }
 
@@ -105,7 +105,9 @@ impl Slot {
             {
                 0.0
             }
-            (Conversion::Numbers { .. }, _) => return Err(notation.complaint(&text)),
+            (Conversion::Numbers { .. }, _) => {
+                truth(&text).ok_or_else(|| notation.complaint(&text))?
+            }
         };
         Ok(())
     }

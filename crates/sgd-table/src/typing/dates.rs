@@ -87,6 +87,11 @@ impl Dates {
         Ok(Self { calendar, moments, has_date })
     }
 
+    /// Each row's instant, in seconds; NaN if it has none.
+    pub(crate) fn instants(&self) -> Vec<f64> {
+        self.moments.iter().map(|moment| moment.map_or(f64::NAN, |moment| moment.instant)).collect()
+    }
+
     /// The rows that have a date.
     pub(crate) fn present(&self) -> usize {
         self.moments.iter().flatten().count()

@@ -5,7 +5,7 @@ use std::collections::TryReserveError;
 use rayon::prelude::*;
 
 use super::grid::Grid;
-use super::role::Role;
+use super::role::{Duty, Role};
 use super::tally::{State, Tally};
 use crate::block::Block;
 use crate::error::quoted;
@@ -16,7 +16,7 @@ use crate::{Error, Origins, Reader};
 pub(crate) const NO_MEMORY: &str =
     "it does not fit in this machine's memory; use fewer rows, or name some columns in `ignore`";
 
-/// The rows that have a target.
+/// The rows that have a target, and no weight of 0.
 pub(crate) struct Gathered {
     /// For each column that is read.
     pub tallies: Vec<Option<Tally>>,
@@ -24,11 +24,13 @@ pub(crate) struct Gathered {
     pub targets: Vec<f64>,
     pub grid: Grid,
     pub origins: Origins,
-    /// With those that have no target.
+    /// With those that were left out.
     pub records: usize,
+    pub weightless: usize,
     /// The first target such as `NA`, which may have been meant as a label.
     pub missing_label: Option<String>,
     target: Option<usize>,
+    weights: Option<usize>,
 }
 
 impl Gathered {
@@ -61,6 +63,9 @@ impl Gathered {
         faults.require_none(reader)?;
         match (gathered.records, gathered.grid.rows) {
             (0, _) => Err(reader.error("it has no rows of data")),
+            (_, 0) if gathered.weightless > 0 => {
+                Err(reader.error("every weight is zero; choose other `weights`"))
+            }
             (_, 0) => Err(reader.error("no row has a target; choose another `target`")),
             _ => Ok(gathered),
         }
@@ -74,6 +79,10 @@ impl Gathered {
             grid: Grid::new((0..roles.len()).filter(is_feature).collect()),
             origins: Origins::default(),
             records: 0,
+            weightless: 0,
+            weights: roles
+                .iter()
+                .position(|role| role.is_some_and(|role| role.duty == Some(Duty::Weights))),
             missing_label: None,
             target: roles.iter().position(|role| role.is_some_and(|role| role.is_target)),
         }
@@ -107,6 +116,9 @@ impl Gathered {
         let doubtful = self.target.filter(|&target| notation.plain_range(block, target).is_none());
         for (row, &line) in block.lines.iter().enumerate() {
             match doubtful.filter(|&target| notation.is_missing_cell(block, row, target)) {
+                None if self.weights.is_some_and(|weights| block.number(row, weights) == 0.0) => {
+                    self.weightless += 1
+                }
                 None => {
                     rows.push(row);
                     self.origins.push(self.records + row, line);
@@ -127,9 +139,10 @@ impl Gathered {
         for (column, tally) in self.tallies.iter().enumerate() {
             let Some(tally) = tally else { continue };
             let name = &reader.names()[column];
-            let otherwise = match tally.role.is_target {
-                true => "for classes, give `task = classification`",
-                false => "or else name the column in `categorical` or `ignore`",
+            let otherwise = match (tally.role.is_target, tally.role.duty) {
+                (true, _) => "for classes, give `task = classification`",
+                (false, Some(_)) => "every row needs a number here",
+                (false, None) => "or else name the column in `categorical` or `ignore`",
             };
             if let Some((line, text)) = tally.stray(name) {
                 let zero = if text == "-" {

@@ -2,6 +2,7 @@
 
 pub(crate) mod content;
 pub(crate) mod dates;
+pub(crate) mod duties;
 pub(crate) mod gather;
 pub(crate) mod grid;
 pub(crate) mod notes;

@@ -6,15 +6,20 @@ use super::summary::TARGET;
 use crate::error::{listed, quoted};
 use crate::{Reader, Summary, Table};
 
-/// For a table whose file has so many `records`.
-pub(crate) fn overview(table: &Table, reader: &Reader, records: usize) -> Vec<String> {
+/// For a table whose file has so many `records`, of which some are `weightless`.
+pub(crate) fn overview(
+    table: &Table,
+    reader: &Reader,
+    records: usize,
+    weightless: usize,
+) -> Vec<String> {
     let read = format!(
         "Read {records} rows and {} columns from {}, {}.",
         table.columns.len(),
         reader.file,
         reader.table.description.join(", ")
     );
-    let left_out = left_out(&table.columns, records - table.x.nrows());
+    let left_out = left_out(&table.columns, records - weightless - table.x.nrows(), weightless);
     [Some(read), Some(features(&table.columns)), left_out, task(table)]
         .into_iter()
         .flatten()
@@ -43,7 +48,7 @@ fn features(columns: &[Summary]) -> String {
     )
 }
 
-fn left_out(columns: &[Summary], untargeted: usize) -> Option<String> {
+fn left_out(columns: &[Summary], untargeted: usize, weightless: usize) -> Option<String> {
     let reasoned = |column: &Summary| {
         let why = column.left_out.filter(|&why| why != TARGET)?;
         Some(format!("{} ({why})", quoted(&column.name)))
@@ -53,6 +58,7 @@ fn left_out(columns: &[Summary], untargeted: usize) -> Option<String> {
         unused.splice(20.., [format!("{} more columns", unused.len() - 20)]);
     }
     unused.extend((untargeted > 0).then(|| format!("{untargeted} row(s) with no target")));
+    unused.extend((weightless > 0).then(|| format!("{weightless} row(s) of weight 0")));
     (!unused.is_empty()).then(|| format!("Left out: {}.", unused.join(", ")))
 }
 

@@ -15,9 +15,57 @@ pub(crate) enum Wanted {
     AsTyped,
 }
 
+/// What a column tells of its rows, other than their features and target.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Duty {
+    Weights,
+    Offset,
+    Group,
+    Time,
+}
+
+impl Duty {
+    /// Its field in [`Roles`].
+    pub(crate) fn setting(self) -> &'static str {
+        match self {
+            Self::Weights => "weights",
+            Self::Offset => "offset",
+            Self::Group => "group",
+            Self::Time => "time",
+        }
+    }
+
+    fn of_columns(
+        reader: &Reader,
+        roles: &Roles,
+        target: Option<usize>,
+    ) -> Result<Vec<Option<Self>>, Error> {
+        let mut duties = vec![None; reader.names().len()];
+        let Roles { weights, offset, group, time, .. } = roles;
+        for (duty, name) in [
+            (Self::Weights, weights),
+            (Self::Offset, offset),
+            (Self::Group, group),
+            (Self::Time, time),
+        ] {
+            let Some(name) = name else { continue };
+            let column = reader.find(duty.setting(), name)?;
+            let other = duties[column].replace(duty).map(Self::setting);
+            if let Some(other) = other.or((target == Some(column)).then_some("target")) {
+                let cause =
+                    format!("it is given as both `{other}` and `{}`; choose one", duty.setting());
+                return Err(reader.error_in(column, cause));
+            }
+        }
+        Ok(duties)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Role {
     pub is_target: bool,
+    pub is_feature: bool,
+    pub duty: Option<Duty>,
     pub wanted: Wanted,
     /// Whether the user asked for it, so that it is no identifier.
     pub is_named: bool,
@@ -40,9 +88,13 @@ impl Role {
                 reader.error_in(column, "it is in both `numeric` and `categorical`; choose one")
             );
         }
+        let duties = Duty::of_columns(reader, roles, target)?;
         let role = |(column, declared): (usize, &Declared)| {
             let is_target = Some(column) == target;
+            let duty = duties[column];
             let wanted = match (roles.task.filter(|_| is_target), declared) {
+                _ if matches!(duty, Some(Duty::Weights | Duty::Offset)) => Wanted::Numbers,
+                _ if duty == Some(Duty::Group) => Wanted::AsTyped,
                 _ if categorical.contains(&column) => Wanted::AsTyped,
                 (Some(Task::Classification), _) => Wanted::Classes,
                 (Some(Task::Regression), _) => Wanted::Numbers,
@@ -52,9 +104,12 @@ impl Role {
                 (None, Declared::Nothing) => Wanted::Anything,
             };
             let is_listed = features.contains(&column);
-            let is_feature = (is_listed || features.is_empty()) && !ignored.contains(&column);
+            let is_feature = (is_listed || features.is_empty())
+                && !ignored.contains(&column)
+                && duty.is_none_or(|duty| duty == Duty::Time);
             let is_named = is_listed || wanted == Wanted::Numbers;
-            (is_target || is_feature).then_some(Self { is_target, wanted, is_named })
+            let role = Self { is_target, is_feature, duty, wanted, is_named };
+            (is_target || is_feature || duty.is_some()).then_some(role)
         };
         Ok(reader.table.declared.iter().enumerate().map(role).collect())
     }

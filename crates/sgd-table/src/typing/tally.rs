@@ -4,7 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::grid::reference;
-use super::role::{Role, Wanted};
+use super::role::{Duty, Role, Wanted};
 use crate::block::{Block, Cell};
 use crate::faults::MOST_FAULTS;
 use crate::limits::CATEGORIES;
@@ -193,7 +193,7 @@ impl Tally {
         let (index, _) = self.words.insert_full(text.into(), word);
         let stored = self.count_word(index, line);
         let is_free = !self.role.is_categorical();
-        let is_crowded = self.words.len() > CATEGORIES;
+        let is_crowded = self.words.len() > CATEGORIES && self.role.duty != Some(Duty::Group);
         if self.state == State::Spelt && is_free && self.words.len() > SPELT {
             if self.has_only_strays() && (is_crowded || !self.dress.may_be_codes()) {
                 self.state = State::Numeric;

@@ -20,24 +20,28 @@ pub struct Boost {
     pub l2: Option<f64>,
     pub row_share: Option<f64>,
     pub column_share: Option<f64>,
+    pub thresholds: Option<usize>,
+    pub members: Option<usize>,
     pub patience: Option<usize>,
 }
 
 impl Boost {
     /// The settings for this data.
     pub fn settings(&self, data: &Data) -> Result<Settings> {
-        let mut settings = defaults::boost(data);
-        self.run.override_split(&mut settings.validation, &mut settings.seed);
-        settings.trees = self.trees.unwrap_or(defaults::trees(data, settings.validation));
+        let mut settings = defaults::boost_with(data, self.run.validation, self.members);
+        set(&mut settings.seed, self.run.seed);
+        set(&mut settings.trees, self.trees);
         set(&mut settings.loss, self.run.chosen_loss(data, false)?);
         set(&mut settings.step_size, self.step_size);
         set(&mut settings.leaves, self.leaves);
+        settings.first_leaves = settings.first_leaves.filter(|_| self.leaves.is_none());
         set(&mut settings.depth, self.depth);
         set(&mut settings.min_leaf, self.min_leaf);
         set(&mut settings.bins, self.bins);
         set(&mut settings.l2, self.l2);
         set(&mut settings.row_share, self.row_share);
         set(&mut settings.column_share, self.column_share);
+        set(&mut settings.thresholds, self.thresholds);
         set(&mut settings.patience, self.patience);
         Ok(settings)
     }

@@ -1,5 +1,5 @@
 use derive_setters::Setters;
-use sgd_linear::{Settings, Solver};
+use sgd_linear::{AutoL2, Settings, Solver};
 
 use super::{Run, set};
 use crate::{Data, Result, defaults};
@@ -14,6 +14,8 @@ pub struct Linear {
     pub run: Run,
     pub solver: Option<Solver>,
     pub l2: Option<f64>,
+    /// Whether cross-validation chooses `l2`.
+    pub auto_l2: bool,
     pub degree: Option<u32>,
     pub intercept: Option<bool>,
     pub step_size: Option<f64>,
@@ -33,7 +35,8 @@ impl Linear {
         self.run.override_split(&mut settings.validation, &mut settings.seed);
         settings.solver = self.solver.or(settings.solver).or(self.implied_solver());
         set(&mut settings.loss, self.run.chosen_loss(data, false)?);
-        set(&mut settings.l2, self.l2);
+        settings = self.l2.into_iter().fold(settings, Settings::with_l2);
+        set(&mut settings.auto_l2, self.auto_l2.then_some(AutoL2::Always));
         set(&mut settings.degree, self.degree);
         set(&mut settings.intercept, self.intercept);
         set(&mut settings.step_size, self.step_size);

@@ -36,24 +36,29 @@ pub struct Net {
 }
 
 /// The settings to start from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Recipe {
-    /// The thesis's architecture II.
+    /// The thesis's architecture II: 196,49 sigmoids, one sample a step, step size 0.1.
     Thesis,
-    /// [`Settings::mlp`], the default.
+    /// 256,128 with ReLU, AdamW and batches of 128.
     Mlp,
-    /// [`Settings::lenet`].
+    /// LeNet-5's convolutions, trained like mlp.
     Lenet,
-    /// [`Settings::cnn`].
+    /// Wider convolutions on distorted images; the best for handwriting.
     Cnn,
 }
 
 /// How the step size changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Decay {
-    /// It does not.
+    /// It does not change.
+    #[cfg_attr(feature = "command", value(alias = "constant"))]
     Fixed,
     /// β/(γ + k), which has halved after the first epoch.
     Decreasing,
@@ -67,7 +72,8 @@ impl Net {
     /// The settings for this data.
     pub fn settings(&self, data: &Data) -> Result<Settings> {
         let recipe = match self.recipe {
-            None | Some(Recipe::Mlp) => defaults::net(data),
+            None => defaults::net_with(data, self.step_size),
+            Some(Recipe::Mlp) => defaults::adapted(Settings::mlp(), data),
             Some(Recipe::Thesis) => Settings::thesis(&[196, 49]),
             Some(Recipe::Lenet) => defaults::adapted(Settings::lenet(), data),
             Some(Recipe::Cnn) => defaults::adapted(Settings::cnn(), data),

@@ -1,8 +1,8 @@
 use derive_setters::Setters;
 use sgd_table::Task;
 
-use super::set;
-use crate::{Data, Error, Loss, Result};
+use super::{Boost, Linear, Net, set};
+use crate::{Data, Error, Layout, Loss, Method, Result};
 
 /// What is chosen alike for every family.
 #[derive(Clone, Debug, Default, Setters)]
@@ -22,25 +22,49 @@ pub struct Run {
 }
 
 /// A [`Loss`] without its parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each is described as a variant of `Loss`")]
 pub enum LossName {
+    #[cfg_attr(feature = "command", value(alias = "mse"))]
     Squared,
+    #[cfg_attr(feature = "command", value(alias = "mae"))]
     Absolute,
     Huber,
     Quantile,
     Logistic,
     Multinomial,
+    Poisson,
     /// Logistic for two classes, and multinomial for more.
     CrossEntropy,
 }
 
 impl Run {
+    /// A method of each family for a table, to choose among with [`Training::with_rivals`](crate::Training::with_rivals).
+    pub fn candidates(&self, data: &Data) -> Result<[Method; 3]> {
+        if let Layout::Images(_) = data.layout() {
+            return Err(Error::Usage(
+                "a family is chosen only for tables; for images, train a network".into(),
+            ));
+        }
+        Ok([
+            Linear::default().with_run(self.clone()).with_auto_l2(true).settings(data)?.into(),
+            Boost::default().with_run(self.clone()).settings(data)?.into(),
+            Net::default().with_run(self.clone()).settings(data)?.into(),
+        ])
+    }
+
     /// The task that the loss implies, for reading the data.
     pub fn task(&self) -> Option<Task> {
-        matches!(self.loss?, LossName::Logistic | LossName::Multinomial | LossName::CrossEntropy)
-            .then_some(Task::Classification)
+        match self.loss? {
+            LossName::Logistic | LossName::Multinomial | LossName::CrossEntropy => {
+                Some(Task::Classification)
+            }
+            LossName::Poisson => Some(Task::Regression),
+            _ => None,
+        }
     }
 
     pub(super) fn override_split(&self, validation: &mut f64, seed: &mut u64) {
@@ -69,6 +93,7 @@ impl Run {
             Some(LossName::Quantile) => Loss::Quantile(self.quantile.unwrap_or(0.5)),
             Some(LossName::Logistic) => Loss::Logistic,
             Some(LossName::Multinomial) => Loss::Multinomial,
+            Some(LossName::Poisson) => Loss::Poisson,
             Some(LossName::CrossEntropy) => Loss::for_targets(None, &data.targets())?,
         };
         let suits_classes = loss.is_for_classes() || (squared_on_classes && loss == Loss::Squared);
@@ -78,7 +103,7 @@ impl Run {
                  column of numbers give `task = regression`",
                 loss.name()
             )),
-            None if self.task().is_some() => {
+            None if self.task() == Some(Task::Classification) => {
                 usage("this `loss` is for classes, so it does not go with `task = regression`")
             }
             _ => Ok(Some(loss)),

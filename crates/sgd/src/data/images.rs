@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use mnist_io::{Cause, Dataset, Images};
+use mnist_io::{Cause, Dataset, Idx, Images};
+use sgd_core::Features;
 
-use super::{Data, Store};
+use super::{Data, IN_MEMORY, Store};
 use crate::{Error, ImageLayout, Layout, Result};
 
 impl Data {
@@ -14,8 +15,17 @@ impl Data {
         Self::images_like(path.as_ref(), layout, Dataset::open_unlabelled(&path)?)
     }
 
-    pub(super) fn open_images(path: &Path, transposed: bool) -> Result<Self> {
-        let mut set = open(path, Dataset::open)?;
+    /// Takes images of count × height × width from memory, and scales them as [`Data::open`] would.
+    pub fn from_images(images: Idx, labels: Vec<i32>) -> Result<Self> {
+        Ok(Self::of_images(IN_MEMORY.as_ref(), in_memory(images, labels)?, false))
+    }
+
+    /// The same, by a model's `layout`.
+    pub fn from_images_like(images: Idx, labels: Vec<i32>, layout: &ImageLayout) -> Result<Self> {
+        Self::images_like(IN_MEMORY.as_ref(), layout, in_memory(images, labels)?)
+    }
+
+    pub(super) fn of_images(path: &Path, mut set: Dataset, transposed: bool) -> Self {
         if transposed {
             set.transpose();
         }
@@ -34,7 +44,7 @@ impl Data {
             path.display()
         ));
         data.notes.push(format!("Task: classification into {} classes.", layout.classes.len()));
-        Ok(data)
+        data
     }
 
     fn images(path: &Path, layout: &ImageLayout, images: Images, spelt: &[i64]) -> Self {
@@ -70,13 +80,32 @@ impl Data {
                 ),
             ));
         }
-        // Pixels in units of their own must be divided as the training pixels were.
-        let has_own_units = ![1.0, 255.0, set.divisor].contains(&layout.divisor);
-        let rescaled = has_own_units
-            .then(|| Store::Rescaled(images.normalized() * (set.divisor / layout.divisor)));
+        let divisor = divisor_for(layout, &images, set.divisor);
+        let rescaled = (divisor != set.divisor)
+            .then(|| Store::Rescaled(images.normalized() * (set.divisor / divisor)));
         let data = Self::images(path, layout, images, &set.classes);
         Ok(Self { x: rescaled.unwrap_or(data.x), ..data })
     }
+}
+
+/// That of the training pixels, unless those ran to 1 and these plainly run to 255, or the reverse.
+/// The `images` have been divided by their `own`.
+fn divisor_for(layout: &ImageLayout, images: &Images, own: f32) -> f32 {
+    let largest = match images.features() {
+        Features::F32(pixels) => {
+            own * pixels.fold(0.0_f32, |largest, pixel| largest.max(pixel.abs()))
+        }
+        _ => 255.0,
+    };
+    match layout.divisor {
+        1.0 if largest > 16.0 => 255.0,
+        255.0 if largest <= 2.0 => 1.0,
+        divisor => divisor,
+    }
+}
+
+fn in_memory(images: Idx, labels: Vec<i32>) -> Result<Dataset> {
+    Ok(Dataset::from_arrays(images, Idx::I32(ndarray::Array1::from(labels).into_dyn()))?)
 }
 
 pub(super) fn open<'a>(

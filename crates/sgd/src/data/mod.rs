@@ -3,16 +3,18 @@
 mod images;
 #[cfg(feature = "pictures")]
 mod pictures;
+mod rows;
 
 use std::path::{Path, PathBuf};
 
 use derive_setters::Setters;
 use mnist_io::{Dataset, Images};
 use ndarray::{Array1, Array2};
-use sgd_core::{Features, Targets};
-use sgd_table::{Column, Options, Origins, Reader, Roles, Rows, Schema, Summary, Table};
+use sgd_core::{Dependence, Features, Targets};
+use sgd_table::{Column, Options, Origins, Reader, Roles, Schema, Summary, Table};
 
-use crate::{Error, Layout, Result};
+use crate::formula::Design;
+use crate::{Error, Formula, Layout, Result};
 
 /// What errors call a table that is in memory.
 const IN_MEMORY: &str = "the data";
@@ -26,6 +28,10 @@ pub struct Reading {
     pub options: Options,
     /// What a table's columns are for.
     pub roles: Roles,
+    /// A linear model's target and terms, in place of the roles' target and features.
+    pub formula: Option<Formula>,
+    /// Leaves out the rows of a table in which a feature is missing, as R does.
+    pub complete_rows: bool,
     /// Swaps the rows and columns of images, which turns EMNIST upright.
     pub transpose: bool,
 }
@@ -46,6 +52,10 @@ pub struct Data {
     values: Array1<f64>,
     /// A label that the layout lacks is one past its last class.
     labels: Array1<u32>,
+    weights: Option<Vec<f64>>,
+    groups: Option<Vec<f64>>,
+    times: Option<Vec<f64>>,
+    design: Option<Design>,
     columns: Vec<Summary>,
     origins: Origins,
     notes: Vec<String>,
@@ -69,9 +79,9 @@ impl Data {
             return Err(Error::file(path, "this is one file of an IDX data set; give its folder"));
         }
         if is_table(path) {
-            Self::read(path, Reader::open(path, &reading.options, None)?, &reading.roles)
+            Self::read(path, Reader::open(path, &reading.options, None)?, reading)
         } else {
-            Self::open_images(path, reading.transpose)
+            Ok(Self::of_images(path, images::open(path, Dataset::open)?, reading.transpose))
         }
     }
 
@@ -91,7 +101,7 @@ impl Data {
     /// ```
     pub fn from_columns(columns: Vec<Column>, reading: &Reading) -> Result<Self> {
         let reader = Reader::from_columns(IN_MEMORY, columns, &reading.options)?;
-        Self::read(IN_MEMORY.as_ref(), reader, &reading.roles)
+        Self::read(IN_MEMORY.as_ref(), reader, reading)
     }
 
     /// Reads data to score a model on, by the model's `layout`. Of an IDX folder it takes the test
@@ -132,26 +142,40 @@ impl Data {
         )
     }
 
-    fn read(path: &Path, reader: Reader, roles: &Roles) -> Result<Self> {
-        let Table { schema, x, y, origins, columns, notes, warnings, .. } =
-            Table::read(reader, roles)?;
-        Ok(Self {
-            origins,
-            columns,
-            notes,
-            warnings,
-            ..Self::new(path, Layout::Table(schema), Store::Table(x), y)
-        })
+    fn read(path: &Path, reader: Reader, reading: &Reading) -> Result<Self> {
+        let Reading { roles, formula, .. } = reading;
+        if roles.group.is_some() && roles.time.is_some() {
+            return Err(Error::Usage(
+                "`group` and `time` do not go together; choose whether the model will meet new groups or later times".into(),
+            ));
+        }
+        let of_formula = formula.as_ref().map(|formula| formula.roles(roles)).transpose()?;
+        let table = Table::read(reader, of_formula.as_ref().unwrap_or(roles))
+            .map_err(|error| formula.iter().fold(error, |error, formula| formula.blamed(error)))?;
+        let mut data = Self::of_table(path, table);
+        if reading.complete_rows {
+            data = data.complete_rows()?;
+        }
+        if let (Some(formula), Layout::Table(schema)) = (formula, &data.layout) {
+            data.design = Some(Design::new(formula, schema)?);
+        }
+        Ok(data)
     }
 
     fn read_like(path: &Path, reader: Reader, schema: &Schema) -> Result<Self> {
-        let mut rows = Rows::new(reader, schema, true)?;
-        let batch = rows.next_batch(usize::MAX)?;
-        if batch.y.is_empty() {
+        let table = Table::read_like(reader, schema)?;
+        if table.y.is_empty() {
             return Err(Error::file(path, "it has no row with a target"));
         }
-        let data = Self::new(path, Layout::Table(schema.clone()), Store::Table(batch.x), batch.y);
-        Ok(Self { origins: batch.origins, notes: rows.notes(), warnings: rows.warnings(), ..data })
+        Ok(Self::of_table(path, table))
+    }
+
+    fn of_table(path: &Path, table: Table) -> Self {
+        let Table {
+            schema, x, y, weights, groups, times, origins, columns, notes, warnings, ..
+        } = table;
+        let bare = Self::new(path, Layout::Table(schema), Store::Table(x), y);
+        Self { weights, groups, times, origins, columns, notes, warnings, ..bare }
     }
 
     /// `y` holds values, or the indices of classes.
@@ -166,6 +190,10 @@ impl Data {
             x,
             values,
             labels,
+            weights: None,
+            groups: None,
+            times: None,
+            design: None,
             columns: Vec::new(),
             origins: Origins::default(),
             notes: Vec::new(),
@@ -199,6 +227,25 @@ impl Data {
             Some(classes) => Targets::Classes { labels: self.labels.view(), count: classes.len() },
             None => (&self.values).into(),
         }
+    }
+
+    /// Each row's weight, if a column of them was named.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// Its groups or times, which every split respects.
+    pub fn dependence(&self) -> Dependence<'_> {
+        match (&self.groups, &self.times) {
+            (Some(groups), _) => Dependence::Groups(groups),
+            (_, Some(times)) => Dependence::Times(times),
+            _ => Dependence::None,
+        }
+    }
+
+    /// The terms of its formula, if it was read by one.
+    pub(crate) fn design(&self) -> Option<&Design> {
+        self.design.as_ref()
     }
 
     /// An IDX folder's test images.

@@ -5,13 +5,13 @@ pub(crate) mod probes;
 
 use std::borrow::Cow;
 
-use ndarray::{Array1, Array3};
+use ndarray::{Array1, Array3, Axis, s};
 use sgd_core::Features;
 use sgd_linear::Term;
 
 use crate::{Error, Estimator, Layout, Model, Result};
 
-/// Splits a model's scores among its features. A score is the predicted value; for two classes the
+/// Splits a model's scores among its features. A score is the predicted value; for counts its logarithm; for two classes the
 /// second's log-odds; and for more, each class's input to the softmax.
 ///
 /// ```
@@ -49,6 +49,7 @@ impl<'a> Explainer<'a> {
     /// For a linear model or trees on a table. If the trees' file does not say how many rows each
     /// leaf held, the rows of `background` are counted.
     pub fn new(model: &'a Model, background: Features) -> Result<Self> {
+        model.require_usable(background)?;
         let unsupported = |why: &str| Err(Error::Unsupported(why.into()));
         let parts = match (&model.estimator, &model.layout) {
             (_, Layout::Images(_)) => return unsupported("only models of tables are explained"),
@@ -59,7 +60,9 @@ impl<'a> Explainer<'a> {
                 Parts::Trees(Cow::Borrowed(trees))
             }
             (Estimator::Boost(trees), _) => {
-                Parts::Trees(Cow::Owned(trees.clone().with_row_counts(background)?))
+                let counted =
+                    model.with_inputs(background, |x| trees.clone().with_row_counts(x))?;
+                Parts::Trees(Cow::Owned(counted))
             }
         };
         Ok(Self { model, parts })
@@ -82,34 +85,63 @@ impl<'a> Explainer<'a> {
         self.model.layout.classes().filter(|_| scores > 1)
     }
 
+    /// The columns of a table of contributions: `class` if there are several scores, `base`, and then
+    /// each feature's name, with `feature_` in front if it is one of those.
+    pub fn columns(&self) -> Vec<String> {
+        let class = self.classes().map(|_| "class".to_owned());
+        let mut columns = Vec::from_iter(class.into_iter().chain(["base".into()]));
+        let own = columns.len();
+        let layout = &self.model.layout;
+        let names = Vec::from_iter((0..layout.width()).map(|feature| layout.feature_name(feature)));
+        for name in &names {
+            let mut column = name.clone();
+            while columns[..own].contains(&column) || (column != *name && names.contains(&column)) {
+                column.insert_str(0, "feature_");
+            }
+            columns.push(column);
+        }
+        columns
+    }
+
     /// For rows as [`Data::features`](crate::Data::features) holds them.
     pub fn contributions(&self, x: Features) -> Result<Contributions> {
-        sgd_core::Error::require_size("features", self.model.layout.width(), x.columns())?;
-        match &self.parts {
-            Parts::Terms(linear) => self.model.with_inputs(x, |inputs| self.terms(linear, inputs)),
+        self.model.require_usable(x)?;
+        let layout = &self.model.layout;
+        let mut parts = self.model.with_inputs(x, |inputs| match &self.parts {
+            Parts::Terms(linear) => self.terms(linear, inputs),
             Parts::Trees(trees) => {
-                let (base, values) = trees.contributions(x)?;
+                let (base, mut values) = trees.contributions(inputs)?;
+                values.slice_collapse(s![.., .., ..layout.predictors()]);
                 Ok(Contributions { base, values })
             }
+        })?;
+        if let Some(offsets) = layout.offsets(x) {
+            let offsets = Array1::from(offsets).insert_axis(Axis(1));
+            parts.values.push(Axis(2), offsets.view()).expect("counts have one score");
         }
+        Ok(parts)
     }
 
     fn terms(&self, linear: &sgd_linear::Model, inputs: Features) -> Result<Contributions> {
         inputs.require_finite()?;
         let coefficients = linear.coefficients();
         let mut base = Array1::zeros(coefficients.nrows());
-        let mut values = Array3::zeros((inputs.rows(), base.len(), self.model.layout.width()));
+        let mut values = Array3::zeros((inputs.rows(), base.len(), self.model.layout.predictors()));
         for (term, coefficients) in linear.terms().iter().zip(coefficients.columns()) {
             let Term::Power { column, power } = *term else {
                 base += &coefficients;
                 continue;
             };
-            let feature =
-                self.model.encoder.as_ref().map_or(column, |inputs| inputs.0[column].feature);
+            // The features of an interaction share it equally.
+            let features = self.model.encoder.as_ref().map_or(vec![column], |inputs| {
+                inputs.0[column].factors().map(|factor| factor.feature).collect()
+            });
             for (row, mut scores) in values.outer_iter_mut().enumerate() {
                 let x = inputs.value(row, column);
-                let value = (1..power).fold(x, |product, _| product * x);
-                scores.column_mut(feature).scaled_add(value, &coefficients);
+                let share = (1..power).fold(x, |product, _| product * x) / features.len() as f64;
+                features.iter().for_each(|&feature| {
+                    scores.column_mut(feature).scaled_add(share, &coefficients)
+                });
             }
         }
         Ok(Contributions { base, values })

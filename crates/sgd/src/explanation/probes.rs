@@ -1,7 +1,8 @@
 //! What any model does when one feature is changed.
 
 use ndarray::{Array1, Array2, Axis};
-use sgd_core::{Features, Loss, Predict, Seed};
+use sgd_core::metrics::Weighted;
+use sgd_core::{Features, Predict, Seed};
 use sgd_plot::thin;
 
 use crate::{Model, Result, Scores};
@@ -21,10 +22,12 @@ pub(crate) fn sample(x: Features, rows: &[usize]) -> (Vec<usize>, Array2<f64>) {
 
 /// The score that [`rises_when_shuffled`] judges by.
 pub(crate) fn error_name(model: &Model) -> &'static str {
-    match model.method.chosen_loss() {
-        _ if model.layout.classes().is_some() => "log loss",
-        Some(Loss::Quantile(_)) => "pinball loss",
-        _ => "RMSE",
+    match model.criterion() {
+        "log_loss" => "log loss",
+        "pinball" => "pinball loss",
+        "rmse" => "RMSE",
+        "mae" => "mean absolute error",
+        other => other,
     }
 }
 
@@ -35,23 +38,23 @@ pub(crate) fn rises_when_shuffled(
     y: &Array1<f64>,
 ) -> Result<Vec<f64>> {
     let error = |predicted: &Array2<f64>| {
-        let Scores { log_loss, pinball, rmse, .. } = Scores::of(model, predicted, y)?;
-        Result::<f64>::Ok(log_loss.or(pinball).or(rmse).unwrap_or(f64::NAN))
+        let scores = Scores::new(model.scoring_loss(), predicted, y, Weighted(None));
+        scores.get(model.criterion()).unwrap_or(f64::NAN)
     };
-    let before = error(&model.predict(x)?)?;
-    when_shuffled(model, x, |predicted| Ok(error(predicted)? - before))
+    let before = error(&model.predict(x)?);
+    when_shuffled(model, x, |predicted| error(predicted) - before)
 }
 
 /// The root mean square change in the predictions when each feature is shuffled.
 pub(crate) fn changes_when_shuffled(model: &Model, x: &Array2<f64>) -> Result<Vec<f64>> {
     let before = model.predict(x)?;
-    when_shuffled(model, x, |after| Ok((after - &before).pow2().mean().unwrap_or(0.0).sqrt()))
+    when_shuffled(model, x, |after| (after - &before).pow2().mean().unwrap_or(0.0).sqrt())
 }
 
 fn when_shuffled(
     model: &Model,
     x: &Array2<f64>,
-    measure: impl Fn(&Array2<f64>) -> Result<f64>,
+    measure: impl Fn(&Array2<f64>) -> f64,
 ) -> Result<Vec<f64>> {
     let order = Seed::new(0).named("importance").permutation(x.nrows());
     let mut changed = x.clone();
@@ -59,7 +62,7 @@ fn when_shuffled(
         changed.column_mut(feature).assign(&x.column(feature).select(Axis(0), &order));
         let predicted = model.predict(&changed)?;
         changed.column_mut(feature).assign(&x.column(feature));
-        measure(&predicted)
+        Ok(measure(&predicted))
     };
     (0..x.ncols()).map(shuffle).collect()
 }

@@ -1,6 +1,7 @@
 //! A graph built one operator after another.
 
 use bytemuck::Pod;
+use sgd_core::Loss;
 
 use super::proto::{Attribute, DOUBLE, FLOAT, Graph, INT64, Node, Tensor};
 
@@ -89,6 +90,15 @@ impl Chain {
     ) {
         let indices = self.constant(shape, indices.into_iter().map(|index| index as i64));
         self.then("Gather", &[indices], vec![Attribute::int("axis", axis)]);
+    }
+
+    /// Turns scores into predictions, as [`Loss::link`] does.
+    pub(super) fn link(&mut self, loss: Loss) {
+        match loss {
+            Loss::Poisson => self.then("Exp", &[], Vec::new()),
+            _ if loss.is_for_classes() => self.then("Softmax", &[], Vec::new()),
+            _ => {}
+        }
     }
 
     pub(super) fn cast<T: Element>(&mut self) {

@@ -10,25 +10,27 @@ use serde_json::{Map, json};
 use sgd_core::Loss;
 use sgd_linear::Term;
 
-use crate::encoder::Encoder;
+use crate::encoder::{Encoder, Input};
 use crate::{Error, Estimator, Layout, Model, Result};
 use chain::Chain;
 use proto::{Attribute, Entry, Graph, OperatorSet, Value};
 
 const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
+/// The share of a value by which an export may be off.
+const VISIBLE: f64 = 1e-2;
 /// Protocol Buffers' limit.
 const MOST_BYTES: usize = i32::MAX as usize;
 
 impl Model {
-    /// The model as an ONNX file, unless it uses dates.
+    /// The model as an ONNX file, unless it uses dates, or a formula's functions or interactions.
     ///
     /// `input` is a float32 matrix of the features in the training order, or of pixels. A category
     /// is its place in its list, and NaN is missing. `output` has a column of values or a probability
     /// for each class. The metadata hold, in JSON, the `features`, `categories` and `classes`; or
     /// for images the `size`, the pixels' `divisor`, and whether the files were `transposed`.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
-        require_exportable(&self.layout)?;
+        require_exportable(self)?;
         let graph = Graph {
             name: "sgd".into(),
             input: Value::rows("input", self.layout.width()),
@@ -50,6 +52,9 @@ impl Model {
                     .push(OperatorSet { domain: trees::DOMAIN.into(), version: trees::VERSION });
             }
         }
+        if self.layout.predictors() < self.layout.width() {
+            multiply_by_exposure(&mut chain, self.layout.predictors());
+        }
         chain.cast::<f32>();
         chain.graph.node.last_mut().into_iter().for_each(|node| node.output = "output".into());
         let model = proto::Model {
@@ -66,17 +71,59 @@ impl Model {
     }
 }
 
-fn require_exportable(layout: &Layout) -> Result<()> {
+fn require_exportable(model: &Model) -> Result<()> {
+    let layout = &model.layout;
+    if let Some(input) =
+        model.encoder.iter().flat_map(|encoder| &encoder.0).find(|input| input.is_from_formula())
+    {
+        return Err(Error::Unsupported(format!(
+            "ONNX export does not cover a formula's functions and interactions, such as {:?}; give them as columns",
+            input.name(layout)
+        )));
+    }
     let mut fields = (0..layout.width()).filter_map(|feature| layout.field(feature));
     let cause = match fields.find(|field| field.is_date_part()) {
         Some(field) => format!(
             "ONNX export does not cover dates, which {:?} holds; train with `ignore` for such columns",
             field.column()
         ),
-        None if layout.width() == 0 => "the model has no inputs to export".into(),
-        None => return Ok(()),
+        None if layout.predictors() == 0 => "the model has no inputs to export".into(),
+        None => {
+            return blurred_feature(model).map_or(Ok(()), |feature| {
+                Err(blurred(&format!("{:?}", layout.feature_name(feature))))
+            });
+        }
     };
     Err(Error::Unsupported(cause))
+}
+
+fn blurred(name: &str) -> Error {
+    Error::Unsupported(format!(
+        "ONNX takes float32, which cannot hold the values of {name} finely enough for this model; \
+         centre or rescale it, and train again"
+    ))
+}
+
+/// A number whose rounding to float32 would visibly move a network's or a linear model's output.
+fn blurred_feature(model: &Model) -> Option<usize> {
+    let inputs = &model.encoder.as_ref()?.0;
+    let rounding = |value: f64| value.abs() * f64::from(f32::EPSILON);
+    let Some(linear) = model.linear() else {
+        let is_blurred = |input: &&Input| {
+            input.clip.is_none() && rounding(input.centre) > VISIBLE * input.spread
+        };
+        return inputs.iter().find(is_blurred).map(|input| input.feature);
+    };
+    let scale = match linear.inference() {
+        _ if linear.loss().is_for_classes() || linear.loss() == Loss::Poisson => 1.0,
+        fit => model.baseline[0].abs().max(fit.map_or(0.0, |fit| fit.residual_standard_error)),
+    };
+    linear.coefficients().indexed_iter().find_map(|((_, term), coefficient)| {
+        let Term::Power { column, power: 1 } = linear.terms()[term] else { return None };
+        let error = rounding(inputs[column].fill);
+        (error > VISIBLE && error * coefficient.abs() > VISIBLE * scale)
+            .then_some(inputs[column].feature)
+    })
 }
 
 fn metadata(layout: &Layout) -> Vec<Entry> {
@@ -132,6 +179,22 @@ fn encode(chain: &mut Chain, Encoder(inputs): &Encoder) {
     chain.then("Where", &[fills, values], Vec::new());
     chain.then_with("Sub", inputs.iter().map(|input| input.centre));
     chain.then_with("Div", inputs.iter().map(|input| input.spread));
+    if inputs.iter().any(|input| input.clip.is_some()) {
+        let z = chain.last.clone();
+        chain.then_with("Mul", inputs.iter().map(|input| input.clip.map_or(0.0, f64::recip)));
+        chain.then_with("Pow", [2.0_f64]);
+        chain.then_with("Add", [1.0_f64]);
+        chain.then_with("Pow", [-0.5_f64]);
+        chain.then("Mul", &[z], Vec::new());
+    }
+}
+
+fn multiply_by_exposure(chain: &mut Chain, offset: usize) {
+    let rate = std::mem::replace(&mut chain.last, "input".into());
+    chain.gather(1, &[1], [offset]);
+    chain.cast::<f64>();
+    chain.then("Exp", &[], Vec::new());
+    chain.then("Mul", &[rate], Vec::new());
 }
 
 fn append_linear(chain: &mut Chain, linear: &sgd_linear::Model) {
@@ -152,7 +215,5 @@ fn append_linear(chain: &mut Chain, linear: &sgd_linear::Model) {
     let values = std::iter::repeat_n(0.0, first * parts.len()).chain(coefficients.iter().copied());
     let matrix = chain.constant(&[first + coefficients.nrows(), parts.len()], values);
     chain.then("Gemm", &[matrix], vec![Attribute::int("transB", 1)]);
-    if linear.loss().is_for_classes() {
-        chain.then("Softmax", &[], Vec::new());
-    }
+    chain.link(linear.loss());
 }

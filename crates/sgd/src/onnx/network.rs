@@ -130,6 +130,11 @@ fn link(chain: &mut Chain, output: &Output) -> Result<()> {
             chain.then("Sigmoid", &[], Vec::new());
             chain.then("LpNormalization", &[], vec![Attribute::int("p", 1)]);
         }
+        Output::Rate(centre) => {
+            chain.cast::<f64>();
+            chain.then_with("Add", [*centre]);
+            chain.link(sgd_core::Loss::Poisson);
+        }
         Output::Values(scales) => {
             chain.cast::<f64>();
             chain.then_with("Mul", scales.iter().map(|scale| scale.1));

@@ -5,27 +5,88 @@ use sgd_core::Loss;
 
 use super::chain::Chain;
 use super::proto::Attribute;
-use crate::{Error, Layout, Result};
+use crate::{Layout, Result};
 
 pub(super) const DOMAIN: &str = "ai.onnx.ml";
 pub(super) const VERSION: i64 = 3;
 
 pub(super) fn append(chain: &mut Chain, model: &sgd_boost::Model, layout: &Layout) -> Result<()> {
-    require_single_precision(model, layout)?;
+    let features = layout.predictors();
+    let thresholds = thresholds(model, features + model.statistics().len());
+    require_single_precision(model, layout, &thresholds[..features])?;
+    if !model.statistics().is_empty() {
+        append_statistics(chain, model, layout, &thresholds[features..]);
+    }
     // Logistic loss is softmax with a first score of 0.
     let first = usize::from(model.loss() == Loss::Logistic);
     let scores = model.constants().len();
     let mut ensemble = Ensemble::default();
-    for (tree, nodes) in model.nodes().enumerate() {
+    for (tree, mut nodes) in model.nodes().enumerate() {
+        for node in &mut nodes {
+            if let Node::AtMost { feature, threshold, .. } = node
+                && *feature >= features
+            {
+                *threshold = place(&thresholds[*feature], *threshold) as f64;
+            }
+        }
         ensemble.add(tree, first + tree % scores, &nodes);
     }
     chain.then_from(DOMAIN, "TreeEnsembleRegressor", &[], ensemble.attributes(first + scores));
     chain.cast::<f64>();
     chain.then_with("Add", [&[0.0][..first], model.constants()].concat());
-    if model.loss().is_for_classes() {
-        chain.then("Softmax", &[], Vec::new());
-    }
+    chain.link(model.loss());
     Ok(())
+}
+
+/// Puts each statistic beside the features, as its place among the thresholds that it is tested
+/// against, which float32 holds exactly.
+fn append_statistics(
+    chain: &mut Chain,
+    model: &sgd_boost::Model,
+    layout: &Layout,
+    thresholds: &[Vec<f64>],
+) {
+    let mut columns = Vec::new();
+    for (statistic, thresholds) in model.statistics().iter().zip(thresholds) {
+        let levels = layout.levels(statistic.feature).map_or(0, <[_]>::len);
+        let mut places = vec![f32::NAN; levels + 1];
+        for (&category, &value) in statistic.categories.iter().zip(&statistic.values) {
+            places[levels.min(category as usize)] = place(thresholds, value) as f32;
+        }
+        chain.last = "input".into();
+        chain.gather(1, &[1], [statistic.feature]);
+        let codes = chain.last.clone();
+        let missing = chain.constant(&[1], [levels as f32]);
+        chain.then("IsNaN", &[], Vec::new());
+        chain.then("Where", &[missing, codes], Vec::new());
+        chain.cast::<i64>();
+        let indices = chain.last.clone();
+        chain.last = chain.constant(&[places.len()], places);
+        chain.then("Gather", &[indices], Vec::new());
+        columns.push(chain.last.clone());
+    }
+    chain.last = "input".into();
+    chain.gather(1, &[layout.predictors()], 0..layout.predictors());
+    chain.then("Concat", &columns, vec![Attribute::int("axis", 1)]);
+}
+
+fn place(thresholds: &[f64], value: f64) -> usize {
+    thresholds.partition_point(|&threshold| threshold < value)
+}
+
+/// Each column's thresholds, rising.
+fn thresholds(model: &sgd_boost::Model, columns: usize) -> Vec<Vec<f64>> {
+    let mut all = vec![Vec::new(); columns];
+    for node in model.nodes().flatten() {
+        if let Node::AtMost { feature, threshold, .. } = node {
+            all[feature].push(threshold);
+        }
+    }
+    for thresholds in &mut all {
+        thresholds.sort_by(f64::total_cmp);
+        thresholds.dedup();
+    }
+    all
 }
 
 /// The greatest float32 that goes left, where each stands for the shortest decimal that rounds to it.
@@ -36,33 +97,24 @@ fn single(threshold: f64) -> f32 {
 }
 
 /// Fails where float32 cannot tell a feature's thresholds apart, or cannot hold a number.
-fn require_single_precision(model: &sgd_boost::Model, layout: &Layout) -> Result<()> {
-    let is_held = |value: f64| value == 0.0 || (value as f32).is_normal();
-    let mut thresholds = Vec::new();
-    let mut largest_leaf = 0.0_f64;
-    for node in model.nodes().flatten() {
-        match node {
-            Node::AtMost { feature, threshold, .. } => thresholds.push((feature, threshold)),
-            Node::Leaf(value) => largest_leaf = largest_leaf.max(value.abs()),
-            _ => {}
-        }
-    }
-    thresholds.retain(|(_, threshold)| threshold.is_finite());
-    thresholds.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    thresholds.dedup();
-    let merged = thresholds
-        .windows(2)
-        .find(|pair| pair[0].0 == pair[1].0 && single(pair[0].1) == single(pair[1].1));
-    let lost = merged.map(|pair| &pair[0]).or(thresholds.iter().find(|(_, at)| !is_held(*at)));
-    let name = match lost {
-        Some(&(feature, _)) => format!("{:?}", layout.feature_name(feature)),
+fn require_single_precision(
+    model: &sgd_boost::Model,
+    layout: &Layout,
+    thresholds: &[Vec<f64>],
+) -> Result<()> {
+    let is_held = |value: f64| value == 0.0 || value.is_infinite() || (value as f32).is_normal();
+    let is_blurred = |thresholds: &Vec<f64>| {
+        thresholds.windows(2).any(|pair| single(pair[0]) == single(pair[1]))
+            || !thresholds.iter().copied().all(is_held)
+    };
+    let size = |node| if let Node::Leaf(value) = node { f64::abs(value) } else { 0.0 };
+    let largest_leaf = model.nodes().flatten().map(size).fold(0.0, f64::max);
+    let name = match thresholds.iter().position(is_blurred) {
+        Some(feature) => format!("{:?}", layout.feature_name(feature)),
         None if !is_held(largest_leaf) => "the target".into(),
         None => return Ok(()),
     };
-    Err(Error::Unsupported(format!(
-        "ONNX takes float32, which cannot hold the values of {name} finely enough for these trees; \
-         centre or rescale it, and train again"
-    )))
+    Err(super::blurred(&name))
 }
 
 /// One row of the operator's lists of nodes.

@@ -8,7 +8,23 @@ use crate::{Data, Evaluation, ImageLayout, Model};
 
 /// More would not be legible.
 const MOST_DRAWN_CLASSES: usize = 64;
+const MOST_LINES: usize = 8;
 const MOST_MISTAKES: usize = 32;
+
+/// The outputs to draw, with their labels. Of two classes, the second says it all.
+pub(super) fn outputs(model: &Model) -> Vec<(usize, &str)> {
+    match model.layout.classes() {
+        None => vec![(0, "")],
+        Some([_, second]) => vec![(1, second)],
+        Some(classes) => {
+            let mut commonest = Vec::from_iter(classes.iter().map(String::as_str).enumerate());
+            commonest.sort_by(|a, b| model.baseline[b.0].total_cmp(&model.baseline[a.0]));
+            commonest.truncate(MOST_LINES);
+            commonest.sort_unstable();
+            commonest
+        }
+    }
+}
 
 pub(super) fn confusion(model: &Model, part: &str, evaluation: &Evaluation) -> Option<Section> {
     let classes = model.layout.classes()?;
@@ -23,6 +39,16 @@ pub(super) fn confusion(model: &Model, part: &str, evaluation: &Evaluation) -> O
     let figure = is_drawn
         .then(|| Figure::confusion(&caption, classes, |truth, guess| counts[[truth, guess]]));
     Some(Section { name: "confusion", caption, sheet, figure })
+}
+
+pub(super) fn per_class(model: &Model, part: &str, evaluation: &Evaluation) -> Option<Section> {
+    let classes = model.layout.classes()?.iter().zip(&evaluation.per_class);
+    let mut sheet = Sheet::new(["class", "rows", "precision", "recall"]);
+    sheet.extend(
+        classes.map(|(name, class)| row![name.as_str(), class.rows, class.precision, class.recall]),
+    );
+    let caption = format!("Each class's precision and recall on the {part} rows");
+    Some(Section { name: "classes", caption, sheet, figure: None })
 }
 
 /// The wrongly read images whose true class got the least probability.

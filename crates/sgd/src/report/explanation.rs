@@ -7,16 +7,16 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 use sgd_core::Features;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
+use super::classes::outputs;
 use super::features::{bars, importances};
 use super::{Report, Section, title};
 use crate::explanation::probes;
 use crate::{Contributions, Error, Estimator, Explainer, Model, Result};
 
-/// The features that get a panel, the values in each, and the classes that get a line.
+/// The features that get a panel, and the values in each.
 const LEADING: usize = 6;
 const NUMBERS: usize = 24;
 const CATEGORIES: usize = 8;
-const CLASSES: usize = 8;
 
 impl Report {
     /// About what a model of a table does on the rows `x`, which are from `source`. If there are
@@ -30,13 +30,17 @@ impl Report {
         if x.rows() < 2 || x.columns() == 0 {
             return Err(Error::file(source, "a report needs a feature, and at least two rows"));
         }
+        model.require_usable(x)?;
         let sample_of = |x: Features| probes::sample(x, &Vec::from_iter(0..x.rows()));
         let (_, sample) = sample_of(x);
         let (caption, importance) = match labelled {
             Some((x, y)) => {
                 sgd_core::Error::require_size("targets", x.rows(), y.len())?;
                 let (places, x) = sample_of(x);
-                let rises = probes::rises_when_shuffled(model, &x, &y.select(Axis(0), &places))?;
+                let y = y
+                    .select(Axis(0), &places)
+                    .mapv(|y| model.response.map_or(y, |function| function.of(y)));
+                let rises = probes::rises_when_shuffled(model, &x, &y)?;
                 (format!("Rise in the {}", probes::error_name(model)), rises)
             }
             None => {
@@ -67,21 +71,6 @@ impl Report {
             sections.extend(scatter(model, &sample, &contributions, &numbers));
         }
         Ok(Self { title: title("The model on", source), notes, sections })
-    }
-}
-
-/// The outputs to draw, with their labels. Of two classes, the second says it all.
-fn outputs(model: &Model) -> Vec<(usize, &str)> {
-    match model.layout.classes() {
-        None => vec![(0, "")],
-        Some([_, second]) => vec![(1, second)],
-        Some(classes) => {
-            let mut commonest = Vec::from_iter(classes.iter().map(String::as_str).enumerate());
-            commonest.sort_by(|a, b| model.baseline[b.0].total_cmp(&model.baseline[a.0]));
-            commonest.truncate(CLASSES);
-            commonest.sort_unstable();
-            commonest
-        }
     }
 }
 

@@ -42,9 +42,31 @@ pub(super) fn importances(
 }
 
 fn coefficients(model: &Model, terms: &[Term], table: &[Coefficient], x: &Array2<f64>) -> Section {
-    let mut sheet = Sheet::new(["class", "name", "estimate", "std_error", "t_value", "p_value"]);
+    let mut sheet = Sheet::new([
+        "class",
+        "name",
+        "estimate",
+        "std_error",
+        "t_value",
+        "p_value",
+        "z_value",
+        "lower",
+        "upper",
+        "ratio",
+    ]);
     sheet.extend(table.iter().map(|c| {
-        row![c.class.clone(), c.name.as_str(), c.estimate, c.std_error, c.t_value, c.p_value]
+        row![
+            c.class.clone(),
+            c.name.as_str(),
+            c.estimate,
+            c.std_error,
+            c.t_value,
+            c.p_value,
+            c.z_value,
+            c.lower,
+            c.upper,
+            c.ratio
+        ]
     }));
     // Coefficients in different units cannot share an axis.
     let deviations = |inputs: Features| {

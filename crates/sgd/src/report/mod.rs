@@ -1,9 +1,11 @@
 //! CSVs, figures as PNG and SVG, and one page that shows them.
 
 mod classes;
+mod diagnostics;
 mod explanation;
 mod features;
 mod page;
+mod ranking;
 
 use std::path::Path;
 
@@ -42,6 +44,12 @@ impl Report {
             "scores",
             "learning-curve",
             "confusion",
+            "classes",
+            "roc",
+            "precision-recall",
+            "calibration",
+            "cross-validation",
+            "diagnostics",
             "mistakes",
             "residuals",
             "coefficients",
@@ -69,26 +77,37 @@ impl Report {
         let (part, evaluation) = evaluations[evaluations.len() - 1];
         let scored = test.or(data.test()).filter(|_| part == "test").unwrap_or(data);
         let mut sections = vec![scores(&evaluations)];
+        sections.extend(cross_validation(trained));
         sections.extend(learning_curve(model));
         sections.extend(Self::details(model, scored, part, evaluation)?);
-        let stop = format!("Training stopped because {}.", model.history().stop);
+        sections.extend(diagnostics::section(model, data, &trained.training)?);
         Ok(Self {
             title: title("Training on", &data.path),
-            notes: [data.notes(), &[stop], &trained.warnings].concat(),
+            notes: [data.notes(), &[stop(model)], &trained.notes, &trained.warnings].concat(),
             sections,
         })
     }
 
     /// About a model's scores on `data`.
     pub fn of_evaluation(model: &Model, data: &Data) -> Result<Self> {
-        let evaluation = model.evaluate(data)?;
-        let mut sections = vec![scores(&[("given", &evaluation)])];
-        sections.extend(Self::details(model, data, "given", &evaluation)?);
+        Self::of_scores(model, data, &model.evaluate(data)?)
+    }
+
+    /// The same, from an `evaluation` of the model on that data, such as one at another threshold.
+    pub fn of_scores(model: &Model, data: &Data, evaluation: &Evaluation) -> Result<Self> {
+        let mut sections = vec![scores(&[("given", evaluation)])];
+        sections.extend(Self::details(model, data, "given", evaluation)?);
         Ok(Self {
             title: title("Scores on", &data.path),
-            notes: [data.notes(), data.warnings()].concat(),
+            notes: [data.notes(), data.warnings(), &evaluation.warnings(model)].concat(),
             sections,
         })
+    }
+
+    /// About how a model's loss fell in training.
+    pub fn of_learning(model: &Model) -> Self {
+        let notes = vec![stop(model)];
+        Self { title: "Training".into(), notes, sections: Vec::from_iter(learning_curve(model)) }
     }
 
     /// About a comparison on `data`.
@@ -159,12 +178,19 @@ impl Report {
             Layout::Images(images) => classes::mistakes(images, data, part, evaluation),
             Layout::Table(_) => Some(features::explain(model, data, part, evaluation)?),
         };
-        Ok([errors].into_iter().chain(explanation).collect())
+        let per_class = classes::per_class(model, part, evaluation);
+        let curves = ranking::sections(model, part, evaluation);
+        Ok([errors].into_iter().chain(per_class).chain(curves).chain(explanation).collect())
     }
 
     /// The same, with each note passed through `reword`: see [`reworded`](crate::reworded).
     pub fn with_wording(self, reword: impl Fn(&str) -> String) -> Self {
         Self { notes: self.notes.iter().map(|note| reword(note)).collect(), ..self }
+    }
+
+    /// The page as a piece of HTML that holds its pictures, as a notebook shows it.
+    pub fn to_html(&self) -> Result<String> {
+        page::embedded(self)
     }
 
     /// Writes the files, each atomically, and the page last.
@@ -178,6 +204,10 @@ impl Report {
         }
         Ok(save("index.html".into(), page::render(self).as_bytes())?)
     }
+}
+
+fn stop(model: &Model) -> String {
+    format!("Training stopped because {}.", model.history().stop)
 }
 
 fn title(what: &str, source: &Path) -> String {
@@ -195,6 +225,27 @@ fn scores(evaluations: &[(&str, &Evaluation)]) -> Section {
     let caption = "Scores, beside those of always predicting the training rows' mean or their \
                    classes' shares";
     Section { name: "scores", caption: caption.into(), sheet, figure: None }
+}
+
+fn cross_validation(trained: &Trained) -> Option<Section> {
+    let own = trained.cross_validation.as_ref()?;
+    let family = trained.model.method.family();
+    let rivals = trained.candidates.iter().filter(|candidate| candidate.family != family);
+    let rivals = rivals
+        .filter_map(|candidate| Some((candidate.family, candidate.cross_validation.as_ref()?)));
+    let mut sheet = Sheet::new(["family", "score", "value", "standard_error", "baseline"]);
+    for (family, folds) in [(family, own)].into_iter().chain(rivals) {
+        sheet.extend(folds.scores.named().into_iter().map(|(name, value)| {
+            row![family, name, value, folds.standard_error.get(name), folds.baseline.get(name)]
+        }));
+    }
+    let mark = if own.used_to_choose {
+        format!(", which were used to choose {family}")
+    } else {
+        String::new()
+    };
+    let caption = format!("Scores on {} folds{mark}", own.folds);
+    Some(Section { name: "cross-validation", caption, sheet, figure: None })
 }
 
 fn learning_curve(model: &Model) -> Option<Section> {

@@ -51,10 +51,13 @@ pub struct Study {
 }
 
 /// The schedules that the theorems are about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Decay {
     /// Theorem 3.6's fixed step.
+    #[cfg_attr(feature = "command", value(alias = "constant"))]
     Fixed,
     /// Theorem 3.7's β/(γ + k), with γ to give the first step size. β is 2/c, or that step if it is larger.
     Decreasing,

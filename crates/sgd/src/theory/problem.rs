@@ -77,9 +77,12 @@ fn require_suitable(data: &Data, method: &Method) -> Result<()> {
                  another `target`, or for a column of numbers give `task = regression`",
             );
         }
+        _ if data.weights().is_some() => {
+            return usage("the theorems are checked on rows without `weights`");
+        }
         _ => refusals::require_trainable(data, method)?,
     }
-    let encoder = Encoder::learn(data.layout(), &method.examples(data)?, method)?;
+    let encoder = Encoder::learn(data, &data.examples(None, None)?, method)?;
     let terms = 1 + encoder.map_or(0, |encoder| encoder.0.len());
     let work = constants_work(data.rows(), terms);
     if work <= MOST_CONSTANTS_WORK {

@@ -50,17 +50,33 @@ fn a_rare_class_gets_its_true_rate() {
     let folder = Folder::with_table(table("x,y", 8000, row));
     for step in [0.1, 1.0] {
         folder.train(&format!("boost t.csv --target y --validation 0 --lr {step}"));
-        let predicted = folder.run("predict m t.csv --probabilities").out;
-        let predicted = sgd_plot::Sheet::from_csv(predicted.as_bytes()).unwrap();
+        let predicted = sheet(&folder.run("predict m t.csv --probabilities").out);
         assert_near(&predicted.numbers("probability_1")[..1], &[0.24], 1e-3);
     }
 }
 
 #[test]
-fn categories_past_the_bins_are_warned_of() {
-    let folder = Folder::with_table(table("town,y", 200, |i| format!("t{},{}", i % 10, i % 10)));
-    let notes = folder.run("train boost t.csv --target y --trees 2 --bins 4").notes;
-    assert_says(&notes, &["only the 4 commonest", "town"]);
+fn a_thousand_categories_all_count() {
+    let level = |i: i32| i % 1000 * 37 % 101;
+    let folder =
+        Folder::with_table(table("town,y", 10_000, |i| format!("t{},{}", i % 1000, level(i))));
+    folder.write("new.csv", table("town,y", 1000, |i| format!("t{i},{}", level(i))));
+    for flags in ["--trees 150", "--trees 50 --validation 0"] {
+        folder.train(&format!("boost t.csv --target y {flags}"));
+        assert!(number(&folder.json("eval m new.csv")["r2"]) > 0.97, "{flags}");
+    }
+}
+
+#[test]
+fn an_ensemble_loses_no_row_and_given_settings_fit_one_plain_model() {
+    let folder = Folder::with_table(table("x,y", 300, |i| format!("{}.5,{}", i % 50, i % 50 / 7)));
+    let trained = folder.json("train boost t.csv --target y --trees 20");
+    assert_eq!([&trained["rows"], &trained["validation"]["rows"]], [300, 300]);
+
+    folder.train("boost t.csv --target y --trees 5 --lr 0.2 --leaves 4 --min-leaf 9 --bins 30 --validation 0");
+    let plain = sgd::boost::Settings::default().with_trees(5).with_step_size(0.2).with_leaves(4);
+    let plain = plain.with_min_leaf(9).with_bins(30);
+    assert_eq!(*sgd::Model::load(folder.path("m")).unwrap().method(), plain.into());
 }
 
 #[test]
@@ -79,6 +95,8 @@ fn export_names_a_column_that_single_precision_would_blur() {
     let folder = Folder::with_table(table("serial,y", 60, |i| {
         format!("{}.5,{}", 1_700_000_000 + i % 20, i % 20)
     }));
-    folder.train("boost t.csv --target y");
-    folder.fails("export m --onnx m.onnx", 1, &["float32", "\"serial\""]);
+    for family in ["boost", "linear", "net --epochs 1"] {
+        folder.train(&format!("{family} t.csv --target y"));
+        folder.fails("export m --onnx m.onnx", 1, &["float32", "\"serial\""]);
+    }
 }

@@ -109,7 +109,7 @@ fn ridge_by_descent_matches_the_closed_form() {
 #[test]
 fn separable_classes_and_a_start_at_the_optimum_give_the_true_reason() {
     let folder = Folder::with_table(table("x,y", 20, |x| format!("{x},{}", x > 9)));
-    assert_eq!(folder.json(LINEAR)["stop_reason"], "separable");
+    assert_eq!(folder.json(&format!("{LINEAR} --l2 0"))["stop_reason"], "separable");
     folder.write("t.csv", "x,y\n-1,1\n0,-2\n1,1\n");
     assert_eq!(
         folder.json(&format!("{LINEAR} --solver gd --task regression"))["stop_reason"],

@@ -23,6 +23,14 @@ fn the_bytes_depend_on_the_seed_and_not_on_the_threads() {
 }
 
 #[test]
+fn an_ensemble_is_the_same_on_any_threads() {
+    let folder = numbers(700);
+    let train =
+        |threads| folder.train(&format!("boost t.csv --target y --trees 30 --threads {threads}"));
+    assert!(train(1) == train(3));
+}
+
+#[test]
 fn models_and_predictions_are_the_same_for_every_instruction_set() {
     let folder = numbers(700);
     let families = [

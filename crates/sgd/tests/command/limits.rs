@@ -7,7 +7,7 @@ fn too_many_terms_are_refused_before_they_are_made() {
     let header = String::from_iter((0..30).map(|column| format!("c{column},"))) + "y";
     let row = |i: i32| format!("k{},", i % 250).repeat(30) + &(i % 11).to_string();
     let folder = Folder::with_table(table(&header, 750, row));
-    folder.fails("train linear t.csv --target y", 2, &["7471", "5000"]);
+    folder.fails("train linear t.csv --target y", 2, &["terms", "5000"]);
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn a_number_that_no_model_can_carry_is_an_error_at_prediction() {
     let folder = Folder::with_table(prices());
     folder.train("net t.csv --target price --epochs 1");
     folder.write("new.csv", "size,place\n1e39,north\n");
-    folder.fails("predict m new.csv", 1, &["new.csv", "\"size\" is 1e39"]);
+    folder.fails("predict m new.csv", 1, &["new.csv, line 2", "\"size\" is 1e39"]);
     folder.write("new.csv", "size,place\n1e150,north\n");
     folder.fails("predict m new.csv", 1, &["line 2", "1e140"]);
 }

@@ -19,10 +19,13 @@ fn each_kind_of_model_gets_its_figures() {
     folder.run("train boost t.csv --target price --report r");
     assert_eq!(figures(&folder), ["learning-curve", "residuals", "importances"]);
     folder.run("train linear t.csv --target price --report r");
-    assert_eq!(figures(&folder), ["residuals", "coefficients"]);
+    assert_eq!(figures(&folder), ["residuals", "coefficients", "diagnostics"]);
     let folder = with_images();
     folder.run("train net d --epochs 2 --layers 4 --report r");
-    assert_eq!(figures(&folder), ["learning-curve", "confusion", "mistakes"]);
+    assert_eq!(
+        figures(&folder),
+        ["learning-curve", "confusion", "roc", "precision-recall", "calibration", "mistakes"]
+    );
 }
 
 #[test]

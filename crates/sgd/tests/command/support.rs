@@ -115,6 +115,15 @@ pub fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
     );
 }
 
+#[track_caller]
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+pub fn sheet(csv: &str) -> sgd_plot::Sheet {
+    sgd_plot::Sheet::from_csv(csv.as_bytes()).unwrap()
+}
+
 pub fn estimates(trained: &Value) -> Vec<f64> {
     let coefficients = trained["coefficients"].as_array().unwrap();
     coefficients.iter().map(|term| term["estimate"].as_f64().unwrap()).collect()

@@ -39,7 +39,7 @@ fn wrong_usage_has_status_2() {
 fn validation_0_uses_every_row_and_never_stops_early() {
     let folder = Folder::with_table(table("x,y", 300, |i| format!("{i},{}", i * i % 47)));
     let train = |flags| folder.json(&format!("train boost t.csv --target y --trees 400 {flags}"));
-    let usual = train("");
+    let usual = train("--validation 0.1");
     let whole = train("--validation 0");
     assert_eq!((&usual["rows"], &usual["stop_reason"]), (&270.into(), &"early_stopping".into()));
     assert_eq!((&whole["rows"], &whole["rounds"]), (&300.into(), &400.into()));

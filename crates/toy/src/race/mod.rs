@@ -14,6 +14,7 @@
 mod formula;
 mod function;
 mod picture;
+mod plan;
 mod run;
 
 use rayon::prelude::*;
@@ -23,6 +24,7 @@ use sgd_plot::{Sheet, row};
 pub use formula::Typo;
 pub use function::Function;
 pub use picture::Picture;
+pub use plan::{Decay, Plan, Refusal};
 pub use run::{Ending, Iterate, Run};
 
 /// Runs from one start. One that diverges is a result, and no error.

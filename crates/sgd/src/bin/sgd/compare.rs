@@ -5,8 +5,9 @@ use clap::Args;
 use serde_json::{Value, json};
 use sgd::{Comparison, Report, Rule, rounded};
 
-use crate::flags::{Decay, NetFlags, RunFlags, Steps, optimizer};
+use crate::flags::{NetFlags, RunFlags, Steps, optimizer};
 use crate::{console, summary};
+use sgd::choices::Decay;
 
 /// Race optimizers, step sizes, schedules or batch sizes on a network, over several seeds
 #[derive(Args)]
@@ -47,7 +48,7 @@ pub struct Compare {
 impl Compare {
     pub fn run(self) -> Result<()> {
         self.run.outputs()?;
-        let (data, test) = self.run.open(false, None)?;
+        let (data, test) = self.run.open(&self.run.reading(), None)?;
         let settings: Vec<_> = self
             .combinations()
             .into_iter()

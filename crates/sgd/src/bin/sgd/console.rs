@@ -69,16 +69,18 @@ pub fn table(
 
 /// Drawn only on a terminal.
 pub fn progress(unit: &'static str, length: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template(
-        "{spinner} {prefix} {pos}/{len} {bar:20} {eta} left  {wide_msg}",
-    )
-    .expect("a valid template");
-    let bar = ProgressBar::new(length as u64)
-        .with_style(style)
-        .with_prefix(unit)
-        .with_finish(ProgressFinish::AndClear);
-    bar.enable_steady_tick(Duration::from_millis(200));
+    let bar = spinner("");
+    bar.set_length(length as u64);
+    show_rounds(&bar, unit);
     bar
+}
+
+/// Turns a spinner into a bar.
+pub fn show_rounds(bar: &ProgressBar, unit: &'static str) {
+    let template = "{spinner} {prefix} {pos}/{len} {bar:20} {eta} left  {wide_msg}";
+    bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+    bar.set_prefix(unit);
+    bar.reset_eta();
 }
 
 /// For work of unknown length. Drawn only on a terminal.

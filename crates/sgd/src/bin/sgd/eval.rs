@@ -6,9 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use ndarray::Array2;
 use serde_json::json;
-use sgd::{Data, Model, Report};
+use sgd::{Data, Evaluation, Model, Report};
 
-use crate::flags::DataFlags;
+use crate::flags::{DataFlags, in_flags};
 use crate::outputs::Outputs;
 use crate::{console, summary};
 
@@ -22,6 +22,9 @@ pub struct Eval {
     model: PathBuf,
     /// A table, mnist, or a folder of IDX files, whose test files are taken if it has any
     data: PathBuf,
+    /// Predict the second of two classes from this probability on [default: the likelier class]
+    #[arg(long, value_name = "P")]
+    threshold: Option<f64>,
     /// Write CSVs, figures as PNG and SVG, and a page that shows them to this folder
     #[arg(long, value_name = "DIR")]
     report: Option<PathBuf>,
@@ -38,20 +41,32 @@ impl Eval {
         Outputs::beside([&self.model, &self.data]).report(self.report.as_ref())?;
         let data = Data::open_like(&self.data, model.layout(), &self.reading.options_for(&model)?)?;
         console::tell_of(&data);
+        console::notes(model.response_note());
         let evaluation = model.evaluate(&data)?;
+        let evaluation =
+            self.threshold.into_iter().try_fold(evaluation, Evaluation::at_threshold)?;
+        let warnings = evaluation.warnings(&model);
+        warnings.iter().for_each(console::warn);
         if let Some(folder) = &self.report {
-            summary::write_report(Report::of_evaluation(&model, &data)?, folder)?;
+            summary::write_report(Report::of_scores(&model, &data, &evaluation)?, folder)?;
         }
         let confusion = model.layout().classes().zip(evaluation.confusion());
         if self.json {
-            let mut object = json!(evaluation);
+            let mut object = summary::evaluation_json(&model, &evaluation);
+            object["warnings"] =
+                data.warnings().iter().chain(&warnings).map(|warning| in_flags(warning)).collect();
             if let Some((classes, counts)) = confusion {
                 object["classes"] = json!(classes);
                 object["confusion"] = counts.rows().into_iter().map(|row| row.to_vec()).collect();
             }
             return console::say_json(&object);
         }
-        console::say(summary::scores(&model, [("model".into(), &evaluation)]))?;
+        console::say(summary::of_evaluation(&model, &evaluation))?;
+        if evaluation.per_class.len() <= MOST_CLASSES_SHOWN {
+            summary::classes(&model, "given", &evaluation)
+                .iter()
+                .try_for_each(|table| console::say(format!("\n{table}")))?;
+        }
         confusion.map_or(Ok(()), |(classes, counts)| console::say(matrix(classes, &counts)))
     }
 }

@@ -64,20 +64,22 @@ impl Explain {
         let batch = rows.next_batch(usize::MAX)?;
         console::notes(rows.notes());
         rows.warnings().into_iter().for_each(console::warn);
+        let located = |error: sgd::Error| error.located(&self.data, &batch.origins);
 
         if let Some(folder) = &self.report {
             let labelled = self.labelled_rows(schema, &options)?;
             let labelled = labelled.as_ref().map(|rows| ((&rows.x).into(), rows.y.view()));
-            let report = Report::of_explanation(&model, &self.data, (&batch.x).into(), labelled)?;
-            summary::write_report(report, folder)?;
+            let report = Report::of_explanation(&model, &self.data, (&batch.x).into(), labelled);
+            summary::write_report(report.map_err(located)?, folder)?;
         }
         if is_net {
             console::note("A network has no exact contributions, so there is only the report.");
             return Ok(());
         }
-        let explainer = Explainer::new(&model, (&batch.x).into())?;
+        let explainer = Explainer::new(&model, (&batch.x).into()).map_err(located)?;
         console::notes(explainer.note());
-        let header = header(&explainer, schema, &rows.kept_names());
+        let own = explainer.columns().iter().map(|name| Cell::escape(name).into_owned()).collect();
+        let header = with_kept_names(&rows.kept_names(), own);
         let Some(path) = &self.out else {
             return write(&explainer, &header, &batch, io::stdout().lock());
         };
@@ -96,19 +98,6 @@ impl Explain {
         let Ok(mut rows) = Rows::new(reader, schema, true) else { return Ok(None) };
         Ok(Some(rows.next_batch(usize::MAX)?).filter(|batch| batch.y.len() > 1))
     }
-}
-
-fn header(explainer: &Explainer, schema: &Schema, kept: &[String]) -> Vec<String> {
-    let class = explainer.classes().map(|_| "class".to_owned());
-    let mut own = Vec::from_iter(class.into_iter().chain(["base".into()]));
-    for field in &schema.features {
-        let mut name = Cell::escape(&field.name).into_owned();
-        while own[..own.len().min(2)].contains(&name) {
-            name.insert_str(0, "feature_");
-        }
-        own.push(name);
-    }
-    with_kept_names(kept, own)
 }
 
 fn write(

@@ -8,10 +8,11 @@ use clap::Args;
 use ndarray::{Array2, Axis};
 use sgd::table::{Options, Reader, Rows, Schema};
 use sgd::{Data, ImageLayout, Layout, Model, Predict};
+use sgd_core::Features;
 
 use crate::flags::DataFlags;
 use crate::outputs::Outputs;
-use crate::sink::{Kept, Sink};
+use crate::sink::{Kept, Outcome, Sink};
 use crate::{Usage, console};
 
 /// Bounds the memory that a table of any length takes.
@@ -37,6 +38,12 @@ pub struct Predictions {
     /// Add a column for each class's probability
     #[arg(long, alias = "proba")]
     probabilities: bool,
+    /// Predict the second of two classes from this probability on [default: the likelier class]
+    #[arg(long, value_name = "P")]
+    threshold: Option<f64>,
+    /// For least squares, add `lower` and `upper`, which hold a new observation with this probability
+    #[arg(long, value_name = "LEVEL")]
+    interval: Option<f64>,
     /// Draw each picture as the model saw it, on standard error
     #[arg(long)]
     show: bool,
@@ -58,6 +65,11 @@ impl Predictions {
         if !self.keep.is_empty() && matches!(model.layout(), Layout::Images(_)) {
             bail!(Usage("--keep is for tables, but this model takes images".into()));
         }
+        // No rows at all are enough to find out whether the model can do these.
+        let none = Array2::<f64>::zeros((0, model.layout().width()));
+        self.outcome(&model, (&none).into())?;
+        console::notes(model.response_note());
+        self.interval.and(model.interval_warning()).into_iter().for_each(console::warn);
         let Some(path) = &self.out else {
             return self.write(&model, io::stdout().lock(), "standard output");
         };
@@ -65,6 +77,14 @@ impl Predictions {
         let mut file = sgd_core::atomic::open(path)?;
         self.write(&model, &mut file, &path.display().to_string())?;
         file.commit().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn outcome(&self, model: &Model, x: Features) -> sgd::Result<Outcome> {
+        let predicted = model.predict(x)?;
+        let called = sgd::called(&predicted, self.threshold)?;
+        let intervals =
+            self.interval.map(|level| model.prediction_intervals(x, level)).transpose()?;
+        Ok(Outcome { predicted, called, intervals })
     }
 
     fn write(&self, model: &Model, out: impl Write, name: &str) -> Result<()> {
@@ -80,8 +100,8 @@ impl Predictions {
             has_header: false,
         };
         for path in &self.inputs {
-            let mut emit = |predicted: Array2<f64>, kept: Kept| {
-                sink.write(&predicted, kept, path).with_context(|| format!("cannot write {name}"))
+            let mut emit = |outcome: Outcome, kept: Kept| {
+                sink.write(&outcome, kept, path).with_context(|| format!("cannot write {name}"))
             };
             match layout {
                 Layout::Table(schema) => self.table(model, schema, path, &options, emit)?,
@@ -100,7 +120,7 @@ impl Predictions {
         schema: &Schema,
         path: &Path,
         options: &Options,
-        mut emit: impl FnMut(Array2<f64>, Kept) -> Result<()>,
+        mut emit: impl FnMut(Outcome, Kept) -> Result<()>,
     ) -> Result<()> {
         if path.is_dir() || path == Path::new("mnist") {
             bail!(
@@ -115,8 +135,10 @@ impl Predictions {
         let width = model.inputs().max(schema.features.len()) + outputs + 8 * names.len();
         loop {
             let batch = rows.next_batch(CELLS_AT_ONCE.div_ceil(width))?;
-            let predicted = model.predict(&batch.x).with_context(|| path.display().to_string())?;
-            emit(predicted, Kept { names: &names, columns: &batch.kept })?;
+            let outcome = self
+                .outcome(model, (&batch.x).into())
+                .map_err(|error| error.located(path, &batch.origins))?;
+            emit(outcome, Kept { names: &names, columns: &batch.kept })?;
             if batch.x.nrows() == 0 {
                 console::notes(rows.notes());
                 rows.warnings().into_iter().for_each(console::warn);
@@ -131,7 +153,7 @@ impl Predictions {
         layout: &ImageLayout,
         path: &Path,
         options: &Options,
-    ) -> Result<Array2<f64>> {
+    ) -> Result<Outcome> {
         if path == Path::new("-") {
             bail!(Usage(
                 "the model takes images; name PNG or JPEG pictures, IDX data, or mnist".into()
@@ -143,13 +165,13 @@ impl Predictions {
             } else {
                 Data::open_like(path, model.layout(), options)
             }?;
-            return Ok(model.predict(data.features())?);
+            return Ok(self.outcome(model, data.features())?);
         }
         let picture = if self.as_is { layout.resize(path) } else { layout.frame(path) }?;
         if self.show {
             console::note(format!("{}\n{}", path.display(), drawn(&picture)));
         }
-        Ok(model.predict(picture.flatten().view().insert_axis(Axis(0)))?)
+        Ok(self.outcome(model, picture.flatten().view().insert_axis(Axis(0)).into())?)
     }
 }
 

@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use ndarray::Array2;
-use sgd::metrics;
+use ndarray::{Array1, Array2};
 use sgd_plot::Cell;
 
 /// Columns of the input that are copied to the output.
@@ -12,6 +11,14 @@ use sgd_plot::Cell;
 pub struct Kept<'a> {
     pub names: &'a [String],
     pub columns: &'a [Vec<String>],
+}
+
+/// What a model says of some rows.
+pub struct Outcome {
+    pub predicted: Array2<f64>,
+    /// Each row's class, if the model has classes.
+    pub called: Array1<u32>,
+    pub intervals: Option<Array2<f64>>,
 }
 
 pub struct Sink<'a, W: Write> {
@@ -24,20 +31,20 @@ pub struct Sink<'a, W: Write> {
 }
 
 impl<W: Write> Sink<'_, W> {
-    pub fn write(&mut self, predicted: &Array2<f64>, kept: Kept, source: &Path) -> io::Result<()> {
+    pub fn write(&mut self, outcome: &Outcome, kept: Kept, source: &Path) -> io::Result<()> {
+        let Outcome { predicted, called, intervals } = outcome;
         let mut csv = csv::Writer::from_writer(Vec::new());
         if !std::mem::replace(&mut self.has_header, true) {
-            csv.write_record(self.header(kept.names))?;
+            csv.write_record(self.header(kept.names, intervals.is_some()))?;
         }
         let source = source.to_string_lossy();
-        let classes = metrics::classes(predicted);
         for (row, scores) in predicted.rows().into_iter().enumerate() {
             for column in kept.columns {
                 csv.write_field(Cell::escape(&column[row]).as_bytes())?;
             }
             match self.classes {
                 Some(names) => {
-                    csv.write_field(Cell::escape(&names[classes[row] as usize]).as_bytes())?
+                    csv.write_field(Cell::escape(&names[called[row] as usize]).as_bytes())?
                 }
                 None => csv.write_field(format!("{:?}", scores[0]))?,
             }
@@ -45,18 +52,20 @@ impl<W: Write> Sink<'_, W> {
                 csv.write_field(Cell::escape(&source).as_bytes())?;
             }
             let probabilities = scores.iter().filter(|_| self.probabilities);
-            csv.write_record(probabilities.map(|probability| format!("{probability:?}")))?;
+            let ends = intervals.iter().flat_map(|intervals| intervals.row(row));
+            csv.write_record(probabilities.chain(ends).map(|number| format!("{number:?}")))?;
         }
         csv.flush()?;
         self.out.write_all(csv.get_ref())?;
         self.out.flush()
     }
 
-    fn header(&self, kept: &[String]) -> Vec<String> {
+    fn header(&self, kept: &[String], has_intervals: bool) -> Vec<String> {
         let mut own = vec!["prediction".to_owned()];
         own.extend(self.names_files.then(|| "file".into()));
         let classes = self.classes.into_iter().flatten().filter(|_| self.probabilities);
         own.extend(classes.map(|class| format!("probability_{class}")));
+        own.extend(["lower", "upper"].into_iter().filter(|_| has_intervals).map(String::from));
         with_kept_names(kept, own)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::Args;
 use sgd::table::Task;
 use sgd::theory::{Curve, Decay, Study};
 use sgd::{Data, Report, rounded};
@@ -28,7 +28,7 @@ pub struct Theory {
     lr: Vec<f64>,
     /// How the step size changes [default: both, or fixed with --lr]
     #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
-    schedule: Vec<Schedule>,
+    schedule: Vec<Decay>,
     /// Rows drawn for each step [default: 1]
     #[arg(long, value_name = "M,N", value_delimiter = ',')]
     batch_size: Vec<usize>,
@@ -49,15 +49,6 @@ pub struct Theory {
     json: bool,
     #[command(flatten)]
     reading: DataFlags,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Schedule {
-    /// Always --lr, for Theorem 3.6
-    #[value(alias = "constant")]
-    Fixed,
-    /// β/(γ + k) from --lr on, with β = 2/c or --lr if that is larger, for Theorem 3.7
-    Decreasing,
 }
 
 impl Theory {
@@ -95,13 +86,9 @@ impl Theory {
     }
 
     fn study(&self) -> Study {
-        let decay = |schedule: &Schedule| match schedule {
-            Schedule::Fixed => Decay::Fixed,
-            Schedule::Decreasing => Decay::Decreasing,
-        };
         let mut study = Study::default()
             .with_step_sizes(self.lr.clone())
-            .with_schedules(self.schedule.iter().map(decay).collect())
+            .with_schedules(self.schedule.clone())
             .with_batch_sizes(self.batch_size.clone())
             .with_seed(self.seed);
         study.steps = self.steps;

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, bail};
-use clap::{Args, Subcommand, value_parser};
+use clap::{Args, Subcommand, ValueEnum, value_parser};
 use serde_json::json;
 use sgd::{
-    Checkpoint, Data, Method, Predict, Progress, Report, Schedule, StopReason, Trained, Training,
+    Checkpoint, Data, Predict, Progress, Reading, Report, Schedule, StopReason, Trained, Training,
     choices, rounded,
 };
 
@@ -36,10 +36,12 @@ pub enum Train {
         #[command(flatten)]
         stopping: Stopping,
     },
-    /// Least squares, or robust, logistic or multinomial regression
+    /// Least squares, or robust, logistic, multinomial or Poisson regression
     #[command(
         allow_negative_numbers = true,
-        after_help = "Example:\n  sgd train linear penguins.csv --target body_mass_g"
+        after_help = "Examples:
+  sgd train linear penguins.csv --target body_mass_g
+  sgd train linear penguins.csv --formula 'body_mass_g ~ species * sex' --complete-rows"
     )]
     Linear {
         #[command(flatten)]
@@ -59,6 +61,15 @@ pub enum Train {
         #[command(flatten)]
         flags: BoostFlags,
     },
+    /// Whichever of those three does best in cross-validation on a table
+    #[command(
+        allow_negative_numbers = true,
+        after_help = "Example:\n  sgd train auto penguins.csv --target sex --out penguins.safetensors"
+    )]
+    Auto {
+        #[command(flatten)]
+        common: Common,
+    },
 }
 
 #[derive(Args)]
@@ -66,8 +77,22 @@ pub struct Common {
     /// Save the model to this file
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Also cross-validate, on so many folds [default for auto: 5, or 3 from 3,000 rows]
+    #[arg(long, value_name = "K")]
+    folds: Option<usize>,
+    /// Then fit again to every row, for as many rounds as did best on the held-out ones
+    #[arg(long)]
+    refit: bool,
+    /// Weigh the training rows so that every class counts alike
+    #[arg(long, ignore_case = true)]
+    class_weight: Option<ClassWeight>,
     #[command(flatten)]
     run: RunFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ClassWeight {
+    Balanced,
 }
 
 #[derive(Args, Default)]
@@ -83,7 +108,7 @@ pub struct Stopping {
     #[arg(long, value_name = "FILE")]
     resume: Option<PathBuf>,
     /// Stop after this epoch, but keep the schedule of the whole run
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), conflicts_with_all = ["folds", "refit"])]
     stop_after: Option<u64>,
 }
 
@@ -94,19 +119,32 @@ impl Train {
             Self::Net { common, flags, steps, stopping } => {
                 let mut choices = flags.choices(steps, common.run.choices());
                 choices.patience = stopping.patience;
-                common.train(&stopping, false, |data, resumed| match resumed {
-                    Some(checkpoint) => resumed_settings(&choices, checkpoint, data),
-                    None => choices.settings(data),
+                common.train(&stopping, &common.run.reading(), |data, resumed| {
+                    let settings = match resumed {
+                        Some(checkpoint) => resumed_settings(&choices, checkpoint, data)?,
+                        None => choices.settings(data)?,
+                    };
+                    Ok(Training::new(data, settings))
                 })
             }
             Self::Linear { common, flags } => {
                 let choices = flags.choices(common.run.choices());
-                common.train(&unstopped, flags.no_intercept, |data, _| choices.settings(data))
+                let reading = flags.reading(common.run.reading())?;
+                common.train(&unstopped, &reading, |data, _| {
+                    Ok(Training::new(data, choices.settings(data)?))
+                })
             }
             Self::Boost { common, flags } => {
                 let choices = flags.choices(common.run.choices());
-                common.train(&unstopped, false, |data, _| choices.settings(data))
+                let reading = common.run.reading();
+                common.train(&unstopped, &reading, |data, _| {
+                    Ok(Training::new(data, choices.settings(data)?))
+                })
             }
+            Self::Auto { common } => common.train(&unstopped, &common.run.reading(), |data, _| {
+                let [first, rivals @ ..] = common.run.choices().candidates(data)?;
+                Ok(Training::new(data, first).with_rivals(rivals))
+            }),
         }
     }
 }
@@ -128,11 +166,11 @@ fn resumed_settings(
 }
 
 impl Common {
-    fn train<M: Into<Method>>(
+    fn train(
         &self,
         stopping: &Stopping,
-        keep_constants: bool,
-        method: impl FnOnce(&Data, Option<&Checkpoint>) -> sgd::Result<M>,
+        reading: &Reading,
+        training: impl for<'a> FnOnce(&'a Data, Option<&Checkpoint>) -> sgd::Result<Training<'a>>,
     ) -> Result<()> {
         let mut outputs = self.run.outputs()?;
         outputs.file("--checkpoint", stopping.checkpoint.as_ref())?;
@@ -140,11 +178,16 @@ impl Common {
         outputs.file("--out", self.out.as_ref())?;
 
         let resumed = stopping.resume.as_ref().map(Checkpoint::load).transpose()?;
-        let (data, test) = self.run.open(keep_constants, resumed.as_ref())?;
-        let method = method(&data, resumed.as_ref())?.into();
-        let trained = stopping.fit(method, &data, test.as_ref(), resumed)?;
+        let (data, test) = self.run.open(reading, resumed.as_ref())?;
+        let training =
+            training(&data, resumed.as_ref())?.with_balanced_classes(self.class_weight.is_some());
+        let training = if self.refit { training.with_refit(true) } else { training };
+        let training = self.folds.into_iter().fold(training, Training::with_folds);
+        let training = test.iter().fold(training, Training::with_test);
+        let trained = stopping.fit(resumed.into_iter().fold(training, Training::resuming))?;
         let told = data.warnings().len() + test.as_ref().map_or(0, |test| test.warnings().len());
         trained.warnings.iter().skip(told).for_each(console::warn);
+        console::notes(&trained.notes);
 
         if let Some(path) = &self.out {
             trained.model.save(path)?;
@@ -162,13 +205,7 @@ impl Common {
 }
 
 impl Stopping {
-    fn fit(
-        &self,
-        method: Method,
-        data: &Data,
-        test: Option<&Data>,
-        resumed: Option<Checkpoint>,
-    ) -> Result<Trained> {
+    fn fit(&self, training: Training) -> Result<Trained> {
         if self.checkpoint.is_some() {
             ctrlc::set_handler(|| {
                 if INTERRUPTED.swap(true, Ordering::Relaxed) {
@@ -180,12 +217,11 @@ impl Stopping {
                 );
             })?;
         }
-        let bar = match &method {
-            Method::Net(settings) => console::progress("epoch", settings.epochs),
-            Method::Boost(settings) => console::progress("round", settings.trees),
-            _ => console::progress("epoch", 1),
-        };
+        let bar = console::spinner("Training");
         let mut observer = |at: &Progress| {
+            if bar.length().is_none() {
+                console::show_rounds(&bar, "round");
+            }
             bar.set_length(at.rounds as u64);
             bar.set_position(at.round as u64);
             let validation = at
@@ -200,17 +236,8 @@ impl Stopping {
                 ControlFlow::Continue(())
             }
         };
-        let mut training = Training::new(data, method).with_observer(&mut observer);
-        if let Some(test) = test {
-            training = training.with_test(test);
-        }
-        if let Some(path) = &self.checkpoint {
-            training = training.with_checkpoint(path);
-        }
-        if let Some(checkpoint) = resumed {
-            training = training.resuming(checkpoint);
-        }
-        let trained = training.run()?;
+        let training = self.checkpoint.iter().fold(training, Training::with_checkpoint);
+        let trained = training.with_observer(&mut observer).run()?;
 
         let history = trained.model.history();
         if let Some(path) = self.checkpoint.as_ref().filter(|_| {
@@ -229,13 +256,20 @@ impl Stopping {
 fn to_json(trained: &Trained, data: &Data) -> serde_json::Value {
     let history = trained.model.history();
     let mut object = summary::explanation_json(&trained.model);
+    object["family"] = json!(trained.model.method().family());
     object["rows"] = json!(history.rows);
     object["train_seconds"] = json!(trained.seconds);
     object["stop_reason"] = json!(history.stop);
     object["rounds"] = json!(history.curve.len());
     object["warnings"] = trained.warnings.iter().map(|warning| in_flags(warning)).collect();
     for (part, evaluation) in trained.evaluations() {
-        object[part] = json!(evaluation);
+        object[part] = summary::evaluation_json(&trained.model, evaluation);
+    }
+    if let Some(folds) = &trained.cross_validation {
+        object["cross_validation"] = json!(folds);
+    }
+    if !trained.candidates.is_empty() {
+        object["candidates"] = json!(trained.candidates);
     }
     if let Some(Ok(guarantee)) = summary::guarantee(trained, data) {
         object["guarantee"] = json!(guarantee);

@@ -8,15 +8,19 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use arguments::{Arguments, Format};
 use clap::Parser;
 use clap::error::ErrorKind;
+use sgd_core::wording::reworded;
 use sgd_core::{Error, FiniteSum};
 use sgd_plot::{Figure, Sheet, save};
 use toy::Quadratic;
-use toy::race::{Picture, Race};
+use toy::race::{Decay, Picture};
 use view::View;
+
+/// About ten minutes' work for one core on the bowl, whose draws are cheaper than a race's.
+const MOST_DRAWS: f64 = 2e10;
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
@@ -30,14 +34,22 @@ fn main() -> ExitCode {
 }
 
 /// Ends the program as clap does on wrong usage, with status 2.
-fn refuse<T>(error: anyhow::Error) -> T {
-    clap::Error::raw(ErrorKind::ValueValidation, format!("{error}\n")).exit()
+fn refuse<T>(why: impl ToString) -> T {
+    let flag = |name: &str, _: Option<&str>| Some(format!("--{}", name.replace('_', "-")));
+    clap::Error::raw(ErrorKind::ValueValidation, reworded(&why.to_string(), flag) + "\n").exit()
 }
 
 /// SGD beside gradient descent, or beside its expectation, on the thesis's bowl.
 fn watch(arguments: &Arguments) -> Result<()> {
-    let function = arguments.function().unwrap_or_else(refuse);
-    let descent = &arguments.entrants(&function).unwrap_or_else(refuse)[0];
+    let plan = arguments.plan();
+    let function = plan.function().unwrap_or_else(refuse);
+    let descent = &plan.entrants(&function, MOST_DRAWS).unwrap_or_else(refuse)[0];
+    let alpha = descent.schedule.peak();
+    if plan.schedules == [Decay::Decreasing] && alpha > 1.0 {
+        return refuse(format!(
+            "`lr` is {alpha:?}, but the thesis's decreasing steps start at 1 or less"
+        ));
+    }
     let dimension = function.dimension();
     let problem = if dimension == 1 { Quadratic::LINE } else { Quadratic::PLANE };
     let view = match arguments.runs {
@@ -60,14 +72,7 @@ fn watch(arguments: &Arguments) -> Result<()> {
 }
 
 fn race(arguments: &Arguments) -> Result<()> {
-    let function = arguments.function().unwrap_or_else(refuse);
-    let entrants = arguments.entrants(&function).unwrap_or_else(refuse);
-    let race = match Race::new(function, &entrants, arguments.runs) {
-        Err(error @ Error::Setting { name: "the start", .. }) => {
-            refuse(anyhow!("{error}; give another with --start X,Y"))
-        }
-        race => race?,
-    };
+    let race = arguments.plan().run().unwrap_or_else(refuse);
     let picture = Picture::new(&race);
     match arguments.folder() {
         Some(folder) => {

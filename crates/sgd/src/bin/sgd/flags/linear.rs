@@ -1,23 +1,32 @@
 use clap::{Args, ValueEnum};
+use sgd::Reading;
 use sgd::choices::{Linear, Run};
 use sgd::linear::Solver;
 
 #[derive(Args)]
 #[command(next_help_heading = "The linear model")]
 pub struct LinearFlags {
-    /// Pivoted QR, gradient descent, stochastic descent or Newton's method [default: qr for squared
-    /// loss, newton for classes, sgd for images, otherwise gd]
+    /// The target and terms in R's notation, such as 'y ~ a * b + log(c)'
+    #[arg(long, conflicts_with_all = ["target", "features", "degree", "no_intercept"])]
+    formula: Option<String>,
+    /// Leave out the rows in which a feature is missing, as R does
+    #[arg(long)]
+    complete_rows: bool,
+    /// QR, gradient descent, stochastic descent or Newton's method [default: qr for squared
+    /// loss, newton for classes and counts, sgd for images, otherwise gd]
     #[arg(long, ignore_case = true)]
     solver: Option<SolverName>,
-    /// Ridge: adds (X/2)·Σθ² over the standardised terms to the mean loss [default: 0; 0.001 for images]
-    #[arg(long, value_name = "X")]
-    l2: Option<f64>,
+    /// Ridge: adds (X/2)·Σθ² over the standardised terms to the mean loss; auto cross-validates X
+    ///
+    /// [default: 0, or auto if the classes are separable; 0.001 for images]
+    #[arg(long, value_name = "X|auto", value_parser = penalty)]
+    l2: Option<Penalty>,
     /// Add each feature's powers up to this one [default: 1]
     #[arg(long, value_name = "N")]
     degree: Option<u32>,
     /// Fit through the origin
     #[arg(long)]
-    pub no_intercept: bool,
+    no_intercept: bool,
     /// Descent's step size on the standardised terms [default: chosen from the data]
     #[arg(long, value_name = "X")]
     lr: Option<f64>,
@@ -37,16 +46,40 @@ enum SolverName {
     Newton,
 }
 
+#[derive(Clone, Copy)]
+enum Penalty {
+    Given(f64),
+    Auto,
+}
+
+fn penalty(text: &str) -> Result<Penalty, &'static str> {
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(Penalty::Auto);
+    }
+    text.parse().map(Penalty::Given).map_err(|_| "give a number, or auto")
+}
+
 impl LinearFlags {
+    pub fn reading(&self, mut reading: Reading) -> sgd::Result<Reading> {
+        reading.roles.keep_constants = self.no_intercept;
+        let formula = self.formula.as_deref().map(str::parse).transpose()?;
+        Ok(reading.with_formula(formula).with_complete_rows(self.complete_rows))
+    }
+
     pub fn choices(&self, run: Run) -> Linear {
-        let mut choices = Linear::default().with_run(run).with_intercept(!self.no_intercept);
+        let mut choices = Linear::default().with_run(run);
+        choices.intercept = self.no_intercept.then_some(false);
         choices.solver = self.solver.map(|name| match name {
             SolverName::Qr => Solver::Qr,
             SolverName::Gd => Solver::Batch,
             SolverName::Newton => Solver::Newton,
             SolverName::Sgd => Solver::Stochastic,
         });
-        choices.l2 = self.l2;
+        match self.l2 {
+            Some(Penalty::Given(l2)) => choices.l2 = Some(l2),
+            Some(Penalty::Auto) => choices.auto_l2 = true,
+            None => {}
+        }
         choices.degree = self.degree;
         choices.step_size = self.lr;
         choices.epochs = self.epochs;

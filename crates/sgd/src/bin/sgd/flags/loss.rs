@@ -1,5 +1,5 @@
-use clap::{Args, ValueEnum};
-use sgd::choices::{self, Run};
+use clap::Args;
+use sgd::choices::{LossName, Run};
 
 #[derive(Args)]
 pub struct LossFlags {
@@ -14,31 +14,10 @@ pub struct LossFlags {
     quantile: Option<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum LossName {
-    #[value(alias = "mse")]
-    Squared,
-    #[value(alias = "mae")]
-    Absolute,
-    Huber,
-    Quantile,
-    Logistic,
-    Multinomial,
-    CrossEntropy,
-}
-
 impl LossFlags {
     pub fn choices(&self) -> Run {
         let mut choices = Run::default();
-        choices.loss = self.loss.map(|name| match name {
-            LossName::Squared => choices::LossName::Squared,
-            LossName::Absolute => choices::LossName::Absolute,
-            LossName::Huber => choices::LossName::Huber,
-            LossName::Quantile => choices::LossName::Quantile,
-            LossName::Logistic => choices::LossName::Logistic,
-            LossName::Multinomial => choices::LossName::Multinomial,
-            LossName::CrossEntropy => choices::LossName::CrossEntropy,
-        });
+        choices.loss = self.loss;
         choices.huber_delta = self.huber_delta;
         choices.quantile = self.quantile;
         choices

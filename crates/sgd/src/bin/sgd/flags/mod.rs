@@ -5,12 +5,13 @@ mod data;
 mod linear;
 mod loss;
 mod net;
+mod rows;
 mod run;
 
 pub use boost::BoostFlags;
 pub use data::DataFlags;
 pub use linear::LinearFlags;
-pub use net::{Decay, NetFlags, Steps, optimizer};
+pub use net::{NetFlags, Steps, optimizer};
 pub use run::{RunFlags, require_suits};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};

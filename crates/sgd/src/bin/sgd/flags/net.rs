@@ -1,7 +1,7 @@
 use clap::builder::TypedValueParser;
 use clap::{Args, ValueEnum};
 use sgd::Rule;
-use sgd::choices::{self, Net, Run};
+use sgd::choices::{Decay, Net, Recipe, Run};
 use sgd::nn::{Activation, Initialization};
 
 use super::one_of;
@@ -9,7 +9,7 @@ use super::one_of;
 #[derive(Args)]
 #[command(next_help_heading = "The network (a flag overrides its recipe)")]
 pub struct NetFlags {
-    /// The settings to start from [default: mlp]
+    /// The settings to start from [default: mlp; on a table, smaller and with more weight decay]
     #[arg(long, ignore_case = true)]
     recipe: Option<Recipe>,
     /// The hidden layers, such as 196,49 or conv16@5/p2,pool2,128,drop0.2
@@ -61,36 +61,11 @@ pub struct Steps {
     pub batch_size: Option<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Recipe {
-    /// The thesis's architecture II: 196,49 sigmoids, one sample a step, step size 0.1
-    Thesis,
-    /// 256,128 with ReLU, AdamW and batches of 128
-    Mlp,
-    /// LeNet-5's convolutions, trained like mlp
-    Lenet,
-    /// Wider convolutions on distorted images; the best for handwriting
-    Cnn,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 enum Init {
     Thesis,
     Glorot,
     He,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Decay {
-    /// Always --lr
-    #[value(alias = "constant")]
-    Fixed,
-    /// β/(γ + k), which has halved after the first epoch
-    Decreasing,
-    /// Divided by 10 after each third of the run
-    Step,
-    /// Half a cosine wave down to 0, after a warm-up of 0.1
-    Cosine,
 }
 
 pub fn optimizer() -> impl TypedValueParser<Value = Rule> {
@@ -100,23 +75,13 @@ pub fn optimizer() -> impl TypedValueParser<Value = Rule> {
 impl NetFlags {
     pub fn choices(&self, steps: Steps, run: Run) -> Net {
         let mut choices = Net::default().with_run(run);
-        choices.recipe = self.recipe.map(|recipe| match recipe {
-            Recipe::Thesis => choices::Recipe::Thesis,
-            Recipe::Mlp => choices::Recipe::Mlp,
-            Recipe::Lenet => choices::Recipe::Lenet,
-            Recipe::Cnn => choices::Recipe::Cnn,
-        });
+        choices.recipe = self.recipe;
         choices.initialization = self.init.map(|init| match init {
             Init::Thesis => Initialization::Thesis,
             Init::Glorot => Initialization::Glorot,
             Init::He => Initialization::He,
         });
-        choices.schedule = steps.schedule.map(|decay| match decay {
-            Decay::Fixed => choices::Decay::Fixed,
-            Decay::Decreasing => choices::Decay::Decreasing,
-            Decay::Step => choices::Decay::Step,
-            Decay::Cosine => choices::Decay::Cosine,
-        });
+        choices.schedule = steps.schedule;
         choices.distort = (self.distort || self.no_distort).then_some(self.distort);
         choices.optimizer = steps.optimizer;
         choices.step_size = steps.lr;

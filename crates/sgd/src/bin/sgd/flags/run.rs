@@ -8,6 +8,7 @@ use sgd::{Checkpoint, Data, Layout, Reading};
 
 use super::DataFlags;
 use super::loss::LossFlags;
+use super::rows::RowFlags;
 use crate::outputs::Outputs;
 use crate::{Usage, console};
 
@@ -21,8 +22,8 @@ pub struct RunFlags {
     test: Option<PathBuf>,
     /// The share of the rows to hold out; 0 trains on every row and never stops early
     ///
-    /// [default: 0.1 for networks and trees on 200 rows or more, unless an IDX folder has test
-    /// files or the recipe is thesis; otherwise 0]
+    /// [default: 0.1 for networks on 200 rows or more, unless an IDX folder has test files or the
+    /// recipe is thesis; the same for trees that are no ensemble; otherwise 0]
     #[arg(long, value_name = "FRACTION")]
     validation: Option<f64>,
     /// Fixes all that is random [default: 0]
@@ -36,6 +37,8 @@ pub struct RunFlags {
     pub json: bool,
     #[command(flatten)]
     loss: LossFlags,
+    #[command(flatten)]
+    rows: RowFlags,
     #[command(flatten)]
     reading: DataFlags,
 }
@@ -64,20 +67,24 @@ impl RunFlags {
         choices
     }
 
+    pub fn reading(&self) -> Reading {
+        let mut reading = self.reading.reading();
+        self.rows.add_to(&mut reading.roles);
+        reading.roles.task = reading.roles.task.or(self.choices().task());
+        reading
+    }
+
     /// The data and any `--test` data.
     pub fn open(
         &self,
-        keep_constants: bool,
+        reading: &Reading,
         resumed: Option<&Checkpoint>,
     ) -> Result<(Data, Option<Data>)> {
-        let mut reading = self.reading.reading();
-        reading.roles.keep_constants = keep_constants;
-        reading.roles.task = reading.roles.task.or(self.choices().task());
         let data = match resumed {
-            Some(checkpoint) => checkpoint.open_data(&self.data, &reading)?,
-            None => Data::open(&self.data, &reading)?,
+            Some(checkpoint) => checkpoint.open_data(&self.data, reading)?,
+            None => Data::open(&self.data, reading)?,
         };
-        require_suits(&self.data, &reading, &data)?;
+        require_suits(&self.data, reading, &data)?;
         console::tell_of(&data);
         let open_test = |path| Data::open_like(path, data.layout(), &reading.options);
         let test = self.test.as_ref().map(open_test).transpose()?;
@@ -92,14 +99,16 @@ impl RunFlags {
 /// Fails if the flags for reading were meant for another kind of data.
 pub fn require_suits(
     path: &Path,
-    Reading { roles, transpose, .. }: &Reading,
+    Reading { roles, formula, transpose, .. }: &Reading,
     data: &Data,
 ) -> Result<()> {
-    let has_roles = roles.target.is_some()
+    let columns = [&roles.target, &roles.weights, &roles.offset, &roles.group, &roles.time];
+    let has_roles = columns.iter().any(|column| column.is_some())
+        || formula.is_some()
         || !(roles.ignore.is_empty() && roles.features.is_empty())
         || roles.task == Some(Task::Regression);
     match data.layout() {
-        Layout::Table(_) if roles.target.is_none() => {
+        Layout::Table(_) if roles.target.is_none() && formula.is_none() => {
             let names = data.columns().iter().take(40).map(|column| format!("{:?}", column.name));
             bail!(Usage(format!(
                 "name the column to predict with --target; the columns of {} are {}",
@@ -111,7 +120,7 @@ pub fn require_suits(
             bail!(Usage("--transpose is for IDX images, but this is a table".into()))
         }
         Layout::Images(_) if has_roles => bail!(Usage(
-            "--target, --features, --ignore and --task regression are for tables, but these \
+            "--target, other flags that name columns, and --task regression are for tables, but these \
                  are images with labels of their own"
                 .into()
         )),

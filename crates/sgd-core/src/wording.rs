@@ -17,7 +17,7 @@ pub fn rounded(value: f64, digits: usize) -> String {
 ///
 /// ```
 /// let flag = |name: &str, value: Option<&str>| Some(format!("--{name} {}", value?));
-/// assert_eq!(sgd::reworded("give `missing = \"n.d.\"`", flag), "give --missing \"n.d.\"");
+/// assert_eq!(sgd_core::wording::reworded("give `missing = \"n.d.\"`", flag), "give --missing \"n.d.\"");
 /// ```
 pub fn reworded(message: &str, spell: impl Fn(&str, Option<&str>) -> Option<String>) -> String {
     let mut text = String::new();

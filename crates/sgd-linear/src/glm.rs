@@ -1,0 +1,99 @@
+//! What R's `summary(glm(…))` reports.
+
+use ndarray::ArrayView1;
+use sgd_core::{Examples, Loss};
+
+use crate::Model;
+use crate::design::Design;
+use crate::influence::RowFit;
+use crate::qr::{Triangle, unit_errors};
+
+/// Wald's tests and the deviances of a logistic or Poisson fit without a penalty.
+///
+/// The lists follow [`Model::terms`], with NaN for a term that is dependent or separates the rows.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GlmInference {
+    /// Each coefficient's standard error, from the inverse of Fisher's information.
+    pub standard_errors: Vec<f64>,
+    /// Each coefficient over its standard error.
+    pub z_values: Vec<f64>,
+    /// The two-sided probability of such a z if the coefficient were 0.
+    pub p_values: Vec<f64>,
+    /// Observations less independent terms.
+    pub degrees_of_freedom: usize,
+    /// Twice the sum of the losses.
+    pub deviance: f64,
+    /// That of the model with no features.
+    pub null_deviance: f64,
+    /// −2·ln(likelihood) + 2 × the independent terms.
+    pub aic: f64,
+    /// Σ(y − μ)²/variance(μ), which is near the degrees of freedom if the model's variance is right.
+    pub pearson: f64,
+}
+
+impl GlmInference {
+    /// A coefficient is within so many standard errors of its estimate at the 95% level.
+    pub const CRITICAL_VALUE: f64 = 1.959_963_984_540_054;
+
+    pub(crate) fn new(
+        coefficients: ArrayView1<f64>,
+        standard_errors: Vec<f64>,
+        degrees_of_freedom: usize,
+        [deviance, null_deviance, aic, pearson]: [f64; 4],
+    ) -> Self {
+        let estimates = coefficients.iter().zip(&standard_errors);
+        let z_values = Vec::from_iter(estimates.map(|(estimate, error)| estimate / error));
+        let two_sided = |z: &f64| libm::erfc(z.abs() / std::f64::consts::SQRT_2);
+        let p_values = z_values.iter().map(two_sided).collect();
+        Self {
+            standard_errors,
+            z_values,
+            p_values,
+            degrees_of_freedom,
+            deviance,
+            null_deviance,
+            aic,
+            pearson,
+        }
+    }
+
+    /// Adds itself to the `model` that was fitted to `examples`.
+    pub(crate) fn add_to(model: &mut Model, design: &Design, examples: &Examples) {
+        let loss = model.loss;
+        let constant = if design.intercept { examples.best_scores(loss)[0] } else { 0.0 };
+        let mut scorer = model.scorer();
+        let mut information = Vec::new();
+        let [mut deviance, mut null_deviance, mut saturated, mut pearson] = [0.0; 4];
+        for row in 0..design.x.rows() {
+            let y = examples.y().value(row);
+            let weight = examples.weight(row);
+            let fit = scorer.fit(examples, row);
+            deviance += weight * fit.deviance;
+            null_deviance +=
+                weight * RowFit::new(loss, y, constant + examples.offset(row)).deviance;
+            saturated += 2.0 * weight * least_surprise(loss, y);
+            pearson += weight * fit.residual * fit.residual / fit.variance;
+            information.push(weight * fit.variance);
+        }
+        let inverse = Triangle::of(design, 1, Some(&information)).factor().inverse();
+        let mut errors = unit_errors(&inverse);
+        model.keep_inverse(inverse);
+        model.separating.iter().chain(&model.dependent).for_each(|&term| errors[term] = f64::NAN);
+        model.collinear = design.collinear_terms(&errors, information.iter().sum());
+        let rank = model.terms.len() - model.dependent.len();
+        let aic = deviance + saturated + 2.0 * rank as f64;
+        let freedom = design.observations().saturating_sub(rank);
+        let sums = [deviance, null_deviance, aic, pearson];
+        model.glm = Some(Self::new(model.coefficients.row(0), errors, freedom, sums));
+    }
+}
+
+/// −ln(the likelihood of `y` when it is itself the mean).
+fn least_surprise(loss: Loss, y: f64) -> f64 {
+    if loss == Loss::Poisson && y > 0.0 {
+        libm::lgamma(y + 1.0) + y - y * libm::log(y)
+    } else {
+        0.0
+    }
+}

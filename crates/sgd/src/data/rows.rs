@@ -1,0 +1,122 @@
+//! Some of the data's rows: as examples, as a fold, or without the incomplete ones.
+
+use std::collections::BTreeSet;
+
+use ndarray::{Array1, Array2, Axis};
+use sgd_core::{Examples, Features, Split};
+
+use super::{Data, Store};
+use crate::defaults::{MEMBERS, distinct};
+use crate::formula::{Function, undefined};
+use crate::{Error, Layout, Result};
+
+impl Data {
+    /// With its weights, and its groups or times. `responses` stand in for the targets.
+    pub(crate) fn examples<'a>(
+        &'a self,
+        responses: Option<&'a Array1<f64>>,
+        offsets: Option<&'a [f64]>,
+    ) -> Result<Examples<'a>> {
+        let y = responses.map_or(self.targets(), Into::into);
+        let examples = Examples::new(self.features(), y)?.with_dependence(self.dependence())?;
+        let examples = offsets.into_iter().try_fold(examples, Examples::with_offsets);
+        let examples = examples.map_err(|error| self.located(error))?;
+        Ok(self.weights().into_iter().try_fold(examples, Examples::with_weights)?)
+    }
+
+    /// A formula's `function` of each target.
+    pub(crate) fn responses(&self, function: Function) -> Result<Array1<f64>> {
+        let Some(row) = self.values.iter().position(|&y| !function.is_defined(y)) else {
+            return Ok(self.values.mapv(|y| function.of(y)));
+        };
+        Err(self.located(undefined(row, &function.name("the target"), self.values[row])))
+    }
+
+    /// An error about one of its rows gets that row's line.
+    pub(crate) fn located(&self, error: impl Into<Error>) -> Error {
+        error.into().located(&self.path, &self.origins)
+    }
+
+    /// A split's training rows, and its held-out rows as a model of those would read them: a
+    /// category that only they have is missing.
+    pub(crate) fn fold(&self, split: &Split) -> [Self; 2] {
+        let mut held_out = self.select(&split.validation);
+        if let (Store::Table(all), Store::Table(x)) = (&self.x, &mut held_out.x) {
+            for (feature, mut column) in x.columns_mut().into_iter().enumerate() {
+                let Some(levels) = self.layout.levels(feature) else { continue };
+                let mut is_seen = vec![false; levels.len()];
+                let codes = split.train.iter().map(|&row| all[[row, feature]]);
+                codes.filter(|code| !code.is_nan()).for_each(|code| is_seen[code as usize] = true);
+                column.mapv_inplace(|code| {
+                    if !code.is_nan() && is_seen[code as usize] { code } else { f64::NAN }
+                });
+            }
+        }
+        let mut train = self.select(&split.train);
+        // So few cannot be split again. Only early stopping and the like then see a random split.
+        for keys in [&mut train.groups, &mut train.times] {
+            keys.take_if(|keys| distinct(keys) < MEMBERS);
+        }
+        [train, held_out]
+    }
+
+    pub(super) fn complete_rows(self) -> Result<Self> {
+        let x = self.features();
+        let is_complete =
+            |&row: &usize| (0..x.columns()).all(|feature| !x.value(row, feature).is_nan());
+        let rows = Vec::from_iter((0..x.rows()).filter(is_complete));
+        if rows.is_empty() {
+            return Err(Error::file(
+                &self.path,
+                "every row lacks some feature; leave out `complete_rows`, or the emptiest columns",
+            ));
+        }
+        let mut complete = self.select(&rows);
+        complete.forget_absent_categories();
+        complete
+            .notes
+            .push(format!("Left out {} row(s) with a missing feature.", x.rows() - rows.len()));
+        Ok(complete)
+    }
+
+    fn forget_absent_categories(&mut self) {
+        let (Store::Table(x), Layout::Table(schema)) = (&mut self.x, &mut self.layout) else {
+            return;
+        };
+        for (mut column, field) in x.columns_mut().into_iter().zip(&mut schema.features) {
+            let Some(levels) = &mut field.levels else { continue };
+            let present =
+                Vec::from_iter(BTreeSet::from_iter(column.iter().map(|&code| code as usize)));
+            column.mapv_inplace(|code| {
+                present.partition_point(|&other| other < code as usize) as f64
+            });
+            *levels = present.into_iter().map(|code| std::mem::take(&mut levels[code])).collect();
+        }
+    }
+
+    /// A copy of some rising `rows`.
+    fn select(&self, rows: &[usize]) -> Self {
+        let chosen = |all: &Option<Vec<f64>>| {
+            all.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect())
+        };
+        let x = match self.features() {
+            Features::F64(x) => Store::Table(x.select(Axis(0), rows)),
+            x => Store::Rescaled(Array2::from_shape_fn((rows.len(), x.columns()), |(i, j)| {
+                x.value(rows[i], j) as f32
+            })),
+        };
+        let targets = self.targets();
+        let y = rows.iter().filter(|_| targets.rows() > 0).map(|&row| targets.value(row)).collect();
+        Self {
+            weights: chosen(&self.weights),
+            groups: chosen(&self.groups),
+            times: chosen(&self.times),
+            design: self.design.clone(),
+            columns: self.columns.clone(),
+            origins: self.origins.select(rows),
+            notes: self.notes.clone(),
+            warnings: self.warnings.clone(),
+            ..Self::new(&self.path, self.layout.clone(), x, y)
+        }
+    }
+}

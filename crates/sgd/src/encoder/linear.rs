@@ -1,0 +1,69 @@
+//! A linear model's inputs: those of its formula, or else of every feature.
+
+use rayon::prelude::*;
+use sgd_core::Examples;
+use sgd_linear::Settings;
+
+use super::Input;
+use super::columns::{MOST_LEVELS, indicators, number};
+use crate::formula::Design;
+use crate::{Data, Error, Result};
+
+pub(super) fn inputs(data: &Data, examples: &Examples, settings: &Settings) -> Result<Vec<Input>> {
+    let layout = data.layout();
+    let design = match data.design() {
+        Some(design) if design.intercept != settings.intercept || settings.degree > 1 => {
+            return Err(Error::Usage(
+                "a `formula` says the intercept and the powers itself; write - 1 or I(x^2) in it"
+                    .into(),
+            ));
+        }
+        Some(design) => design,
+        None => &Design::of_every_feature(layout, settings.intercept),
+    };
+    // A formula asks for exactly its terms.
+    let most_levels = if data.design().is_some() { usize::MAX } else { MOST_LEVELS };
+    let parts = design.parts.par_iter().map(|part| match layout.levels(part.feature) {
+        Some(levels) => indicators(examples, part.feature, levels.len(), most_levels),
+        None => vec![number(examples, part.feature, part.function)],
+    });
+    let parts: Vec<Vec<Input>> = parts.collect();
+    // Where some levels have no indicator, those are the reference.
+    let is_full_set = |part: usize| {
+        layout.levels(design.parts[part].feature).is_some_and(|levels| levels.len() < most_levels)
+    };
+    let coded = |(part, loses_reference): (usize, bool)| {
+        let mut inputs = Vec::from_iter(&parts[part]);
+        if loses_reference && !inputs.is_empty() {
+            let chosen = design.references.get(&design.parts[part].feature).copied();
+            inputs.remove(inputs.iter().position(|input| input.level == chosen).unwrap_or(0));
+        }
+        inputs
+    };
+    let mut inputs = Vec::new();
+    for term in design.coded_terms(is_full_set) {
+        let factors = Vec::from_iter(term.into_iter().map(coded));
+        let count =
+            factors.iter().fold(1_usize, |count, inputs| count.saturating_mul(inputs.len()));
+        if count > 0 {
+            settings.require_few_terms(count.saturating_add(inputs.len()).min(1 << 30))?;
+            inputs.extend(products(&factors));
+        }
+    }
+    Ok(inputs)
+}
+
+/// Each choice of one input from every factor. As in R, the first factor varies fastest.
+fn products(factors: &[Vec<&Input>]) -> Vec<Input> {
+    let mut products = Vec::from_iter(factors[0].iter().copied().cloned());
+    for factor in &factors[1..] {
+        let times = |product: &Input, other: &Input| {
+            let mut product = product.clone();
+            product.times.push(other.clone());
+            product
+        };
+        let each = |&other| products.iter().map(move |product| times(product, other));
+        products = factor.iter().flat_map(each).collect();
+    }
+    products
+}

@@ -1,0 +1,200 @@
+//! Linear models against statsmodels and scikit-learn, whose values `references.py` wrote.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const INTERACTION: &str = "linear t.csv --formula y~a*g+log(c)";
+
+fn references() -> (Folder, Value) {
+    let references: Value = serde_json::from_str(include_str!("references.json")).unwrap();
+    (Folder::with_table(references["table"].as_str().unwrap()), references)
+}
+
+fn numbers(list: &Value) -> Vec<f64> {
+    serde_json::from_value(list.clone()).unwrap()
+}
+
+/// Relative, so that it means something for a tiny p value.
+#[track_caller]
+fn assert_agrees(found: &Value, expected: &Value, what: &str) {
+    let ratio = found.as_f64().expect(what) / expected.as_f64().unwrap();
+    assert!((ratio - 1.0).abs() < 1e-6, "{what}: {found} is not {expected}");
+}
+
+#[test]
+fn coefficients_and_tests_are_those_of_statsmodels() {
+    let (folder, references) = references();
+    for (flags, expected) in references["fits"].as_object().unwrap() {
+        let found = folder.json(&format!("train linear t.csv --formula {flags}"));
+        let mut terms = found["coefficients"].as_array().unwrap().clone();
+        terms.sort_by(|a, b| number(&a["estimate"]).total_cmp(&number(&b["estimate"])));
+        assert_eq!(terms.len(), expected["terms"].as_array().unwrap().len(), "{flags}");
+        for (place, term) in terms.iter().enumerate() {
+            let keys = ["estimate", "std_error", "p_value", "lower", "upper"];
+            for (column, key) in keys.into_iter().enumerate() {
+                let what = format!("{flags}: {key}");
+                assert_agrees(&term[key], &expected["terms"][place][column], &what);
+            }
+        }
+        for (key, value) in expected["inference"].as_object().unwrap() {
+            assert_agrees(&found["inference"][key], value, &format!("{flags}: {key}"));
+        }
+    }
+}
+
+#[test]
+fn scores_of_classes_are_those_of_scikit_learn() {
+    let (folder, references) = references();
+    for (flags, expected) in references["scores"].as_object().unwrap() {
+        let found = folder.json(&format!("train linear t.csv --formula {flags}"));
+        for (key, value) in expected.as_object().unwrap() {
+            let found = found.pointer(&format!("/training/{key}")).unwrap();
+            assert_agrees(found, value, &format!("{flags}: {key}"));
+        }
+    }
+}
+
+#[test]
+fn a_saved_formula_gives_the_prediction_intervals_of_statsmodels() {
+    let (folder, references) = references();
+    folder.train(INTERACTION);
+    let predicted = sheet(&folder.run("predict m t.csv --interval 0.9").out);
+    for end in ["lower", "upper"] {
+        assert_near(&predicted.numbers(end), &numbers(&references[end]), 1e-6);
+    }
+}
+
+#[test]
+fn the_report_has_the_influences_of_statsmodels() {
+    let (folder, references) = references();
+    folder.train(&format!("{INTERACTION} --report r"));
+    let influences = sheet(&folder.text("r/diagnostics.csv"));
+    for name in ["leverage", "cooks_distance"] {
+        assert_near(&influences.numbers(name), &numbers(&references[name]), 1e-5);
+    }
+}
+
+#[test]
+fn what_a_formula_cannot_say_is_refused_by_name() {
+    let (folder, _) = references();
+    let refused = [
+        ("y~poly(a,2)", "poly()"),
+        ("y~a/g", "\"/\""),
+        ("y~(a+c)^2", "\"^\""),
+        ("y~a+(1|g)", "not supported"),
+        ("y~a%in%g", "%in%"),
+        ("y~log(sqrt(c))", "sqrt()"),
+    ];
+    for (formula, name) in refused {
+        folder.fails(&format!("train linear t.csv --formula {formula}"), 2, &[name]);
+    }
+    folder.fails("train linear t.csv --formula y~log(a)", 1, &["log(a)"]);
+    folder.fails("train linear t.csv --formula y~height", 1, &["formula's \"height\""]);
+}
+
+#[test]
+fn a_row_that_the_model_cannot_take_is_named_by_its_line() {
+    // The row without a target is left out, and must not shift the count.
+    let row = |i| match i {
+        3 => "4,".into(),
+        20 => "0,-1".into(),
+        _ => format!("{},{}", i + 1, i % 7 + 1),
+    };
+    let folder = Folder::with_table(table("x,y", 30, row));
+    folder.write("clean.csv", table("x,y", 20, row));
+    folder.train("linear clean.csv --formula y~log(x)");
+    for (words, cause) in [
+        ("train linear t.csv --formula y~log(x)", "log(x)"),
+        ("train linear t.csv --formula y~log(x) --folds 3", "log(x)"),
+        ("train linear t.csv --formula log(y)~x", "log(the target)"),
+        ("train boost t.csv --target y --loss poisson", "negative"),
+        ("train linear clean.csv --formula y~log(x) --test t.csv", "log(x)"),
+        ("eval m t.csv", "log(x)"),
+        ("predict m t.csv", "log(x)"),
+        ("explain m t.csv", "log(x)"),
+        ("explain m t.csv --report r", "log(x)"),
+    ] {
+        folder.fails(words, 1, &["t.csv, line 22:", cause]);
+    }
+}
+
+#[test]
+fn of_dependent_columns_the_later_is_dropped() {
+    let row = |i| format!("{},{},{}", 2000 + i % 9, 24 - i % 9, 3 * (i % 9));
+    let trained = Folder::with_table(table("year,age,y", 27, row)).json(TRAIN);
+    assert_near(&estimates(&trained), &[-6000.0, 3.0, 0.0], 1e-9);
+    assert_says(&trained["warnings"].to_string(), &["dependent", "age"]);
+}
+
+const TRAIN: &str = "train linear t.csv --target y";
+
+#[test]
+fn nearly_dependent_columns_are_named() {
+    let row = |i: i32| format!("{}.5,{:.8},{},{}", i, (f64::from(i) + 0.5) / 3.0, i % 3, i % 7);
+    let notes = Folder::with_table(table("c,k,other,y", 30, row)).run(TRAIN).notes;
+    assert_says(&notes, &["nearly dependent", "\"c\", \"k\";"]);
+}
+
+#[test]
+fn imputed_rows_are_owned_up_to_or_left_out() {
+    let row = |i| format!("{},{}", if i < 5 { "NA".into() } else { format!("{i}.5") }, i * i % 13);
+    let text = table("x,y", 20, row);
+    let folder = Folder::with_table(&text);
+    assert_says(&folder.run(TRAIN).notes, &["5 row(s)", "--complete-rows"]);
+    let complete = folder.json(&format!("{TRAIN} --complete-rows"));
+    let whole = text.lines().filter(|line| !line.starts_with("NA"));
+    folder.write("t.csv", Vec::from_iter(whole).join("\n"));
+    assert_eq!(complete["coefficients"], folder.json(TRAIN)["coefficients"]);
+}
+
+#[test]
+fn separation_is_named_and_gets_a_penalty_unless_one_is_given() {
+    let row = |i| format!("{}.5,{},{}", i * 7 % 11, ["a", "b", "c"][i as usize % 3], i % 3 * i % 2);
+    let folder = Folder::with_table(table("x,g,y", 60, row));
+    let trained = folder.json(TRAIN);
+    assert_says(&trained["warnings"].to_string(), &["quasi-complete separation", "--l2 auto"]);
+    assert!(number(&trained["l2"]) > 0.0);
+    let unpenalised = folder.json(&format!("{TRAIN} --l2 0"));
+    assert_eq!(unpenalised["stop_reason"], "separable");
+    assert_eq!(unpenalised["l2"], 0.0);
+}
+
+#[test]
+fn r2_says_what_it_is_measured_from_and_an_intercept_alone_has_no_f() {
+    let (folder, _) = references();
+    let alone = folder.run("train linear t.csv --formula y~1").out;
+    assert!(!alone.contains("NaN") && !alone.contains("\nF "), "{alone}");
+    let through_zero = folder.run("train linear t.csv --formula y~a-1").out;
+    assert_says(&through_zero, &["Measured from 0", "r2 is measured from the scored rows' own"]);
+}
+
+#[test]
+fn a_formula_keeps_every_level_of_a_factor() {
+    let row = |i: i32| format!("{},{},{}", i / 2, i / 2 + i % 2, 2 * i % 4 + i / 2 * 37 % 11);
+    let folder = Folder::with_table(table("id,x,y", 600, row));
+    let found = estimates(&folder.json("train linear t.csv --formula y~x+factor(id)"));
+    assert_eq!(found.len(), 301);
+    assert_near(&found[1..2], &[2.0], 1e-9);
+}
+
+#[test]
+fn a_level_that_only_incomplete_rows_have_is_unknown() {
+    let folder = Folder::with_table("x,g,y\nNA,p,1\n1,q,2\n2,q,4\n3,r,3\n5,r,8\n4,q,1\n");
+    folder.train("linear t.csv --formula y~x+g --complete-rows");
+    assert_says(&folder.run("predict m t.csv").notes, &["\"p\", were not seen"]);
+    folder.fails(
+        "train linear t.csv --formula y~x+relevel(g,'p') --complete-rows",
+        2,
+        &["no level \"p\""],
+    );
+}
+
+#[test]
+fn it_is_said_what_weights_and_predictions_stand_for() {
+    let (folder, _) = references();
+    assert_says(&folder.run("train linear t.csv --formula y~a --weights w").notes, &["as counts"]);
+    let notes = folder.run("train linear t.csv --formula log(y)~a --weights v --out m").notes;
+    assert_says(&notes, &["as precisions"]);
+    assert_says(&folder.run("predict m t.csv --interval 0.9").notes, &["weight 1", "log(y)"]);
+}
