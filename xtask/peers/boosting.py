@@ -1,11 +1,14 @@
-"""Boosting with 100 trees of 31 leaves, step 0.1, 20 rows a leaf and 255 bins, binning included."""
+"""Boosting with 100 trees, step 0.1, 20 rows a leaf and 255 bins, binning included.
+
+The arguments are the work ("fit", "predict" or "rows", one at a time), the loss and the leaves.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from timing import THREADS, Array, Timing, best_time, load, main, rmse
+from timing import THREADS, Array, Timing, best_time, load, main, peak_megabytes, rmse
 
 Predictor = Callable[[Array], Array]
 
@@ -14,19 +17,34 @@ def measure(
     package: str, arguments: list[str], fit: Callable[[], Predictor], test_x: Array, remark: str
 ) -> Timing:
     """Time `fit`, or the predictions of what it returns, and score those."""
-    work, loss = arguments
-    fitted: list[Predictor] = []
+    work, loss, _ = arguments
+    before = peak_megabytes()
+    predict = fit()
     if work == "predict":
-        fitted.append(fit())
-        seconds = best_time(lambda: fitted[0](test_x))
+        seconds = best_time(lambda: predict(test_x))
+    elif work == "rows":
+        seconds = best_time(lambda: [predict(test_x[row : row + 1]) for row in range(1000)])
     else:
-        seconds = best_time(lambda: fitted.append(fit()))
-    predicted, y = fitted[0](test_x), load("test_y")
+        if growth := round(peak_megabytes() - before):
+            remark += f"; a fit raises the peak by {growth} MB"
+        seconds = best_time(fit)
+    predicted, y = predict(test_x), load("test_y")
     if loss == "logistic":
         score = f"log loss {-np.mean(np.log(np.where(y == 1, predicted, 1 - predicted))):.4f}"
     else:
         score = f"RMSE {rmse(predicted, y):.4f}"
     return Timing(package, seconds, f"held-out {score}; {remark}")
+
+
+def with_sgd(arguments: list[str]) -> Timing:
+    """Time our own Python package."""
+    import sgd
+
+    x, y = load("x"), load("y")
+    model = sgd.BoostRegressor(trees=100, leaves=int(arguments[2]), validation=0, n_jobs=THREADS)
+    return measure(
+        "sgd", arguments, lambda: model.fit(x, y).predict, load("test_x"), "`BoostRegressor`"
+    )
 
 
 def with_lightgbm(arguments: list[str]) -> Timing:
@@ -35,7 +53,12 @@ def with_lightgbm(arguments: list[str]) -> Timing:
 
     x, y, categorical = load("x"), load("y"), load("categorical").tolist()
     objective = "binary" if arguments[1] == "logistic" else "regression"
-    settings = {"objective": objective, "num_threads": THREADS, "verbose": -1}
+    settings = {
+        "objective": objective,
+        "num_leaves": int(arguments[2]),
+        "num_threads": THREADS,
+        "verbose": -1,
+    }
 
     def timed(layout: str) -> Timing:
         def fit() -> Predictor:
@@ -59,7 +82,7 @@ def with_xgboost(arguments: list[str]) -> Timing:
         "objective": "binary:logistic" if is_class else "reg:squarederror",
         "grow_policy": "lossguide",
         "max_depth": 0,
-        "max_leaves": 31,
+        "max_leaves": int(arguments[2]),
         "max_bin": 255,
         "eta": 0.1,
         "lambda": 0,
@@ -99,7 +122,10 @@ def with_sklearn(arguments: list[str]) -> Timing:
     is_class = arguments[1] == "logistic"
     kind = HistGradientBoostingClassifier if is_class else HistGradientBoostingRegressor
     categorical = load("categorical").tolist() or None
-    return time_sklearn(arguments, kind(early_stopping=False, categorical_features=categorical))
+    model = kind(
+        max_leaf_nodes=int(arguments[2]), early_stopping=False, categorical_features=categorical
+    )
+    return time_sklearn(arguments, model)
 
 
 def with_exact_splits(arguments: list[str]) -> Timing:
@@ -115,6 +141,7 @@ def with_exact_splits(arguments: list[str]) -> Timing:
 if __name__ == "__main__":
     main(
         {
+            "sgd": with_sgd,
             "lightgbm": with_lightgbm,
             "xgboost": with_xgboost,
             "sklearn": with_sklearn,

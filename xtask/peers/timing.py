@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -42,6 +43,13 @@ def best_time(work: Callable[[], object]) -> float:
     return min(times)
 
 
+def peak_megabytes() -> float:
+    """Return the most memory that this process has held, where Linux tells it."""
+    status = Path("/proc/self/status")
+    found = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
+    return int(found[1]) * 1024 / 1e6 if found else 0.0
+
+
 def quickest(ways: Mapping[str, Callable[[], object]]) -> tuple[float, str]:
     """Return the time and the name of the quickest way to do some work."""
     return min((best_time(work), name) for name, work in ways.items())
@@ -55,5 +63,5 @@ def rmse(predicted: Array, y: Array) -> float:
 def main(peers: dict[str, Callable[[list[str]], Timing]]) -> None:
     """Run the peer that the first argument names, and print its timing as JSON."""
     package, seconds, note = peers[sys.argv[1]](sys.argv[2:])
-    name = f"{package} {version(package)}"
+    name = package if package.startswith("sgd") else f"{package} {version(package)}"
     print(json.dumps({"name": name, "seconds": seconds, "note": note}))

@@ -10,14 +10,13 @@ use super::python::Python;
 use super::timing::{Timing, best_time};
 
 pub fn cases() -> [Case; 5] {
-    let case = |id, title, ours, arguments, peers, target| Case {
+    let case = |id, title, ours, arguments, peers| Case {
         id,
         title,
         threads: 2,
         ours,
         script: ("batches", arguments),
         peers,
-        target,
     };
     let all = &["jax", "torch", "sklearn"][..];
     let deep = &["jax", "torch"][..];
@@ -29,23 +28,14 @@ pub fn cases() -> [Case; 5] {
             |python, _| epoch(python, Settings::mlp(), mnist()?),
             &["mlp", "train"],
             all,
-            None,
         ),
-        case(
-            "mlp-dense",
-            "`mlp` epoch on Fashion-MNIST",
-            dense_epoch,
-            &["mlp", "train"],
-            all,
-            Some(1.5),
-        ),
+        case("mlp-dense", "`mlp` epoch on Fashion-MNIST", dense_epoch, &["mlp", "train"], all),
         case(
             "lenet",
             "`lenet` epoch on MNIST",
             |python, _| epoch(python, Settings::lenet(), mnist()?),
             &["lenet", "train"],
             deep,
-            Some(3.0),
         ),
         case(
             "mlp-predict",
@@ -53,7 +43,6 @@ pub fn cases() -> [Case; 5] {
             |python, _| predict(python, Settings::mlp()),
             &["mlp", "predict"],
             all,
-            None,
         ),
         case(
             "lenet-predict",
@@ -61,7 +50,6 @@ pub fn cases() -> [Case; 5] {
             |python, _| predict(python, Settings::lenet()),
             &["lenet", "predict"],
             deep,
-            None,
         ),
     ]
 }

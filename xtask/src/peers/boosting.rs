@@ -10,16 +10,19 @@ use super::case::{Arguments, Case};
 use super::python::Python;
 use super::timing::{Timing, best_time};
 
-pub fn cases() -> [Case; 8] {
+/// The script's arguments: the work, the loss and the leaves.
+const FIT: &[&str] = &["fit", "squared", "31"];
+const EACH_ROW: &[&str] = &["rows", "squared", "31"];
+
+pub fn cases() -> [Case; 12] {
     let histograms = &["lightgbm", "xgboost", "sklearn"][..];
-    let case = |id, title, ours, arguments, target| Case {
+    let case = |id, title, ours, arguments| Case {
         id,
         title,
         threads: 2,
         ours,
         script: ("boosting", arguments),
         peers: histograms,
-        target,
     };
     let exact = |case| Case { threads: 1, peers: &["exact"], ..case };
     [
@@ -27,29 +30,58 @@ pub fn cases() -> [Case; 8] {
             "boost",
             "Boosting fit, 1,000,000 × 28",
             |python, _| Problem::new(friedman(1_250_000, 28, 0)).fit(python, Loss::Squared),
-            &["fit", "squared"],
-            Some(2.0),
+            FIT,
         ),
         case(
             "boost-predict",
-            "Boosting predicts 250,000 rows",
-            |python, _| Problem::new(friedman(1_250_000, 28, 0)).predict(python),
-            &["predict", "squared"],
-            Some(1.5),
+            "100 trees of 31 leaves predict 50,000 rows",
+            |python, _| Problem::for_predicting().predict(python, 31),
+            &["predict", "squared", "31"],
+        ),
+        case(
+            "boost-predict-255",
+            "100 trees of 255 leaves predict 50,000 rows",
+            |python, _| Problem::for_predicting().predict(python, 255),
+            &["predict", "squared", "255"],
+        ),
+        case(
+            "boost-predict-1024",
+            "100 trees of 1,024 leaves predict 50,000 rows",
+            |python, _| Problem::for_predicting().predict(python, 1024),
+            &["predict", "squared", "1024"],
+        ),
+        Case {
+            peers: &["lightgbm"],
+            ..case(
+                "python-fit",
+                "Boosting fit from Python, 1,000,000 × 28",
+                |python, _| {
+                    let of_rust =
+                        Problem::new(friedman(1_250_000, 28, 0)).fit(python, Loss::Squared)?;
+                    beside_python(python, of_rust, FIT)
+                },
+                FIT,
+            )
+        },
+        case(
+            "python-row",
+            "1,000 predictions of one row from Python",
+            |python, _| {
+                beside_python(python, Problem::for_predicting().predict_each(python)?, EACH_ROW)
+            },
+            EACH_ROW,
         ),
         case(
             "boost-housing",
             "Boosting fit, California housing",
             |python, arguments| table(python, arguments, "housing.csv", "median_house_value", &[]),
-            &["fit", "squared"],
-            Some(1.5),
+            FIT,
         ),
         case(
             "boost-wine",
             "Boosting fit, white wine quality",
             |python, arguments| table(python, arguments, "winequality-white.csv", "quality", &[]),
-            &["fit", "squared"],
-            None,
+            FIT,
         ),
         case(
             "boost-bikes",
@@ -58,31 +90,35 @@ pub fn cases() -> [Case; 8] {
                 let leaks = ["instant", "dteday", "casual", "registered"];
                 table(python, arguments, "hour.csv", "cnt", &leaks)
             },
-            &["fit", "squared"],
-            None,
+            FIT,
         ),
         case(
             "boost-adult",
             "Boosting fit, adult census income",
             |python, arguments| table(python, arguments, "adult.data", "15", &[]),
-            &["fit", "logistic"],
-            None,
+            &["fit", "logistic", "31"],
         ),
         exact(case(
             "boost-absolute",
             "Absolute-loss boosting, 8,000 × 10 with outliers",
             |python, _| Problem::with_outliers().fit(python, Loss::Absolute),
-            &["fit", "absolute_error"],
-            None,
+            &["fit", "absolute_error", "31"],
         )),
         exact(case(
             "boost-huber",
             "Huber boosting, 8,000 × 10 with outliers",
             |python, _| Problem::with_outliers().fit(python, Loss::HUBER),
-            &["fit", "huber"],
-            None,
+            &["fit", "huber", "31"],
         )),
     ]
+}
+
+/// The Python package's time for the same work, and then the library's.
+fn beside_python(python: &Python, of_rust: Vec<Timing>, work: &[&str]) -> Result<Vec<Timing>> {
+    python.install_package()?;
+    let of_python = python.time(("boosting", work), "sgd", rayon::current_num_threads())?;
+    let of_rust = of_rust.into_iter().map(|timing| timing.by("from Rust"));
+    Ok([of_python.by("from Python")].into_iter().chain(of_rust).collect())
 }
 
 fn table(
@@ -121,6 +157,10 @@ impl Problem {
         Self { train: part(&train), test: part(&test), categorical: Vec::new() }
     }
 
+    fn for_predicting() -> Self {
+        Self::new(friedman(250_000, 28, 0))
+    }
+
     /// A twentieth of the training targets are far off; the held-out ones are clean.
     fn with_outliers() -> Self {
         let mut problem = Self::new(friedman(10_000, 10, 0));
@@ -155,10 +195,18 @@ impl Problem {
         Ok(vec![Timing::ours(seconds, self.score(&model, loss)?)])
     }
 
-    fn predict(&self, python: &Python) -> Result<Vec<Timing>> {
+    fn predict(&self, python: &Python, leaves: usize) -> Result<Vec<Timing>> {
+        self.share(python)?;
+        let model = Settings::default().with_leaves(leaves).fit(&self.train.0, &self.train.1)?;
+        let (seconds, _) = best_time(|| model.predict(&self.test.0))?;
+        Ok(vec![Timing::ours(seconds, self.score(&model, Loss::Squared)?)])
+    }
+
+    fn predict_each(&self, python: &Python) -> Result<Vec<Timing>> {
         self.share(python)?;
         let model = Settings::default().fit(&self.train.0, &self.train.1)?;
-        let (seconds, _) = best_time(|| model.predict(&self.test.0))?;
+        let rows = || self.test.0.axis_chunks_iter(Axis(0), 1).take(1000);
+        let (seconds, ()) = best_time(|| rows().try_for_each(|row| model.predict(row).map(drop)))?;
         Ok(vec![Timing::ours(seconds, self.score(&model, Loss::Squared)?)])
     }
 

@@ -33,11 +33,9 @@ pub struct Case {
     pub id: &'static str,
     pub title: &'static str,
     pub threads: usize,
-    /// Saves the peers' data and times our side; the first result is the one compared. None skips the case.
+    /// Saves the peers' data and times our side; the first result is the one compared. No result skips the case.
     pub ours: fn(&Python, &Arguments) -> Result<Vec<Timing>>,
     /// The Python module, and its arguments after the peer's name.
     pub script: (&'static str, &'static [&'static str]),
     pub peers: &'static [&'static str],
-    /// How many times faster than the fastest peer we mean to be.
-    pub target: Option<f64>,
 }

@@ -16,11 +16,10 @@ pub fn cases() -> [Case; 2] {
             title: "Least squares, 1,000,000 × 50",
             threads: 2,
             ours: |python, _| {
-                fit(python, Settings::default(), "pivoted QR, refinement and standard errors")
+                fit(python, Settings::default(), "QR, refinement and standard errors")
             },
             script: ("linear", &[]),
             peers: &["lstsq"],
-            target: Some(1.0),
         },
         Case {
             id: "linear-sgd",
@@ -32,7 +31,6 @@ pub fn cases() -> [Case; 2] {
             },
             script: ("linear", &[]),
             peers: &["sgd"],
-            target: Some(2.0),
         },
     ]
 }

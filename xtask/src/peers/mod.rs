@@ -9,6 +9,7 @@ mod networks;
 mod peak;
 mod python;
 mod reading;
+mod tables;
 mod timing;
 
 use std::io::{self, Write};
@@ -26,7 +27,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     all.extend(batches::cases());
     all.extend(linear::cases());
     all.extend(boosting::cases());
-    all.push(reading::case());
+    all.extend([reading::case(), tables::case()]);
     let chosen = select(&all, &arguments.only, |case| case.id, |_| true);
     let mut out = io::stdout();
     if arguments.list {
@@ -61,14 +62,10 @@ fn report(case: &Case, timings: &[Timing], ours: usize) -> String {
     let ratio = |timing: &Timing| timing.seconds / timings[0].seconds;
     let fastest = timings[ours..].iter().map(ratio).fold(f64::INFINITY, f64::min);
     text += &format!(" **{fastest:.1}×** the speed of the fastest peer");
-    if let Some(target) = case.target {
-        let verdict = if fastest >= target { "met" } else { "**missed**" };
-        text += &format!("; the target of {target}× is {verdict}");
-    }
     text += ".\n\n| Implementation | Seconds | Ratio | Notes |\n|---|--:|--:|---|\n";
     for timing in timings {
         let Timing { name, seconds, note } = timing;
-        text += &format!("| {name} | {seconds:.3} | {:.1} | {note} |\n", ratio(timing));
+        text += &format!("| {name} | {seconds:.4} | {:.1} | {note} |\n", ratio(timing));
     }
     text + "\n"
 }

@@ -20,7 +20,6 @@ pub fn cases() -> Vec<Case> {
             ours: |python, _| one_sample(python, [196, 49]),
             script: ("one_sample", &["196", "49"]),
             peers,
-            target: None,
         },
         Case {
             id: "one-sample-II-2",
@@ -29,7 +28,6 @@ pub fn cases() -> Vec<Case> {
             ours: |python, _| one_sample(python, [196, 49]),
             script: ("one_sample", &["196", "49"]),
             peers: &["jax"],
-            target: None,
         },
         Case {
             id: "one-sample-I",
@@ -38,7 +36,6 @@ pub fn cases() -> Vec<Case> {
             ours: |python, _| one_sample(python, [32, 32]),
             script: ("one_sample", &["32", "32"]),
             peers,
-            target: None,
         },
     ]
 }

@@ -18,8 +18,12 @@ const FILES: &[(&str, &str)] = &[
     ("one_sample.py", include_str!("../../peers/one_sample.py")),
     ("reading.py", include_str!("../../peers/reading.py")),
     ("requirements.txt", include_str!("../../peers/requirements.txt")),
+    ("tables.py", include_str!("../../peers/tables.py")),
     ("timing.py", include_str!("../../peers/timing.py")),
 ];
+
+/// The sources of the command and of the Python package.
+const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 pub struct Python {
     folder: PathBuf,
@@ -46,6 +50,20 @@ impl Python {
                 .current_dir(&folder),
         )?;
         Ok(Self { folder, interpreter })
+    }
+
+    /// Builds our Python package into the environment.
+    pub fn install_package(&self) -> Result<()> {
+        let install = ["-m", "pip", "install", "--quiet", CHECKOUT];
+        output_of(Command::new(&self.interpreter).args(install)).map(drop)
+    }
+
+    /// Builds the `sgd` command, where the scripts find it as `bin/sgd`.
+    pub fn install_command(&self) -> Result<()> {
+        let install =
+            ["install", "--quiet", "--locked", "--force", "--path", "crates/sgd", "--root"];
+        output_of(Command::new("cargo").args(install).arg(&self.folder).current_dir(CHECKOUT))
+            .map(drop)
     }
 
     /// Where the scripts find a file of this name.

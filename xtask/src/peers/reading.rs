@@ -20,7 +20,6 @@ pub fn case() -> Case {
         ours: |python, _| read(python),
         script: ("reading", &[]),
         peers: &["polars", "pyarrow", "pandas"],
-        target: Some(1.2),
     }
 }
 
