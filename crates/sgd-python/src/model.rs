@@ -1,0 +1,172 @@
+//! A fitted model's methods.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use ndarray::Array2;
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyReadonlyArray2};
+use pyo3::exceptions::PyOSError;
+use pyo3::prelude::*;
+use serde_json::json;
+use sgd::{Estimator, Explainer, Layout, Predict};
+use sgd_core::Features;
+
+use crate::errors::{all_in_arguments, raised};
+use crate::input::{Input, is_read_as_it_is};
+use crate::report::Report;
+use crate::work::{detached, guarded};
+
+/// Trees take fewer rows than this one by one, on the calling thread.
+const FEW_ROWS: usize = 8;
+
+/// A result, with warnings about the rows that it is from.
+type Warned<T> = PyResult<(T, Vec<String>)>;
+type Matrix<'py> = Bound<'py, PyArray2<f64>>;
+/// The columns' names, each score's base, and the values by row, score and feature.
+type Contributions<'py> = (Vec<String>, Vec<f64>, Bound<'py, PyArray3<f64>>);
+
+#[pyclass(frozen, module = "sgd._sgd")]
+pub struct Model(pub sgd::Model);
+
+#[pyfunction]
+pub fn load(py: Python, path: PathBuf) -> PyResult<Model> {
+    detached(py, 1, || sgd::Model::load(path)).map(Model)
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn from_bytes(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        detached(py, 1, || sgd::Model::from_bytes(bytes)).map(Self)
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Cow<'static, [u8]>,)> {
+        Ok((self.0.to_bytes().map_err(raised)?.into(),))
+    }
+
+    fn save(&self, path: PathBuf) -> PyResult<()> {
+        self.0.save(path).map_err(|error| PyOSError::new_err(error.to_string()))
+    }
+
+    /// JSON, with all that Python shows of it.
+    fn describe(&self) -> String {
+        let model = &self.0;
+        let columns = match model.layout() {
+            Layout::Table(schema) => Vec::from_iter(
+                schema.features.iter().map(|field| (field.column(), field.position, &field.name)),
+            ),
+            _ => Vec::new(),
+        };
+        let description = json!({
+            "family": model.method().family(),
+            "settings": model.method(),
+            "layout": model.layout(),
+            "classes": model.layout().classes(),
+            "columns": columns,
+            "coefficients": model.coefficients(),
+            "statistics": model.fit_statistics(),
+            "importances": model.importances(),
+        });
+        description.to_string()
+    }
+
+    /// The predictions for a matrix that needs no reading; `None` for any other.
+    fn predict_numbers<'py>(
+        &self,
+        py: Python<'py>,
+        x: PyReadonlyArray2<f64>,
+        threads: usize,
+    ) -> PyResult<Option<Matrix<'py>>> {
+        let x = x.as_array();
+        if !matches!(self.0.layout(), Layout::Table(schema) if is_read_as_it_is(x, schema)) {
+            return Ok(None);
+        }
+        let predicted = match self.0.estimator() {
+            Estimator::Boost(_) if x.nrows() < FEW_ROWS => {
+                guarded(|| self.0.predict(x).map_err(raised))
+            }
+            _ => detached(py, threads, || Ok(self.0.predict(x)?)),
+        };
+        Ok(Some(predicted?.into_pyarray(py)))
+    }
+
+    fn predict<'py>(&self, py: Python<'py>, rows: Input, threads: usize) -> Warned<Matrix<'py>> {
+        let (predicted, warnings) =
+            self.on_features(py, &rows, threads, |x| Ok(self.0.predict(x)?))?;
+        Ok((predicted.into_pyarray(py), warnings))
+    }
+
+    #[staticmethod]
+    fn called<'py>(
+        py: Python<'py>,
+        probabilities: PyReadonlyArray2<f64>,
+        threshold: Option<f64>,
+    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        Ok(sgd::called(&probabilities.as_array(), threshold).map_err(raised)?.into_pyarray(py))
+    }
+
+    fn intervals<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Input,
+        level: f64,
+        threads: usize,
+    ) -> Warned<Matrix<'py>> {
+        let (ends, mut warnings): (Array2<f64>, _) =
+            self.on_features(py, &rows, threads, |x| self.0.prediction_intervals(x, level))?;
+        warnings.extend(self.0.interval_warning().map(String::from));
+        Ok((ends.into_pyarray(py), warnings))
+    }
+
+    fn contributions<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Input,
+        threads: usize,
+    ) -> Warned<Contributions<'py>> {
+        let ((columns, parts, note), mut warnings) = self.on_features(py, &rows, threads, |x| {
+            let explainer = Explainer::new(&self.0, x)?;
+            Ok((explainer.columns(), explainer.contributions(x)?, explainer.note()))
+        })?;
+        warnings.extend(note.map(String::from));
+        Ok(((columns, parts.base.to_vec(), parts.values.into_pyarray(py)), warnings))
+    }
+
+    fn explain(&self, py: Python, rows: Input, threads: usize) -> Warned<Report> {
+        self.on_features(py, &rows, threads, |x| {
+            sgd::Report::of_explanation(&self.0, Path::new("X"), x, None).map(Report::from)
+        })
+    }
+
+    fn report(&self, py: Python, rows: Input, threads: usize) -> PyResult<Report> {
+        let rows = rows.borrowed();
+        detached(py, threads, || {
+            sgd::Report::of_evaluation(&self.0, &rows.read_like(self.0.layout())?).map(Report::from)
+        })
+    }
+
+    fn learning_curve(&self) -> PyResult<Report> {
+        guarded(|| Ok(sgd::Report::of_learning(&self.0).into()))
+    }
+}
+
+impl Model {
+    /// Reads the `rows` by the model's layout, and shows `job` their features.
+    fn on_features<T: Send>(
+        &self,
+        py: Python,
+        rows: &Input,
+        threads: usize,
+        job: impl FnOnce(Features) -> sgd::Result<T> + Send,
+    ) -> Warned<T> {
+        let rows = rows.borrowed();
+        let layout = self.0.layout();
+        detached(py, threads, || {
+            if let Layout::Images(_) = layout {
+                return Ok((job(rows.read_like(layout)?.features())?, Vec::new()));
+            }
+            let (x, warnings) = rows.features(layout)?;
+            Ok((job((&x).into())?, all_in_arguments(&warnings)))
+        })
+    }
+}

@@ -1,0 +1,32 @@
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+
+use crate::errors::in_arguments;
+use crate::work::detached;
+
+/// Tables and charts, which a notebook shows.
+#[pyclass(frozen, module = "sgd")]
+pub struct Report(sgd::Report);
+
+impl From<sgd::Report> for Report {
+    fn from(report: sgd::Report) -> Self {
+        Self(report.with_wording(in_arguments))
+    }
+}
+
+#[pymethods]
+impl Report {
+    /// Write the tables as CSV, the charts as PNG and SVG, and a page that shows them to a folder.
+    fn save(&self, py: Python, folder: PathBuf) -> PyResult<()> {
+        detached(py, 1, || self.0.write(folder))
+    }
+
+    fn _repr_html_(&self, py: Python) -> PyResult<String> {
+        detached(py, 1, || self.0.to_html())
+    }
+
+    fn __repr__(&self) -> &'static str {
+        "<sgd.Report: show it in a notebook, or save(folder) it>"
+    }
+}

@@ -1,0 +1,39 @@
+"""Linear models, boosted trees and networks for scikit-learn, and the theory of SGD.
+
+>>> import sgd
+>>> model = sgd.LinearRegressor().fit([[0.0], [1.0], [2.0]], [1.0, 3.0, 5.0])
+>>> model.predict([[3.0]]).round(6)
+array([7.])
+"""
+
+from importlib.metadata import version
+
+from ._boost import BoostClassifier, BoostRegressor
+from ._display import Picture, Summary, Table
+from ._estimator import SgdWarning
+from ._files import load
+from ._lessons import Race, Theory, mnist, race, theory
+from ._linear import LinearClassifier, LinearRegressor
+from ._net import NetClassifier, NetRegressor
+from ._sgd import Report
+
+__version__ = version("sgd")
+__all__ = [
+    "BoostClassifier",
+    "BoostRegressor",
+    "LinearClassifier",
+    "LinearRegressor",
+    "NetClassifier",
+    "NetRegressor",
+    "Picture",
+    "Race",
+    "Report",
+    "SgdWarning",
+    "Summary",
+    "Table",
+    "Theory",
+    "load",
+    "mnist",
+    "race",
+    "theory",
+]

@@ -1,0 +1,84 @@
+"""Tables and pictures that show in a terminal and in a notebook."""
+
+import base64
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._data import Array
+
+MOST_ROWS_SHOWN = 40
+
+
+class Table(dict[str, Array]):
+    """Columns by name. `pandas.DataFrame(table)` and `polars.DataFrame(table)` take it."""
+
+    @classmethod
+    def of_records(cls, records: Sequence[dict[str, Any]]) -> "Table":
+        """Gather rows, without the columns that are None in all of them."""
+        columns = {name: [record.get(name) for record in records] for name in records[0]}
+        return cls(
+            (name, np.array([np.nan if cell is None else cell for cell in cells]))
+            for name, cells in columns.items()
+            if any(cell is not None for cell in cells)
+        )
+
+    def __repr__(self) -> str:
+        rows = self._shown()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+
+    def _repr_html_(self) -> str:
+        def line(cells: list[str], tag: str) -> str:
+            return "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells)
+
+        header, *rows = self._shown()
+        lines = [line(header, "th"), *(line(row, "td") for row in rows)]
+        return "<table>" + "".join(f"<tr>{cells}</tr>" for cells in lines) + "</table>"
+
+    def _shown(self) -> list[list[str]]:
+        def shown(column: Array) -> list[str]:
+            cells = [
+                f"{cell:.6g}" if isinstance(cell, float) else str(cell)
+                for cell in column[:MOST_ROWS_SHOWN]
+            ]
+            return cells + ["…"] * (len(column) > MOST_ROWS_SHOWN)
+
+        return [list(self), *map(list, zip(*map(shown, self.values()), strict=True))]
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """A linear model's coefficients, and the statistics of its whole fit."""
+
+    coefficients: Table
+    statistics: dict[str, float]
+
+    def __repr__(self) -> str:
+        return f"{self.coefficients!r}\n\n{self._statistics()}".rstrip()
+
+    def _repr_html_(self) -> str:
+        return f"{self.coefficients._repr_html_()}<p>{self._statistics()}</p>"
+
+    def _statistics(self) -> str:
+        return "; ".join(
+            f"{name.replace('_', ' ')} {value:.6g}" for name, value in self.statistics.items()
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """The bytes of a file in the format "png" or "gif"."""
+
+    data: bytes
+    format: str
+
+    def __repr__(self) -> str:
+        return f"<sgd.Picture: {len(self.data)} bytes of {self.format.upper()}>"
+
+    def _repr_html_(self) -> str:
+        source = f"data:image/{self.format};base64,{base64.b64encode(self.data).decode()}"
+        return f'<img src="{source}" alt="A chart" style="max-width:min(100%,60rem)">'

@@ -1,0 +1,355 @@
+"""What the six estimators share."""
+
+import json
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+
+from . import _problem, _sgd
+from ._data import Array, Columns, Texts, pixels, text
+from ._display import Table
+
+Self = TypeVar("Self", bound="Estimator")
+Result = TypeVar("Result")
+Column = str | int
+
+SHARED_DOC = """\
+loss : str
+    For numbers "squared", "absolute", "huber", "quantile" or "poisson".
+huber_delta, quantile : float
+    A regressor's parameter of that loss.
+class_weight : "balanced" or dict
+    Makes a classifier's classes count alike, or gives each a factor for `sample_weight`.
+validation : float
+    The share of the rows to hold out; 0 trains on all and never stops early.
+refit : bool
+    Then fits again to every row, for as many rounds as did best on the held-out ones.
+group, time : str or int
+    A column of X, by name or index. Rows are then held out by whole groups, or the latest.
+offset : str or int
+    For a regressor of counts, the column with the logarithm of each row's exposure.
+categorical, numeric, ignore : list of str or int
+    Columns to take as categories, to take as numbers, and to leave out.
+missing, not_missing : list of str
+    More texts that mean missing, and usual ones such as "NA" that are values after all.
+date_order : "dmy", "mdy" or "ymd"
+    How to read a text such as 01/02/03.
+random_state : int
+    Fixes all that is random. None is a fixed seed too.
+n_jobs : int
+    Threads, by default one for each core. The result is the same for any number.
+verbose : bool
+    Shows the progress of a fit.
+
+A parameter that is None gets what the `sgd` command would choose for the data.
+
+Attributes
+----------
+n_features_in_, feature_names_in_, classes_
+    As in scikit-learn.
+settings_ : dict
+    The settings that were used.
+scores_ : dict
+    The scores on the training rows and on any held-out rows, beside a constant's.
+notes_ : list of str
+    How the columns were read.
+"""
+
+
+class SgdWarning(UserWarning):
+    """Something to know before believing a model, its scores or its predictions."""
+
+
+def warned(result: tuple[Result, list[str]]) -> Result:
+    """Return a native result, after its warnings."""
+    for message in result[1]:
+        warnings.warn(message, SgdWarning, stacklevel=3)
+    return result[0]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Estimator(BaseEstimator):
+    """A family's parameters and, once it is fitted, its native model."""
+
+    _family: ClassVar[str]
+
+    loss: str | None = None
+    validation: float | None = None
+    refit: bool = False
+    group: Column | None = None
+    time: Column | None = None
+    categorical: Sequence[Column] | None = None
+    numeric: Sequence[Column] | None = None
+    ignore: Sequence[Column] | None = None
+    missing: Sequence[str] | None = None
+    not_missing: Sequence[str] | None = None
+    date_order: str | None = None
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    def fit(self: Self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Train on an array or a frame, which may hold text, categories, dates and missing values.
+
+        A weight of 2 is the row twice, and 0 leaves it out.
+        """
+        X, y, name, sample_weight = self._split(X, y, sample_weight)
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        arguments = self._arguments()
+        classes, targets = self._targets(y)
+        if isinstance(arguments.get("class_weight"), dict):
+            sample_weight = _problem.weighted(sample_weight, arguments.pop("class_weight"), y)
+        rows, columns = self._training_rows(X, arguments, name, targets, sample_weight)
+        names = columns.names[: columns.names.index(arguments["target"])] if columns else None
+        try:
+            show = _show_progress if self.verbose else None
+            model, facts = _sgd.fit(self._family, arguments, rows, self._threads(), show)
+        finally:
+            if self.verbose:
+                print(file=sys.stderr)
+        self._adopt(model, names, bool(columns and columns.has_names), classes)
+        self._tell(json.loads(facts))
+        return self
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file, which `sgd.load` and the `sgd` command open."""
+        self._fitted().save(path)
+
+    def report(self, X: Any, y: Any) -> _sgd.Report:
+        """Return the scores on some rows, with charts of the errors."""
+        model = self._fitted()
+        classes, targets = self._targets(y)
+        if classes is not None and isinstance(targets, Texts):
+            # True is the label 1, though they are spelt otherwise.
+            known = {label: text(label) for label in self.classes_}
+            targets = targets._replace(texts=[*map(known.get, classes, targets.texts)])
+        if self._image_size:
+            return model.report((self._images(X), image_labels(targets)), self._threads())
+        columns = self._columns(X)
+        target = self._description["layout"]["table"]["target"]["name"]
+        # A column of X that is named like the target must not be taken for it.
+        columns.names = [name + "_" if name == target else name for name in columns.names]
+        columns.add(target, targets)
+        return model.report(columns.native(), self._threads())
+
+    def explain(self, X: Any) -> _sgd.Report:
+        """Return charts of permutation importance, partial dependence and any contributions."""
+        return warned(self._fitted().explain(self._rows(X), self._threads()))
+
+    def learning_curve(self) -> _sgd.Report:
+        """Return a chart of the loss in each epoch or round."""
+        return self._fitted().learning_curve()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _split(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any, Any]:
+        """Return the features, the target, its name and the weights."""
+        return X, y, getattr(y, "name", None), sample_weight
+
+    def _targets(self, y: Any) -> tuple[Array | None, Array | Texts]:
+        """Return any classes, and the target's column."""
+        return None, _problem.numbers(y, "y")
+
+    def _arguments(self) -> dict[str, Any]:
+        arguments: dict[str, Any] = self.get_params(deep=False)
+        if isinstance(self.random_state, np.random.RandomState):
+            arguments["random_state"] = self.random_state.randint(2**31)
+        return arguments
+
+    def _threads(self) -> int:
+        if self.n_jobs is None or self.n_jobs == -1:
+            return 0
+        if not isinstance(self.n_jobs, int | np.integer) or not 1 <= self.n_jobs <= 1024:
+            raise ValueError(
+                f"n_jobs is {self.n_jobs!r}, but must be from 1 to 1024, or -1 for all"
+            )
+        return self.n_jobs
+
+    def _training_rows(
+        self, X: Any, arguments: dict[str, Any], name: Any, y: Array | Texts, sample_weight: Any
+    ) -> tuple[object, Columns | None]:
+        if isinstance(y, Texts) and len(y.texts) < 2:
+            raise ValueError("y holds only one class, and classification needs at least two")
+        if isinstance(y, Texts) and getattr(X, "ndim", 2) == 3:
+            roles = (
+                sample_weight,
+                self.group,
+                self.time,
+                self.categorical,
+                self.numeric,
+                self.ignore,
+            )
+            if any(role is not None for role in roles):
+                raise ValueError(
+                    "weights, and arguments that name columns, are for tables, but X holds images"
+                )
+            return (pixels(X), image_labels(y)), None
+        columns = Columns(X)
+        _problem.add_roles(columns, arguments, name, y, sample_weight)
+        return columns.native(), columns
+
+    def _adopt(
+        self, model: _sgd.Model, names: list[str] | None, has_names: bool, classes: Array | None
+    ) -> None:
+        """Take a native model of columns with these names, or else of images."""
+        self._model = model
+        self._description = json.loads(model.describe())
+        self._image_size = self._description["layout"].get("images", {}).get("size")
+        self.settings_ = self._description["settings"][self._family]
+        self.n_features_in_ = len(names) if names else int(np.prod(self._image_size))
+        self._names = names or []
+        self.__dict__.pop("feature_names_in_", None)
+        if has_names:
+            self.feature_names_in_ = np.array(names, dtype=object)
+        if classes is not None:
+            places = {label: place for place, label in enumerate(self._description["classes"])}
+            spelt = [text(label).strip() for label in classes]
+            # A class whose every row has the weight 0 is not in the model.
+            self.classes_ = classes[[label in places for label in spelt]]
+            self._class_places = [places[label] for label in spelt if label in places]
+
+    def _tell(self, facts: dict[str, Any]) -> None:
+        self.scores_ = facts["scores"]
+        self.notes_ = facts["notes"]
+        unused = [
+            f"the column {column['name']!r} was left out as {column['left_out']}; to use it, "
+            "name it in categorical or numeric"
+            for column in facts["columns"]
+            if "identifiers" in (column["left_out"] or "")
+        ]
+        warned((None, unused + facts["warnings"]))
+
+    def _fitted(self) -> _sgd.Model:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return self._model
+
+    def _columns(self, X: Any) -> Columns:
+        """Return a table whose columns are found by name if they can be, or else by position."""
+        columns = Columns(X)
+        needed = {name for name, _, _ in self._description["columns"]}
+        if columns.has_names and (hasattr(self, "feature_names_in_") or needed <= {*columns.names}):
+            return columns
+        self._require_width(len(columns.names))
+        columns.names = list(self._names)
+        return columns
+
+    def _require_width(self, width: int) -> None:
+        if width != self.n_features_in_:
+            raise ValueError(
+                f"X has {width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+
+    def _images(self, X: Any) -> Array:
+        images = pixels(X)
+        if images.ndim == 2 and [*images.shape] != self._image_size:
+            self._require_width(images.shape[1])
+            return images.reshape(-1, *self._image_size)
+        if images.ndim != 3:
+            raise ValueError(f"X must be count × height × width, but its shape is {images.shape}")
+        return images
+
+    def _rows(self, X: Any) -> object:
+        if not self._image_size:
+            return self._columns(X).native()
+        images = self._images(X)
+        return images, [0] * len(images)
+
+    def _predict(self, X: Any) -> Array:
+        model = self._fitted()
+        is_matrix = type(X) is np.ndarray and X.dtype == np.float64 and X.flags.aligned
+        if is_matrix and X.shape[1:] == (self.n_features_in_,) and len(X):
+            predicted = model.predict_numbers(X, self._threads())
+            if predicted is not None:
+                return predicted
+        return warned(model.predict(self._rows(X), self._threads()))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Regressor(RegressorMixin, Estimator):
+    """An estimator of numbers."""
+
+    huber_delta: float | None = None
+    quantile: float | None = None
+    offset: Column | None = None
+
+    def predict(self, X: Any) -> Array:
+        """Return a number for each row."""
+        return self._predict(X)[:, 0]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Classifier(ClassifierMixin, Estimator):
+    """An estimator of classes."""
+
+    class_weight: str | dict[Any, float] | None = None
+
+    def predict(self, X: Any, threshold: float | None = None) -> Array:
+        """Return each row's likeliest class, or the second of two from this probability on."""
+        called = _sgd.Model.called(self.predict_proba(X), threshold)
+        return self.classes_[called]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return a row of probabilities for each row, in the order of `classes_`."""
+        return self._predict(X).take(self._class_places, axis=1)
+
+    def _targets(self, y: Any) -> tuple[Array, Texts]:
+        return _problem.labels(y)
+
+
+class Additive(Estimator):
+    """An estimator whose scores split exactly among its features."""
+
+    def contributions(self, X: Any) -> Table:
+        """Return `base` and a column for each feature; a row of them adds up to the model's score.
+
+        A score is the prediction, a count's logarithm, or the log-odds of the second class. With
+        more classes, each row of X gives a row for each class.
+        """
+        names, base, values = warned(self._fitted().contributions(self._rows(X), self._threads()))
+        rows, scores, features = values.shape
+        if getattr(self, "_class_places", None) == [1, 0] and scores == 1:
+            base, values = [-base[0]], -values
+        classes = (
+            [np.tile(self.classes_[np.argsort(self._class_places)], rows)] if scores > 1 else []
+        )
+        columns = [*classes, np.tile(base, rows), *values.reshape(-1, features).T]
+        return Table(zip(names, columns, strict=True))
+
+
+def image_labels(y: Array | Texts) -> list[int]:
+    """Return the labels of images, which a model file holds as whole numbers."""
+    if not isinstance(y, Texts) or not all(
+        re.fullmatch(r"0|-?[1-9][0-9]{0,8}", label) for label in y.texts
+    ):
+        raise ValueError("y must hold whole numbers of at most nine digits, since X holds images")
+    numbers = [*map(int, y.texts)]
+    return [numbers[code] for code in y.codes]
+
+
+def _show_progress(done: int, rounds: int, loss: float, validation: float | None) -> None:
+    held_out = "" if validation is None else f", validation {validation:<10.4g}"
+    print(
+        f"\rround {done}/{rounds}: loss {loss:<10.4g}{held_out}",
+        end="",
+        file=sys.stderr,
+        flush=True,
+    )

@@ -1,0 +1,145 @@
+"""Linear models, with their tests and intervals."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_consistent_length
+
+from . import _sgd
+from ._data import Array, rows_of, text, without_column
+from ._display import Summary, Table
+from ._estimator import SHARED_DOC, Additive, Classifier, Regressor, warned
+
+COLUMNS = [
+    "class",
+    "name",
+    "estimate",
+    "std_error",
+    "t_value",
+    "z_value",
+    "p_value",
+    "lower",
+    "upper",
+    "ratio",
+]
+
+DOC = f"""
+
+Parameters
+----------
+formula : str
+    The target and terms in R's notation, such as "y ~ a * b + log(c)". The target is y if that is
+    given, and otherwise a column of X, whose missing cells leave their rows out.
+complete_rows : bool
+    Leaves out the rows in which a feature is missing, as R does.
+l2 : float or "auto"
+    The ridge penalty on the standardised terms; "auto" cross-validates it.
+degree : int
+    Adds each feature's powers up to this one.
+intercept : bool
+    False fits through the origin.
+solver : "qr", "newton", "gd" or "sgd"
+    How the loss is minimised.
+lr, epochs, batch_size
+    Descent's step size, its most passes, and the rows in a stochastic step.
+{SHARED_DOC}"""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Linear(Additive):
+    """The parameters of a linear model."""
+
+    _family = "linear"
+
+    formula: str | None = None
+    complete_rows: bool = False
+    l2: float | str | None = None
+    degree: int | None = None
+    intercept: bool | None = None
+    solver: str | None = None
+    lr: float | None = None
+    epochs: int | None = None
+    batch_size: int | None = None
+
+    def summary(self) -> Summary:
+        """Return the coefficients and, without a penalty, their tests and 95% intervals."""
+        self._fitted()
+        statistics = self._description["statistics"] or {}
+        known = {name: value for name, value in statistics.items() if value is not None}
+        terms = [
+            {name: term.get(name) for name in COLUMNS} for term in self._description["coefficients"]
+        ]
+        return Summary(Table.of_records(terms), known)
+
+    def _weights(self) -> Array:
+        """Return a row for each score: the intercept, and a coefficient for each column of X."""
+        self._fitted()
+        places = {name: place for place, name in enumerate(["intercept", *self._names])}
+        has_column_named_so = places["intercept"] > 0
+        places |= {f"{name}=True": places[name] for name in self._names}
+        terms = self._description["coefficients"]
+        if any(term["name"] not in places for term in terms) or has_column_named_so:
+            raise AttributeError("the model's terms are not the columns of X; see summary()")
+        scores = {
+            name: row for row, name in enumerate(dict.fromkeys(term.get("class") for term in terms))
+        }
+        weights = np.zeros((len(scores), 1 + len(self._names)))
+        for term in terms:
+            weights[scores[term.get("class")], places[term["name"]]] = term["estimate"]
+        return weights
+
+    def _split(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any, Any]:
+        if not isinstance(self.formula, str):
+            return super()._split(X, y, sample_weight)
+        name = _sgd.formula_target(self.formula)
+        X, column = without_column(X, name)
+        if y is not None:
+            return X, y, name, sample_weight
+        if column is None:
+            raise ValueError(f"the formula's target {name!r} is no column of X, and y is None")
+        has_target = np.array([text(cell) != "" for cell in column.to_list()], bool)
+        if sample_weight is not None:
+            check_consistent_length(has_target, sample_weight)
+            sample_weight = np.asarray(sample_weight)[has_target]
+        return rows_of(X, has_target), rows_of(column, has_target), name, sample_weight
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LinearRegressor(Regressor, Linear):
+    __doc__ = "Least squares, or robust, quantile or Poisson regression." + DOC
+
+    @property
+    def coef_(self) -> Array:
+        """Each column's coefficient, if the terms are just the columns. `summary` has any terms."""
+        return np.asarray(self._weights()[0, 1:])
+
+    @property
+    def intercept_(self) -> float:
+        """The intercept that goes with `coef_`."""
+        return float(self._weights()[0, 0])
+
+    def predict_interval(self, X: Any, interval: float = 0.95) -> Array:
+        """Return the two ends between which a new observation falls with this probability."""
+        return warned(self._fitted().intervals(self._rows(X), interval, self._threads()))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LinearClassifier(Classifier, Linear):
+    __doc__ = "Logistic or multinomial regression." + DOC
+
+    @property
+    def coef_(self) -> Array:
+        """A row for each class, or one for the second of two, if the terms are just the columns."""
+        return self._weights_by_class()[:, 1:]
+
+    @property
+    def intercept_(self) -> Array:
+        """The intercepts that go with `coef_`."""
+        return self._weights_by_class()[:, 0]
+
+    def _weights_by_class(self) -> Array:
+        weights = self._weights()
+        if len(weights) > 1:
+            return weights.take(self._class_places, axis=0)
+        return weights if self._class_places == [0, 1] else -weights

@@ -1,0 +1,79 @@
+"""What a fit is given: rows, targets and weights, with the arguments that name their columns."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from ._data import Array, Columns, Texts, text
+
+
+def listed(value: Any) -> list[Any] | None:
+    """Return one value or several as a list."""
+    if value is None:
+        return None
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def numbers(values: Any, name: str) -> Array:
+    """Return finite numbers, one for each row."""
+    array: Array = check_array(values, dtype=np.float64, ensure_2d=False, input_name=name)
+    if name == "y":
+        array = column_or_1d(array, warn=True)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must have one dimension, but its shape is {array.shape}")
+    return np.require(array, requirements="A")
+
+
+def labels(y: Any) -> tuple[Array, Texts]:
+    """Return the sorted classes, and the column that spells each row's."""
+    y = column_or_1d(y, warn=True)
+    if y.dtype == object and not all(map(text, y)):
+        raise ValueError("y has missing labels; leave those rows out")
+    check_classification_targets(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
+    classes, codes = np.unique(y, return_inverse=True)
+    spelt = [text(label).strip() for label in classes]
+    if not all(spelt) or len(set(spelt)) < len(spelt):
+        raise ValueError("y has labels that are blank, or that differ only by spaces round them")
+    return classes, Texts(codes.astype(np.int64), spelt, True)
+
+
+def weighted(sample_weight: Any, class_weight: dict[Any, float], y: Any) -> Array:
+    """Return each row's weight times its class's."""
+    factors: Array = compute_sample_weight(class_weight, column_or_1d(y))
+    check_consistent_length(factors, sample_weight)
+    return factors if sample_weight is None else factors * numbers(sample_weight, "sample_weight")
+
+
+def add_roles(
+    columns: Columns,
+    arguments: dict[str, Any],
+    name: Any,
+    y: Array | Texts,
+    sample_weight: Any = None,
+) -> None:
+    """Add the target and any weights to the columns, and put names in the arguments."""
+    for role in ("categorical", "numeric", "ignore"):
+        arguments[role] = [
+            columns.name(role, column) for column in listed(arguments.get(role)) or []
+        ]
+    for role in ("group", "time", "offset"):
+        if arguments.get(role) is not None:
+            arguments[role] = columns.name(role, arguments[role])
+    for marks in ("missing", "not_missing"):
+        arguments[marks] = [*map(str, listed(arguments.get(marks)) or [])]
+
+    rows = np.broadcast_to(0, columns.rows)
+    check_consistent_length(rows, y.codes if isinstance(y, Texts) else y)
+    arguments["target"] = columns.add(name if isinstance(name, str) and name.strip() else "y", y)
+    if isinstance(y, Texts):
+        arguments["labels"] = y.texts
+        arguments["categorical"].append(arguments["target"])
+    if sample_weight is not None:
+        weights = numbers(sample_weight, "sample_weight")
+        if len(weights) != columns.rows:
+            raise ValueError(f"sample_weight has {len(weights)} rows, but X has {columns.rows}")
+        arguments["weights"] = columns.add("sample_weight", weights)
