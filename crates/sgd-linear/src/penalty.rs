@@ -26,8 +26,13 @@ pub(crate) fn choose(settings: &Settings, examples: &Examples) -> Result<f64> {
     let penalty = |power: i32| libm::pow(10.0, f64::from(power) / 2.0);
     let loss = |power| {
         let settings = settings.clone().with_l2(penalty(power));
-        // A fold may be left with one class, and then says nothing.
-        let losses = folds.par_iter().filter_map(|fold| held_out_loss(&settings, fold).ok());
+        let losses = folds.par_iter().map(|fold| match held_out_loss(&settings, fold) {
+            Ok(loss) => loss,
+            // A step that is given may be too long for a large penalty.
+            Err(Error::Diverged { .. }) => f64::INFINITY,
+            // A fold may be left with one class, and then says nothing of any penalty.
+            Err(_) => 0.0,
+        });
         losses.collect::<Vec<f64>>().iter().sum::<f64>()
     };
     let mut power = FIRST_POWER;

@@ -198,3 +198,15 @@ fn it_is_said_what_weights_and_predictions_stand_for() {
     assert_says(&notes, &["as precisions"]);
     assert_says(&folder.run("predict m t.csv --interval 0.9").notes, &["weight 1", "log(y)"]);
 }
+
+#[test]
+fn a_penalty_at_which_descent_diverges_is_not_chosen() {
+    // The target is unrelated, so every larger penalty does better until the step is too long.
+    let row = |i| format!("{}.5,{}.5,{}.5", i * 7 % 11, i * 5 % 13, i * i % 17);
+    let folder = Folder::with_table(table("x,z,y", 60, row));
+    let solved = folder.json(&format!("{TRAIN} --l2 auto"));
+    assert!(number(&solved["l2"]) > 3.0);
+    // A step of 0.5 is stable only while the curvature, about 1 + λ, is below 4.
+    let descended = folder.json(&format!("{TRAIN} --l2 auto --solver gd --lr 0.5"));
+    assert_eq!(descended["l2"], 1.0);
+}
