@@ -81,6 +81,11 @@ impl<'a> Reader<'a> {
         self.table.source.warnings().into_iter().chain(doubt).collect()
     }
 
+    /// What a warning calls the record on this `line`.
+    pub(crate) fn name_of(&self, line: u64) -> String {
+        self.table.source.name_of(line)
+    }
+
     pub(crate) fn error(&self, cause: impl ToString) -> Error {
         Error::new(&self.file, cause)
     }

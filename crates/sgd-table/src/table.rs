@@ -293,7 +293,7 @@ impl<'a> Builder<'a> {
                 quoted(name),
                 summary.values
             ));
-            self.table.warnings.extend(dates::strays(name, tally, &dates));
+            self.table.warnings.extend(dates::strays(self.reader, name, tally, &dates));
             self.table.warnings.extend(dates.doubtful_century(name, tally));
         }
         self.table.schema.features.extend(fields);

@@ -105,7 +105,7 @@ pub(crate) fn labelled(reader: &Reader, gathered: &Gathered) -> Option<String> {
     let remedy = remedy.map_or("remove it".into(), |skipping| format!("give {skipping}"));
     let cause =
         format!("the row {} is used as data; if it sums up the others, {remedy}", quoted(label));
-    Some(format!("in {}", reader.error(cause).on_line(line)))
+    Some(format!("in {}, {}: {cause}", reader.file, reader.name_of(line)))
 }
 
 /// The first of each group, if the entries fall into several groups whose first is the others' sum.

@@ -127,6 +127,10 @@ impl Source for Memory<'_> {
         let firsts = (start..self.rows.start).into_par_iter().step_by(height);
         firsts.map(|first| self.block(first..end.min(first + height))).collect()
     }
+
+    fn name_of(&self, line: u64) -> String {
+        format!("row {} (from 0)", line - 1)
+    }
 }
 
 impl Memory<'_> {

@@ -17,6 +17,11 @@ pub(crate) trait Source: Send {
     fn warnings(&self) -> Vec<String> {
         Vec::new()
     }
+
+    /// What a warning calls the record on this `line`.
+    fn name_of(&self, line: u64) -> String {
+        format!("line {line}")
+    }
 }
 
 /// What a file says that a column holds.

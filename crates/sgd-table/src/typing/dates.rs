@@ -7,11 +7,11 @@ use chrono::Datelike;
 
 use super::grid::referent;
 use super::tally::{FIRST_STAMP, Meaning, Tally};
-use crate::Field;
 use crate::error::quoted;
 use crate::schema::DatePart;
 use crate::values::calendar::{Calendar, DAY, Moment, Part};
 use crate::values::date::{DateOrder, Stamp};
+use crate::{Field, Reader};
 
 /// A part of a date is worth coefficients if there are this many rows for each.
 const ROWS_FOR_A_LEVEL: usize = 5;
@@ -203,11 +203,12 @@ fn keep_seen(names: Vec<String>, codes: &mut [f64]) -> Vec<String> {
 }
 
 /// The warning for the cells of a column of dates that are none.
-pub(crate) fn strays(name: &str, tally: &Tally, dates: &Dates) -> Option<String> {
+pub(crate) fn strays(reader: &Reader, name: &str, tally: &Tally, dates: &Dates) -> Option<String> {
     let count = tally.present() - dates.present();
     let example = tally.words.iter().find(|(_, word)| !matches!(word.meaning, Meaning::Date(_)));
-    let example = example
-        .map(|(text, word)| format!(", such as {} on line {},", quoted(text), word.first_line));
+    let example = example.map(|(text, word)| {
+        format!(", such as {} on {},", quoted(text), reader.name_of(word.first_line))
+    });
     (count > 0).then(|| {
         format!(
             "{count} cell(s) of {}{} are no dates, and count as missing",
