@@ -28,6 +28,8 @@
 pub mod atomic;
 mod average;
 pub mod bounds;
+#[doc(hidden)]
+pub mod cancel;
 mod data;
 mod descent;
 mod divergence;

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
-use std::ops::Range;
 
 use crate::limits::LARGEST_NUMBER;
 
@@ -36,6 +35,15 @@ pub(crate) struct Ragged {
     pub cause: String,
 }
 
+/// A cell that has no value. It is an error only if its column is used.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Flaw {
+    pub line: u64,
+    pub column: usize,
+    /// What is wrong, and what to do.
+    pub cause: Cow<'static, str>,
+}
+
 /// Some records, small enough to stay in a core's cache.
 #[derive(Debug, Default)]
 pub(crate) struct Block {
@@ -51,8 +59,7 @@ pub(crate) struct Block {
     pub lines: Vec<u64>,
     /// The records that are not among the rows.
     pub ragged: Vec<Ragged>,
-    /// The line and column of each cell whose bytes were not text.
-    pub garbled: Vec<(u64, usize)>,
+    pub flaws: Vec<Flaw>,
 }
 
 impl Block {
@@ -61,7 +68,7 @@ impl Block {
     }
 
     /// A missing cell in each column of each of these `lines`.
-    pub(crate) fn blank(width: usize, lines: Range<u64>) -> Self {
+    pub(crate) fn blank(width: usize, lines: impl IntoIterator<Item = u64>) -> Self {
         let lines = Vec::from_iter(lines);
         let cells = lines.len() * width;
         Self {

@@ -12,6 +12,7 @@
 //! ```
 
 mod block;
+mod datum;
 mod error;
 mod faults;
 pub mod limits;

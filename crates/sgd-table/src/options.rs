@@ -27,6 +27,8 @@ pub struct Options {
     pub sheet: Option<String>,
     /// How to read a date such as 01/02/03. By default its column's other dates must show it.
     pub date_order: Option<DateOrder>,
+    /// Names of columns that the table must have. They show which sheet and which row hold its header.
+    pub sought: Vec<String>,
 }
 
 impl Options {
@@ -68,6 +70,15 @@ pub struct Roles {
     pub task: Option<Task>,
 }
 
+impl Roles {
+    /// Every name or position that it gives.
+    pub fn columns(&self) -> impl Iterator<Item = &String> {
+        let single = [&self.target, &self.weights, &self.offset, &self.group, &self.time];
+        let lists = [&self.features, &self.ignore, &self.categorical, &self.numeric];
+        single.into_iter().flatten().chain(lists.into_iter().flatten())
+    }
+}
+
 /// What kind of thing a target is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -76,4 +87,6 @@ pub enum Task {
     Regression,
     /// One of some labels.
     Classification,
+    /// Shares of successes, if it holds more than two numbers and all are from 0 to 1; otherwise labels.
+    Binomial,
 }

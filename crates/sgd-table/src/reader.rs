@@ -109,14 +109,14 @@ impl<'a> Reader<'a> {
         )))
     }
 
-    /// Fails if a cell of a column that `is_used` is not text.
-    pub(crate) fn require_text(
+    /// Fails if a cell of a column that `is_used` has a flaw.
+    pub(crate) fn require_flawless(
         &self,
         block: &Block,
         is_used: impl Fn(usize) -> bool,
     ) -> Result<(), Error> {
-        match block.garbled.iter().find(|&&(_, column)| is_used(column)) {
-            Some(&(line, _)) => Err(self.error(readers::NOT_UTF8).on_line(line)),
+        match block.flaws.iter().find(|flaw| is_used(flaw.column)) {
+            Some(flaw) => Err(self.error_in(flaw.column, &flaw.cause).on_line(flaw.line)),
             None => Ok(()),
         }
     }

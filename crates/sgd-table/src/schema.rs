@@ -67,13 +67,9 @@ pub(crate) struct DatePart {
 }
 
 impl Schema {
-    /// The earliest format of model file that holds all of it.
-    #[doc(hidden)]
-    pub fn format(&self) -> u64 {
-        let is_plain =
-            |field: &Field| *field == Field::new(&field.name, field.position, field.levels.clone());
-        let has_more = !self.not_missing.is_empty() || self.decimal_is_settled || self.has_offset;
-        if self.fields().all(is_plain) && !has_more { 1 } else { 2 }
+    /// The numbers that mean missing in a `field`'s column.
+    pub fn missing_numbers(&self, _field: &Field) -> Vec<f64> {
+        self.missing.iter().filter_map(|mark| mark.trim().parse().ok()).collect()
     }
 
     /// Whether a row of numbers within [the limit](crate::limits::LARGEST_NUMBER) is read as it is.
@@ -115,6 +111,11 @@ impl Field {
     /// Whether its column's cells are numbers.
     pub(crate) fn is_number(&self) -> bool {
         self.levels.is_none() && self.date.is_none()
+    }
+
+    /// What its numbers count, such as a currency, if its cells said so.
+    pub fn unit(&self) -> Option<&str> {
+        self.currency.as_deref()
     }
 
     /// The name of the column that it comes from.

@@ -156,7 +156,7 @@ impl Checkpointing {
                     data: fingerprint.clone(),
                     treatment: treatment.clone(),
                 };
-                file::save(&checkpoint, checkpoint.model.format(), path)?;
+                file::save(&checkpoint, path)?;
             }
             if observer(&progress).is_break() {
                 break;

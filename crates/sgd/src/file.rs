@@ -16,8 +16,8 @@ use sha2::{Digest, Sha256};
 
 use crate::{Error, Result};
 
-/// The newest. A model is written in the earliest format that holds it, so that older releases can read it.
-const FORMAT: u64 = 2;
+/// The one that is written. Every earlier one is read too.
+const FORMAT: u64 = 3;
 /// One key, because safetensors writes several in a random order.
 const KEY: &str = "sgd";
 const MOST_BYTES: u64 = 4 << 30;
@@ -39,8 +39,8 @@ struct Version {
     format: u64,
 }
 
-pub(crate) fn save(value: &impl Persist, format: u64, path: &Path) -> Result<()> {
-    let bytes = to_bytes(value, format).map_err(|cause| Error::file(path, cause))?;
+pub(crate) fn save(value: &impl Persist, path: &Path) -> Result<()> {
+    let bytes = to_bytes(value).map_err(|cause| Error::file(path, cause))?;
     atomic::write(path, &bytes)
         .map_err(|error| Error::file(path, format!("cannot write it: {error}")))
 }
@@ -49,10 +49,10 @@ pub(crate) fn load<T: Persist>(path: &Path) -> Result<T> {
     read(path).and_then(|bytes| from_bytes(&bytes)).map_err(|cause| Error::file(path, cause))
 }
 
-pub(crate) fn to_bytes(value: &impl Persist, format: u64) -> Result<Vec<u8>, String> {
+pub(crate) fn to_bytes(value: &impl Persist) -> Result<Vec<u8>, String> {
     let mut parts = Parts::default();
     value.store(&mut parts);
-    encode(parts, format).map_err(|error| format!("the model cannot be stored: {error}"))
+    encode(parts).map_err(|error| format!("the model cannot be stored: {error}"))
 }
 
 pub(crate) fn from_bytes<T: Persist>(bytes: &[u8]) -> Result<T, String> {
@@ -84,7 +84,7 @@ pub(crate) fn hex(digest: Sha256) -> String {
     format!("{:x}", digest.finalize())
 }
 
-fn encode(parts: Parts, format: u64) -> Result<Vec<u8>, SafeTensorError> {
+fn encode(parts: Parts) -> Result<Vec<u8>, SafeTensorError> {
     fn flat<T: Pod>(dtype: Dtype, array: &ArrayD<T>) -> (Dtype, Vec<usize>, Vec<u8>) {
         (
             dtype,
@@ -102,7 +102,8 @@ fn encode(parts: Parts, format: u64) -> Result<Vec<u8>, SafeTensorError> {
     let views = tensors.iter().map(|(name, (dtype, shape, bytes))| {
         Ok((name, TensorView::new(*dtype, shape.clone(), bytes)?))
     });
-    let envelope = Envelope { format, sha256: "0".repeat(BLANK.len()), model: parts.fields };
+    let envelope =
+        Envelope { format: FORMAT, sha256: "0".repeat(BLANK.len()), model: parts.fields };
     let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&envelope)?)]);
     let mut bytes = safetensors::serialize(
         views.collect::<Result<Vec<_>, SafeTensorError>>()?,

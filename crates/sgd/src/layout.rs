@@ -81,9 +81,4 @@ impl Layout {
     pub(crate) fn is_categorical(&self, feature: usize) -> bool {
         self.field(feature).is_some_and(|field| field.levels.is_some() && !field.is_date_part())
     }
-
-    /// The earliest format of model file that holds it.
-    pub(crate) fn format(&self) -> u64 {
-        if let Self::Table(schema) = self { schema.format() } else { 1 }
-    }
 }

@@ -40,28 +40,17 @@ impl Model {
 
     /// Writes a safetensors file. If that fails, any earlier file is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save(self, self.format(), path.as_ref())
+        file::save(self, path.as_ref())
     }
 
     /// The bytes that [`Model::save`] writes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        file::to_bytes(self, self.format()).map_err(Error::Unsupported)
+        file::to_bytes(self).map_err(Error::Unsupported)
     }
 
     /// Reads a model or a checkpoint from a file's bytes, with the checks of [`Model::load`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         file::from_bytes(bytes).map_err(|cause| Error::file("the bytes".as_ref(), cause))
-    }
-
-    /// The earliest format of model file that holds it.
-    pub(crate) fn format(&self) -> u64 {
-        let has_statistics =
-            matches!(&self.estimator, Estimator::Boost(trees) if !trees.statistics().is_empty());
-        let is_newer = has_statistics
-            || self.response.is_some()
-            || self.method.chosen_loss() == Some(Loss::Poisson);
-        let of_encoder = self.encoder.as_ref().map_or(1, Encoder::format);
-        self.layout.format().max(of_encoder).max(1 + u64::from(is_newer))
     }
 
     /// What it predicts: the target's name, or a formula's function of it such as `log(price)`.

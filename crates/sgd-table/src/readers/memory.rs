@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::source::{Declared, Opened, Source};
 use crate::block::Block;
+use crate::datum::Datum;
 use crate::error::quoted;
 use crate::limits::LARGEST_NUMBER;
 use crate::{Error, Options};
@@ -142,7 +143,7 @@ impl Memory<'_> {
                 fill(rows.clone(), &mut block.numbers[place..], width);
             }
             for (row, text) in column.texts_in(rows.clone()).iter().enumerate() {
-                block.set_text(row * width + place, text);
+                block.set(row, place, Datum::Text(text));
             }
         }
         if u32::try_from(block.text.len()).is_err() {

@@ -13,7 +13,7 @@ use std::io::{Cursor, Read};
 
 pub(crate) use delimited::unnamed;
 pub use source::is_catching_panics;
-pub(crate) use source::{Declared, NOT_UTF8, Opened};
+pub(crate) use source::{Declared, Opened};
 
 use crate::{Error, Options, Schema};
 

@@ -192,7 +192,7 @@ impl<'a> Rows<'a> {
             self.slots.iter().any(|slot| slot.column == column) || self.kept.contains(&column)
         };
         for block in &blocks {
-            self.reader.require_text(block, is_used)?;
+            self.reader.require_flawless(block, is_used)?;
             self.faults.add_ragged(&self.reader, block);
             self.bytes += block.text.len() as u64;
         }

@@ -35,6 +35,7 @@ impl Tally {
             _ if self.holds_dates() && !self.only_looks_dated() => bare(Content::Dates),
             State::Spelt if has_text => self.as_texts(&name),
             _ if has_text => bare(Content::FreeText),
+            _ if self.has_shares() => self.as_numbers(&name),
             _ if self.role.is_categorical() || self.has_text_labels() => self.as_labels(false),
             _ if self.has_codes() => self.as_codes(&name),
             _ if self.is_a_tick(rows) || self.has_two_classes() => self.as_values(&name),
@@ -61,6 +62,14 @@ impl Tally {
                 && self.dates > 2 * self.words.len()
                 && texts().all(|text| is_ratio(text))
                 || texts().all(|text| is_span(text)))
+    }
+
+    fn has_shares(&self) -> bool {
+        let is_inside = |number| self.range.0 < number && number < self.range.1;
+        self.role.wanted == Wanted::SharesOrClasses
+            && 0.0 <= self.range.0
+            && self.range.1 <= 1.0
+            && self.word_numbers().any(is_inside)
     }
 
     fn has_text_labels(&self) -> bool {

@@ -44,7 +44,7 @@ impl Gathered {
         let mut blocks = reader.next_blocks()?;
         while !blocks.is_empty() {
             for block in &blocks {
-                reader.require_text(block, |column| roles[column].is_some())?;
+                reader.require_flawless(block, |column| roles[column].is_some())?;
                 faults.add_ragged(reader, block);
                 bytes += block.text.len() as u64;
             }

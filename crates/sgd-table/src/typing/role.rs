@@ -11,6 +11,7 @@ pub(crate) enum Wanted {
     Texts,
     Numbers,
     Classes,
+    SharesOrClasses,
     /// Categories, with no two spellings merged.
     AsTyped,
 }
@@ -73,7 +74,7 @@ pub(crate) struct Role {
 
 impl Role {
     pub(crate) fn is_categorical(self) -> bool {
-        matches!(self.wanted, Wanted::Classes | Wanted::AsTyped)
+        matches!(self.wanted, Wanted::Classes | Wanted::SharesOrClasses | Wanted::AsTyped)
     }
 
     /// Each column's role; `None` if it is not read.
@@ -97,6 +98,7 @@ impl Role {
                 _ if duty == Some(Duty::Group) => Wanted::AsTyped,
                 _ if categorical.contains(&column) => Wanted::AsTyped,
                 (Some(Task::Classification), _) => Wanted::Classes,
+                (Some(Task::Binomial), _) => Wanted::SharesOrClasses,
                 (Some(Task::Regression), _) => Wanted::Numbers,
                 _ if numeric.contains(&column) => Wanted::Numbers,
                 (None, Declared::Categories) => Wanted::AsTyped,

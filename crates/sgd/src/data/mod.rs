@@ -41,6 +41,15 @@ impl Reading {
     pub fn for_target(column: &str) -> Self {
         Self::default().with_roles(Roles::default().with_target(column))
     }
+
+    /// Its options, told of the columns that it names.
+    fn seeking_columns(&self) -> Result<Options> {
+        let roles = match &self.formula {
+            Some(formula) => &formula.roles(&self.roles)?,
+            None => &self.roles,
+        };
+        Ok(self.options.clone().with_sought(Vec::from_iter(roles.columns().cloned())))
+    }
 }
 
 /// Rows of features and their targets, in memory.
@@ -79,7 +88,7 @@ impl Data {
             return Err(Error::file(path, "this is one file of an IDX data set; give its folder"));
         }
         if is_table(path) {
-            Self::read(path, Reader::open(path, &reading.options, None)?, reading)
+            Self::read(path, Reader::open(path, &reading.seeking_columns()?, None)?, reading)
         } else {
             Ok(Self::of_images(path, images::open(path, Dataset::open)?, reading.transpose))
         }

@@ -119,11 +119,6 @@ impl Encoder {
         Ok(Some(Self(inputs)))
     }
 
-    /// The earliest format of model file that holds it.
-    pub(crate) fn format(&self) -> u64 {
-        1 + u64::from(self.0.iter().any(|input| input.is_from_formula() || input.clip.is_some()))
-    }
-
     /// Fails if a network could not carry one of the numbers in `x`.
     pub(crate) fn require_tame(&self, layout: &Layout, x: Features) -> sgd_core::Result<()> {
         let mut numbers = Vec::from_iter(self.0.iter().filter(|input| input.level.is_none()));

@@ -6,7 +6,8 @@ use fearless_simd::{dispatch, u8x64};
 use super::delimiter;
 use super::records::{Record, Records};
 use crate::Decimal;
-use crate::block::{Block, Ragged};
+use crate::block::{Block, Flaw, Ragged};
+use crate::readers::source::NOT_UTF8;
 use crate::values::digits::decimals;
 use crate::values::number::plain;
 
@@ -69,7 +70,8 @@ impl Dialect {
             return block.ragged.push(Ragged { line: record.line, cause });
         }
         block.lines.push(record.line);
-        block.garbled.extend(record.garbled.iter().map(|&column| (record.line, column)));
+        let flaw = |&column: &usize| Flaw { line: record.line, column, cause: NOT_UTF8.into() };
+        block.flaws.extend(record.garbled.iter().map(flaw));
         for cell in record.cells().chain(std::iter::repeat("")).take(self.width) {
             let start = block.text.len() as u32;
             block.text.push_str(cell);

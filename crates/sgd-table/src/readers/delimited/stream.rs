@@ -115,7 +115,7 @@ impl<'a> Stream<'a> {
         }
         block.lines.iter_mut().for_each(|line| *line += first_line);
         block.ragged.iter_mut().for_each(|ragged| ragged.line += first_line);
-        block.garbled.iter_mut().for_each(|(line, _)| *line += first_line);
+        block.flaws.iter_mut().for_each(|flaw| flaw.line += first_line);
         Ok(block)
     }
 
