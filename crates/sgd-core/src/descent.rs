@@ -9,8 +9,11 @@ use crate::objective::stochastic_gradient;
 use crate::sampling::Sampler;
 use crate::{
     Average, Error, FiniteSum, LineSearch, Optimizer, Real, Result, Rule, Sampling, Schedule,
-    StopReason,
+    StopReason, cancel,
 };
+
+/// About so many terms are drawn between two looks at whether the job was cancelled.
+const TERMS_BETWEEN_CHECKS: usize = 1024;
 
 /// The thesis's Algorithm 1, and with [`Sampling::Full`] gradient descent.
 #[derive(Clone, Debug, Setters)]
@@ -202,17 +205,32 @@ struct Monitor<'a, T, O, F> {
     average: Average<T>,
     steps: u64,
     step_size: f64,
+    /// The number of steps at which to look next for cancellation.
+    next_check: u64,
 }
 
 impl<'a, T: Real, O: FiniteSum<T>, F: FnMut(&Step<T>) -> ControlFlow<()>> Monitor<'a, T, O, F> {
     fn new(descent: &'a Descent, objective: &'a O, start: ArrayView1<'a, T>, observer: F) -> Self {
         let average = Average::new(start.len());
         let watch = Watch::new(objective, start);
-        Self { descent, objective, observer, watch, average, steps: 0, step_size: 0.0 }
+        Self {
+            descent,
+            objective,
+            observer,
+            watch,
+            average,
+            steps: 0,
+            step_size: 0.0,
+            next_check: 0,
+        }
     }
 
     #[inline]
     fn before_step(&mut self, x: &[T], loss: T, g: &[T]) -> ControlFlow<StopReason> {
+        if self.steps == self.next_check {
+            cancel::check();
+            self.next_check += self.descent.sampling.steps_per_epoch(TERMS_BETWEEN_CHECKS);
+        }
         if let Some(reason) = self.watch.check(self.steps, aview1(x), loss, aview1(g)) {
             return Break(reason);
         }
