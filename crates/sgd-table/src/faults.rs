@@ -30,9 +30,7 @@ impl Faults {
 
     pub(crate) fn add_ragged(&mut self, reader: &Reader, block: &Block) {
         for ragged in block.ragged.iter().take(MOST_FAULTS + 1) {
-            let remedy =
-                "correct the row, quote any cell that holds the delimiter, or give `delimiter`";
-            self.add(reader.error(format!("{}; {remedy}", ragged.cause)).on_line(ragged.line));
+            self.add(reader.error(&ragged.cause).on_line(ragged.line));
         }
     }
 

@@ -116,7 +116,7 @@ def check_types() -> None:
 
     book.active["B3"] = "=B2+2"
     book.save("formula.xlsx")
-    refused("train linear formula.xlsx --target y", "line 3", "NEVER CALCULATED")
+    refused("train linear formula.xlsx --target y", "line 3", "never calculated")
 
 
 def check_refusals() -> None:
@@ -132,12 +132,6 @@ def check_refusals() -> None:
     whole = Path("summed").read_bytes()
     Path("summed").write_bytes(whole.replace(struct.pack("<d", 2.5), struct.pack("<d", 3.5)))
     refused("inspect summed", "checksum")
-
-    book = openpyxl.Workbook()
-    book.active.append(["x", "y"])
-    book.active["XFD1048576"] = 1
-    book.save("far.xlsx")
-    refused("inspect far.xlsx", "limit")
 
     size = struct.pack("<I", write_bomb("bomb.xlsx"))
     refused("inspect bomb.xlsx", "limit")

@@ -29,7 +29,7 @@ pub(crate) trait Source: Send {
 pub(crate) enum Declared {
     Nothing,
     /// Digits are then labels, if they take few values.
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "workbooks", feature = "parquet")), expect(dead_code))]
     Texts,
     Categories,
 }

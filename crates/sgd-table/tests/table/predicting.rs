@@ -12,7 +12,7 @@ fn only_a_line_with_nothing_on_it_is_no_record() {
         |schema, text| apply(schema, text).unwrap().x.column(0).mapv(f64::is_nan).to_vec();
     assert_eq!(missing(&two, "x,z\n,\n1,1\n\n,\n3,1\n,\n\n"), [true, false, true, false, true]);
     let one = read(priced("x", ',', ["1", "2", "4"])).unwrap().schema;
-    assert_eq!(missing(&one, "x\n1\n\"\"\n\n3\n"), [false, true, false]);
+    assert_eq!(missing(&one, "x\n1\n\"\"\n3\n\n"), [false, true, false]);
 }
 
 #[test]

@@ -96,7 +96,8 @@ impl<R: Read> Blanking<R> {
         let Some(line) = self.held.pop_front() else { return };
         self.released += 1;
         let is_skipped = self.lines.contains(self.released, from_end);
-        self.ready.extend(if is_skipped { &b"\r\n"[..] } else { &line });
+        // The space tells it from an empty line, which may be a missing cell.
+        self.ready.extend(if is_skipped { &b" \r\n"[..] } else { &line });
     }
 }
 

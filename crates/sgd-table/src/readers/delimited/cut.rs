@@ -9,7 +9,8 @@ use crate::Decimal;
 use crate::block::{Block, Flaw, Ragged};
 use crate::readers::source::NOT_UTF8;
 use crate::values::digits::decimals;
-use crate::values::number::plain;
+use crate::values::notation::is_usual_mark;
+use crate::values::number::{is_number_somewhere, plain};
 
 /// How a file's records are written.
 #[derive(Clone, Copy)]
@@ -27,12 +28,24 @@ pub(super) struct Cut {
     pub lines: u64,
     /// Records whose quotes may have swallowed others.
     pub swallowed: Vec<Swallowed>,
+    pub empty_lines: Vec<u64>,
 }
 
 pub(super) struct Swallowed {
     pub line: u64,
     pub last_line: u64,
-    pub is_certain: bool,
+    pub odds: Odds,
+}
+
+/// How sure it is that the lines of a cell are rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Odds {
+    /// Each has a cell for each column.
+    Even,
+    /// They also have numbers where the table has.
+    Likely,
+    /// The quotes are not as any program writes them.
+    Certain,
 }
 
 impl Dialect {
@@ -54,7 +67,13 @@ impl Dialect {
             swallowed.extend(self.swallowed(&record));
             self.push(&record, &mut block);
         }
-        Cut { block, used: records.used, lines: records.lines, swallowed }
+        Cut {
+            block,
+            used: records.used,
+            lines: records.lines,
+            swallowed,
+            empty_lines: records.empty_lines,
+        }
     }
 
     /// Adds a record that has a cell for each column, or nothing in any cell.
@@ -63,7 +82,8 @@ impl Dialect {
         let spare = if found < self.width { 0 } else { self.width };
         if record.cells().skip(spare).any(|cell| !cell.trim().is_empty()) {
             let cause = format!(
-                "expected {} cells between {}, but found {found}",
+                "expected {} cells between {}, but found {found}; correct the row, quote any cell \
+                 that holds the delimiter, or give `delimiter`",
                 self.width,
                 delimiter::name(self.delimiter)
             );
@@ -85,16 +105,21 @@ impl Dialect {
         if line == last_line {
             return None;
         }
+        if record.is_misquoted || record.cells().len() < self.width {
+            return Some(Swallowed { line, last_line, odds: Odds::Certain });
+        }
         let holds_rows = |cell: &str| {
             let delimiters = cell.bytes().filter(|&byte| byte == self.delimiter).count();
             self.width > 1 && delimiters == (last_line - line) as usize * (self.width - 1)
         };
-        let is_certain = record.is_misquoted || record.cells().len() < self.width;
-        (is_certain || record.cells().any(holds_rows)).then_some(Swallowed {
-            line,
-            last_line,
-            is_certain,
-        })
+        let (first, cell) = record.cells().enumerate().find(|(_, cell)| holds_rows(cell))?;
+        let is_numeric =
+            Vec::from_iter(record.cells().map(|cell| is_number_somewhere(cell.trim())));
+        let inside = cell.split([char::from(self.delimiter), '\n']).map(str::trim).zip(first..);
+        let numeric = Vec::from_iter(inside.filter(|&(_, place)| is_numeric[place % self.width]));
+        let fits = |text: &str| text.is_empty() || is_usual_mark(text) || is_number_somewhere(text);
+        let odds = if numeric.is_empty() { Odds::Even } else { Odds::Likely };
+        numeric.iter().all(|(text, _)| fits(text)).then_some(Swallowed { line, last_line, odds })
     }
 
     /// The same as [`Dialect::cut_any`] and several times quicker, for text without quotes. `None`
@@ -140,7 +165,13 @@ impl Dialect {
             });
         }
         block.text = text.into();
-        Some(Cut { used: bytes.len(), lines: block.rows() as u64, block, swallowed: Vec::new() })
+        Some(Cut {
+            used: bytes.len(),
+            lines: block.rows() as u64,
+            block,
+            swallowed: Vec::new(),
+            empty_lines: Vec::new(),
+        })
     }
 }
 

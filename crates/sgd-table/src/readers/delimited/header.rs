@@ -1,67 +1,206 @@
-//! Works out where a file's table begins, and whether a row names its columns.
+//! Works out where a table begins, in a text file or a sheet, and whether a row names its columns.
+//!
+//! The row that holds the names given by the user or a model is the header. Only where there are no
+//! such names is it guessed, as the first row that is no title.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::records::{Row, commonest_width};
+use crate::block::{Block, Cell, Ragged};
+use crate::readers::source::NOT_UTF8;
 use crate::values::notation::Notation;
 use crate::values::number::is_number_somewhere;
-use crate::{Field, Schema};
+use crate::{Error, Options, Schema};
 
 /// A header stands within this many rows of a title.
 const NEAR: usize = 20;
+/// What may stand before the first name of a file.
+const MARKS: [char; 3] = ['\u{feff}', '#', ' '];
 
 /// Where a table begins among the sampled rows.
-pub(super) struct Header {
+pub(crate) struct Header {
     /// Rows of title or comment above it.
     pub titles: usize,
     pub has_header: bool,
     pub names: Vec<String>,
 }
 
-/// A file's first rows.
-pub(super) struct Start<'a> {
+impl Header {
+    /// The last of the sampled `rows` that is no data.
+    pub(crate) fn last_row<'a>(&self, rows: &'a [Row]) -> Option<&'a Row> {
+        rows[..self.titles + usize::from(self.has_header)].last()
+    }
+
+    pub(crate) fn describe(&self) -> impl Iterator<Item = String> {
+        let lack = (!self.has_header).then(|| "with no header".into());
+        let titles = (self.titles > 0).then(|| format!("below {} line(s) of title", self.titles));
+        lack.into_iter().chain(titles)
+    }
+
+    /// Reports the rows that repeat it, as where files were joined. Among texts they would pass for data.
+    pub(crate) fn find_repeats(&self, block: &mut Block) {
+        let rules_out =
+            |(name, range): (&String, &Option<_>)| range.is_some() && !is_number_somewhere(name);
+        if !self.has_header
+            || block.width < 2
+            || self.names.iter().zip(&block.ranges).any(rules_out)
+        {
+            return;
+        }
+        let is_name = |cell: Cell, name: &str| match cell.number.is_nan() {
+            true => cell.spelling().trim_start_matches(MARKS) == name.trim_start_matches(MARKS),
+            false => name.parse() == Ok(cell.number),
+        };
+        let repeats = |&row: &usize| {
+            self.names
+                .iter()
+                .enumerate()
+                .all(|(column, name)| is_name(block.cell(row, column), name))
+        };
+        let cause = "the row repeats the header; remove it";
+        let ragged = |row| Ragged { line: block.lines[row], cause: cause.into() };
+        let found = Vec::from_iter((0..block.rows()).filter(repeats).map(ragged));
+        block.ragged.extend(found);
+    }
+}
+
+/// How well a table answers to the names that are sought. More is better.
+#[cfg(feature = "workbooks")]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Evidence {
+    pub names: usize,
+    /// A sheet that explains the columns holds their names too, but not at its top or above numbers.
+    pub is_at_top: bool,
+    pub is_above_numbers: bool,
+}
+
+/// The first rows of a file or a sheet; at least one.
+pub(crate) struct Start<'a> {
     rows: &'a [Row],
     notation: &'a Notation,
+    options: &'a Options,
+    schema: Option<&'a Schema>,
     /// The commonest number of cells, and how many of them are ever filled.
     cells: usize,
     width: usize,
 }
 
 impl<'a> Start<'a> {
-    pub(super) fn new(rows: &'a [Row], notation: &'a Notation) -> Self {
+    pub(crate) fn new(
+        rows: &'a [Row],
+        notation: &'a Notation,
+        options: &'a Options,
+        schema: Option<&'a Schema>,
+    ) -> Self {
         let (_, cells) = commonest_width(rows);
         let usual = rows.iter().filter(|row| row.cells.len() == cells);
-        Self { rows, notation, cells, width: usual.map(Row::filled_width).max().unwrap_or(0) }
+        let width = usual.map(Row::filled_width).max().unwrap_or(0);
+        Self { rows, notation, options, schema, cells, width }
     }
 
-    /// `None` if the first row could as well be data, and nothing says which it is.
-    pub(super) fn header(&self, stated: Option<bool>, schema: Option<&Schema>) -> Option<Header> {
-        let known = schema.and_then(|schema| self.row_that_names(schema));
+    /// Fails where the rows can be read in two ways, and nothing says which is right.
+    pub(crate) fn header(&self, file: &str) -> Result<Header, Error> {
+        let known = self.row_that_names().map(|(index, _)| index);
         let first = known.unwrap_or_else(|| self.titles(true));
-        let has_header = match (stated, schema) {
+        let has_header = match (self.options.header, self.schema) {
             (Some(stated), _) => stated,
             (None, Some(schema)) if schema.headerless_width.is_some() => {
                 self.rows.len() > 1 && self.heads_known_numbers(first, schema)
             }
-            _ if known.is_none() && self.looks_like_data(first) => return None,
-            _ => true,
+            _ => match self.doubt(first, known.is_some()) {
+                Some(cause) => return Err(Error::new(file, cause)),
+                None => true,
+            },
         };
-        let titles = if has_header { first } else { self.titles(false) };
-        let names =
-            if has_header { self.names(titles) } else { (0..self.width).map(unnamed).collect() };
-        Some(Header { titles, has_header, names })
+        if !has_header {
+            let names = (0..self.width).map(unnamed).collect();
+            return Ok(Header { titles: self.titles(false), has_header, names });
+        }
+        if self.rows[first].is_garbled {
+            return Err(Error::new(file, NOT_UTF8).on_line(self.rows[first].lines));
+        }
+        Ok(Header { titles: first, has_header, names: self.names(first) })
     }
 
-    /// The row that holds the names of all a model's columns.
-    fn row_that_names(&self, schema: &Schema) -> Option<usize> {
-        let holds_all = |row: &Row| {
-            let holds = |field: &Field| row.cells.iter().any(|cell| cell == field.column());
-            row.cells.len() + 1 >= self.width
-                && schema.features.iter().any(holds)
-                && schema.features.iter().all(|field| field.is_date_part() || holds(field))
+    #[cfg(feature = "workbooks")]
+    pub(crate) fn evidence(&self) -> Evidence {
+        let Some((index, names)) = self.row_that_names() else { return Evidence::default() };
+        let is_at_top = index <= self.titles(true) && index + 1 < self.rows.len();
+        Evidence { names, is_at_top, is_above_numbers: is_at_top || self.has_numbers() }
+    }
+
+    /// The row that holds the most of the names that are sought, and how many.
+    fn row_that_names(&self) -> Option<(usize, usize)> {
+        let sought = sought(self.options, self.schema, self.width);
+        if sought.is_empty() {
+            return None;
+        }
+        let count = |index: usize| {
+            let words = self.name_cells(index).into_iter().map(loosely);
+            HashSet::<String>::from_iter(words.filter(|word| sought.contains(word))).len()
         };
-        let has_names = schema.headerless_width.is_none();
-        self.rows.iter().take(NEAR).position(holds_all).filter(|_| has_names)
+        let guess = self.titles(true);
+        let is_wide = |&index: &usize| self.rows[index].cells.len() + 1 >= self.width;
+        let mut found = Vec::new();
+        for index in (0..self.rows.len()).filter(is_wide) {
+            let count = count(index);
+            found.extend((count > 0).then_some((index, count)));
+            if found.len() == NEAR || (count == sought.len() && self.is_full(index)) {
+                break;
+            }
+        }
+        // A name may also be a cell of the data, or stand in a title or a band, which has gaps.
+        found.retain(|&(index, _)| index <= guess || !self.looks_like_data(index));
+        found.into_iter().min_by_key(|&(index, count)| (Reverse(count), !self.is_full(index)))
+    }
+
+    /// Why the row may not be the header, or not the whole of it, and how to say.
+    fn doubt(&self, index: usize, holds_names: bool) -> Option<String> {
+        let line = self.rows[index].lines;
+        let skipping = |line| self.options.skip_lines.clone().unwrap_or_default().and([line]);
+        if self.has_second_row(index) {
+            return Some(format!(
+                "its header leaves columns unnamed, and line {next} looks like the rest of it; pass \
+                 over that line with `skip_lines = {}`, or keep it as data with `header = true`",
+                skipping(line + 1),
+                next = line + 1
+            ));
+        }
+        if holds_names {
+            return None;
+        }
+        if self.looks_like_data(index) {
+            return Some(
+                "its first row looks like data, not like the columns' names; say which it is with \
+                 `header = false` or `header = true`"
+                    .into(),
+            );
+        }
+        let has_rival = index + 1 < self.rows.len() && self.is_heading(index + 1);
+        (self.rows[index].is_marked() && has_rival).then(|| {
+            format!(
+                "line {line} starts with #, and could be a comment or the header; pass over it with \
+                 `skip_lines = {}`, or take it with `header = true`",
+                skipping(line)
+            )
+        })
+    }
+
+    /// Whether its names span groups of columns, which the next line tells apart as years do.
+    fn has_second_row(&self, index: usize) -> bool {
+        let row = &self.rows[index];
+        let Some(next) = self.rows.get(index + 1).filter(|next| next.lines == row.lines + 1) else {
+            return false;
+        };
+        let [names, below] = [&row.cells, &next.cells];
+        let starts_group = |&column: &usize| {
+            let [name, after] = [&names[column - 1], &names[column]];
+            !name.is_empty() && (after.is_empty() || after == name) && !below[column].is_empty()
+        };
+        let groups = (1..names.len().min(below.len())).filter(starts_group).count();
+        let shares_stub = below[0].is_empty() || below[0] == names[0];
+        groups > 1 || (groups == 1 && (shares_stub || self.is_years(index + 1)))
     }
 
     /// Whether the row has text wherever a model without names expects a number.
@@ -75,81 +214,63 @@ impl<'a> Start<'a> {
         is_filled && cells.peek().is_some() && cells.all(|cell| self.is_word(cell))
     }
 
+    /// How many rows at the top are no part of the table.
     fn titles(&self, has_header: bool) -> usize {
         let is_title = |&index: &usize| {
-            if self.rows[index].cells[0].starts_with('#') && self.is_commented_header(index) {
-                return !has_header;
+            let row = &self.rows[index];
+            let is_lone_text = row.filled_width() == 1 && self.is_word(&row.cells[0]);
+            if !has_header {
+                let is_misfit = row.cells.len() != self.cells;
+                return (is_lone_text && is_misfit)
+                    || (row.is_marked() && (is_misfit || self.is_heading(index)));
             }
-            self.is_comment(index)
-                || self.is_lone_text(index, has_header)
-                || (has_header && (self.is_short_of_a_header(index) || self.is_band(index)))
+            // R's header for one column and its row names is a lone text too.
+            (is_lone_text && self.width > 2)
+                || (row.is_marked() && self.name_cells(index).len() != self.cells)
+                || ((row.is_marked() || !self.is_full(index)) && self.header_follows(index))
         };
-        (0..self.rows.len().saturating_sub(1)).take_while(is_title).count()
+        (0..self.rows.len() - 1).take_while(is_title).count()
     }
 
-    /// As NumPy writes the names: in a comment just above the numbers.
-    fn is_commented_header(&self, index: usize) -> bool {
-        let names = uncommented(&self.rows[index]);
-        let next = &self.rows[index + 1];
-        names.len() == self.cells
-            && names.iter().all(|name| !is_number_somewhere(name))
-            && !next.cells[0].starts_with('#')
-            && !self.is_heading(index + 1)
-    }
-
-    fn is_comment(&self, index: usize) -> bool {
-        let is_marked = |&index: &usize| self.rows[index].cells[0].starts_with('#');
-        let heading = || (index..self.rows.len()).find(|index| !is_marked(index));
-        is_marked(&index)
-            && (self.rows[index].cells.len() != self.cells
-                || heading().is_some_and(|index| self.is_heading(index) && self.has_numbers()))
-    }
-
-    fn is_lone_text(&self, index: usize, has_header: bool) -> bool {
-        let row = &self.rows[index];
-        row.filled_width() == 1
-            && self.width > 1
-            && self.is_word(&row.cells[0])
-            && (row.cells.len() == 1 || has_header)
-            && (self.width > 2 || !has_header || self.header_follows(index))
-    }
-
-    fn is_short_of_a_header(&self, index: usize) -> bool {
-        let row = &self.rows[index];
-        (row.filled_width() < self.width || row.cells.len() != self.cells)
-            && self.header_follows(index)
-    }
-
-    /// Whether it names groups of the columns, each once, above a row that names them all.
-    fn is_band(&self, index: usize) -> bool {
-        let cells = |index: usize| self.rows[index].cells.iter().take(self.width);
-        cells(index).skip(1).any(String::is_empty)
-            && cells(index + 1).all(|cell| self.is_word(cell))
-            && self.header_follows(index)
+    /// Whether it could name every column. pandas and R leave the first unnamed.
+    fn is_full(&self, index: usize) -> bool {
+        let cells = self.name_cells(index);
+        cells.len() == self.cells
+            && cells.iter().take(self.width).skip(1).all(|cell| !cell.is_empty())
     }
 
     /// Whether the next full row is one of names, above some numbers.
     fn header_follows(&self, index: usize) -> bool {
-        let mut later = (index + 1..self.rows.len()).take(NEAR);
-        let full = later.find(|&index| self.rows[index].filled_width() >= self.width);
+        let full = (index + 1..self.rows.len()).take(NEAR).find(|&index| self.is_full(index));
         full.is_some_and(|index| self.is_heading(index)) && self.has_numbers()
     }
 
     fn has_numbers(&self) -> bool {
-        self.rows.iter().rev().take(3).any(|row| !is_text(row))
+        let mut cells = self.rows.iter().rev().take(NEAR).flat_map(|row| &row.cells);
+        cells.any(|cell| is_number_somewhere(cell))
     }
 
-    /// Whether the row is text, or a run of years such as no row below it is.
     fn is_heading(&self, index: usize) -> bool {
-        let row = &self.rows[index];
-        let below = &self.rows[index + 1..];
-        is_text(row) || (is_run_of_years(row) && !below.iter().take(NEAR).any(holds_only_years))
+        let mut filled = self.rows[index].cells.iter().filter(|cell| !cell.is_empty());
+        filled.all(|cell| self.is_word(cell)) || self.is_years(index)
+    }
+
+    /// Whether its numbers are several years, in columns that hold none below. Statistics offices
+    /// name columns so.
+    fn is_years(&self, index: usize) -> bool {
+        let is_year = |cell: &String| cell.parse().is_ok_and(|year| (1700..=2200).contains(&year));
+        let cells = &self.rows[index].cells;
+        let numbers =
+            Vec::from_iter((0..cells.len()).filter(|&column| is_number_somewhere(&cells[column])));
+        let holds_years =
+            |row: &Row| numbers.iter().all(|&column| row.cells.get(column).is_some_and(is_year));
+        let mut below = self.rows[index + 1..].iter().take(NEAR);
+        numbers.len() > 1 && holds_years(&self.rows[index]) && !below.any(holds_years)
     }
 
     /// Whether the row could as well be one of those below it.
     fn looks_like_data(&self, index: usize) -> bool {
-        let row = &self.rows[index];
-        if is_run_of_years(row) && self.is_heading(index) {
+        if self.is_years(index) {
             return false;
         }
         let mut alike = false;
@@ -172,14 +293,15 @@ impl<'a> Start<'a> {
         !is_number_somewhere(cell) && !self.notation.is_missing(cell)
     }
 
+    /// Without the `#` that NumPy puts before the names.
     fn name_cells(&self, index: usize) -> Vec<&str> {
-        let row = &self.rows[index];
-        let cells = uncommented(row);
-        if cells.len() == self.cells {
-            cells
-        } else {
-            row.cells.iter().map(String::as_str).collect()
+        let mut cells = Vec::from_iter(self.rows[index].cells.iter().map(String::as_str));
+        match cells[0].strip_prefix("# ") {
+            Some(name) if !name.starts_with("of ") => cells[0] = name.trim_start(),
+            _ if cells[0] == "#" && cells.len() > self.cells => _ = cells.remove(0),
+            _ => {}
         }
+        cells
     }
 
     /// Whether no two rows below the header begin alike.
@@ -207,41 +329,23 @@ impl<'a> Start<'a> {
     }
 }
 
+/// The names, [loosely] spelt, that a table of this `width` must have. A model's target is not
+/// among them, since new rows lack it.
+pub(crate) fn sought(options: &Options, schema: Option<&Schema>, width: usize) -> HashSet<String> {
+    let is_position = |name: &str| name.trim().parse().is_ok_and(|place: usize| place <= width);
+    let given = options.sought.iter().map(String::as_str).filter(|name| !is_position(name));
+    let named = schema.into_iter().filter(|schema| schema.headerless_width.is_none());
+    let remembered = named.flat_map(|schema| &schema.features).map(|field| field.column());
+    given.chain(remembered).map(loosely).filter(|name| !name.is_empty()).collect()
+}
+
+/// A name but for its letter case, its spacing and any `#` before it.
+pub(crate) fn loosely(name: &str) -> String {
+    let name = name.strip_prefix('#').filter(|rest| !rest.is_empty()).unwrap_or(name);
+    Vec::from_iter(name.split_whitespace()).join(" ").to_lowercase()
+}
+
 /// What a column without a name is called.
 pub(crate) fn unnamed(column: usize) -> String {
     format!("column {}", column + 1)
-}
-
-/// The row's cells without a leading `# `, unless that is short for "number of".
-fn uncommented(row: &Row) -> Vec<&str> {
-    let mut cells = Vec::from_iter(row.cells.iter().map(String::as_str));
-    match cells[0].strip_prefix("# ") {
-        Some(name) if !name.starts_with("of ") => cells[0] = name.trim_start(),
-        _ if cells[0] == "#" => _ = cells.remove(0),
-        _ => {}
-    }
-    cells
-}
-
-fn is_text(row: &Row) -> bool {
-    row.cells.iter().all(|cell| !is_number_somewhere(cell))
-}
-
-/// The row's numbers, if they are all years.
-fn years(row: &Row) -> Option<Vec<i32>> {
-    let numbers = row.cells.iter().filter(|cell| is_number_somewhere(cell));
-    numbers.map(|cell| cell.parse().ok().filter(|year| (1700..=2200).contains(year))).collect()
-}
-
-fn holds_only_years(row: &Row) -> bool {
-    years(row).is_some_and(|years| !years.is_empty())
-}
-
-/// Years in order: at least three, or two that are neighbours or a census apart.
-fn is_run_of_years(row: &Row) -> bool {
-    match years(row).as_deref() {
-        None | Some([] | [_]) => false,
-        Some([first, second]) => [1, 5, 10].contains(&first.abs_diff(*second)),
-        Some(years) => years.is_sorted_by(|a, b| a < b) || years.is_sorted_by(|a, b| a > b),
-    }
 }

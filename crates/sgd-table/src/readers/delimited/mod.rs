@@ -8,14 +8,18 @@ mod records;
 mod stream;
 
 pub(crate) use header::unnamed;
+#[cfg(feature = "workbooks")]
+pub(super) use {
+    header::{Evidence, Header, Start, loosely, sought},
+    records::Row,
+};
 
-use super::source::{Declared, NOT_UTF8, Opened};
+use super::source::{Declared, Opened};
 use crate::values::doubt::Doubts;
 use crate::values::notation::Notation;
 use crate::{Decimal, Error, Options, Schema};
 use bytes::Text;
 use cut::Dialect;
-use header::{Header, Start};
 use stream::{Buffer, Stream};
 
 pub(super) fn open<'a>(
@@ -36,29 +40,20 @@ pub(super) fn open<'a>(
     }
     let cells = rows.iter().flat_map(|row| &row.cells).map(String::as_str);
     let notation = Notation::of_text(cells, delimiter, options, schema);
-    let header = Start::new(&rows, &notation).header(options.header, schema).ok_or_else(|| {
-        fail(
-            &"its first row looks like data, not like the columns' names; say which it is with \
-               `header = false` or `header = true`",
-        )
-    })?;
-    let above = rows[..header.titles + usize::from(header.has_header)].last();
-    if let Some(row) = above.filter(|row| header.has_header && row.is_garbled) {
-        return Err(fail(&NOT_UTF8).on_line(row.lines));
-    }
-    if let Some(row) = above {
+    let header = header::Start::new(&rows, &notation, options, schema).header(name)?;
+    if let Some(row) = header.last_row(&rows) {
         buffer.consume(row.used, row.lines);
     }
     let dialect = Dialect { delimiter, decimal: notation.decimal, width: header.names.len() };
     Ok(Opened {
         description: describe(dialect, &header),
         declared: vec![Declared::Nothing; dialect.width],
-        names: header.names,
+        names: header.names.clone(),
         has_header: header.has_header,
         doubts: Doubts::new(dialect.width, delimiter, &notation),
         notation,
         rows: None,
-        source: Box::new(Stream::new(name, buffer, dialect)),
+        source: Box::new(Stream::new(name, buffer, dialect, header, options)),
     })
 }
 
@@ -74,16 +69,11 @@ fn find_delimiter(start: &[u8], schema: Option<&Schema>) -> u8 {
     }
 }
 
-fn describe(dialect: Dialect, header: &Header) -> Vec<String> {
+fn describe(dialect: Dialect, header: &header::Header) -> Vec<String> {
     let mut phrases = vec![format!("separated by {}", delimiter::name(dialect.delimiter))];
     if dialect.decimal == Decimal::Comma {
         phrases.push("with decimal commas".into());
     }
-    if !header.has_header {
-        phrases.push("with no header".into());
-    }
-    if header.titles > 0 {
-        phrases.push(format!("below {} line(s) of title", header.titles));
-    }
+    phrases.extend(header.describe());
     phrases
 }

@@ -43,12 +43,15 @@ pub(super) struct Records<'a> {
     /// The bytes and lines before the next record. Bytes are left at the end only if a quote is open.
     pub used: usize,
     pub lines: u64,
+    /// The lines that were passed over with nothing at all on them.
+    pub empty_lines: Vec<u64>,
 }
 
 impl<'a> Records<'a> {
     pub(super) fn new(bytes: &'a [u8], delimiter: u8) -> Self {
         let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
-        Self { bytes, delimiter, parser, cell: vec![0; bytes.len() + 1], used: 0, lines: 0 }
+        let cell = vec![0; bytes.len() + 1];
+        Self { bytes, delimiter, parser, cell, used: 0, lines: 0, empty_lines: Vec::new() }
     }
 
     /// Reads the next record, if there is a whole one.
@@ -73,7 +76,7 @@ impl<'a> Records<'a> {
                 record.push(&self.cell[..written]);
             }
             if raw.starts_with(b"\"") {
-                let inside = line_ends(raw);
+                let inside = (0..raw.len()).filter(|&place| is_line_end(raw, place)).count() as u64;
                 record.is_misquoted |= inside > 0 && !raw.trim_ascii_end().ends_with(b"\"");
                 breaks += inside;
             }
@@ -93,22 +96,26 @@ impl<'a> Records<'a> {
     fn pass_blank_lines(&mut self) {
         let rest = &self.bytes[self.used..];
         let blank = rest.iter().take_while(|byte| b" \r\n".contains(byte)).count();
-        self.lines += line_ends(&rest[..blank]);
+        for place in (0..blank).filter(|&place| is_line_end(rest, place)) {
+            let line = rest[..place].strip_suffix(b"\r").unwrap_or(&rest[..place]);
+            self.empty_lines.extend((!line.ends_with(b" ")).then_some(self.lines));
+            self.lines += 1;
+        }
         self.used += blank;
     }
 }
 
-fn line_ends(bytes: &[u8]) -> u64 {
-    let is_end = |place: usize| match bytes[place] {
+fn is_line_end(bytes: &[u8], place: usize) -> bool {
+    match bytes[place] {
         b'\n' => true,
         b'\r' => bytes.get(place + 1) != Some(&b'\n'),
         _ => false,
-    };
-    (0..bytes.len()).filter(|&place| is_end(place)).count() as u64
+    }
 }
 
-/// A row near the start of a file.
-pub(super) struct Row {
+/// A row near the start of a file or a sheet.
+#[derive(Default)]
+pub(crate) struct Row {
     /// Trimmed.
     pub cells: Vec<String>,
     pub is_garbled: bool,
@@ -119,8 +126,13 @@ pub(super) struct Row {
 
 impl Row {
     /// The cells up to the last that is not empty.
-    pub(super) fn filled_width(&self) -> usize {
+    pub(crate) fn filled_width(&self) -> usize {
         self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// Whether it starts as a comment does.
+    pub(super) fn is_marked(&self) -> bool {
+        self.cells[0].starts_with('#')
     }
 }
 

@@ -3,14 +3,16 @@
 use std::io::{self, Read};
 
 use rayon::prelude::*;
+use sgd_core::cancel;
 
 use super::bytes::{Text, row_too_long};
-use super::cut::{Cut, Dialect, Swallowed};
+use super::cut::{Cut, Dialect, Odds, Swallowed};
+use super::header::Header;
 use super::records::widen_spaces;
-use crate::Error;
 use crate::block::Block;
 use crate::limits::ROW_BYTES;
 use crate::readers::source::Source;
+use crate::{Error, Options};
 
 const FIRST_BYTES: usize = 1 << 20;
 /// Little enough that its cells are still in the cache when they are typed.
@@ -73,12 +75,36 @@ pub(super) struct Stream<'a> {
     name: String,
     buffer: Buffer<'a>,
     dialect: Dialect,
+    header: Header,
+    /// Whoever names the lines to pass over has looked at the file.
+    was_looked_at: bool,
+    /// Whether an empty line is a missing cell, and those since the last row.
+    counts_empty_lines: bool,
+    empty_lines: Vec<u64>,
     warnings: Vec<String>,
 }
 
 impl<'a> Stream<'a> {
-    pub(super) fn new(name: &str, buffer: Buffer<'a>, dialect: Dialect) -> Self {
-        Self { name: name.into(), buffer, dialect, warnings: Vec::new() }
+    pub(super) fn new(
+        name: &str,
+        buffer: Buffer<'a>,
+        dialect: Dialect,
+        header: Header,
+        options: &Options,
+    ) -> Self {
+        // Python's `csv` ends lines so on Windows, unless it is told not to.
+        let is_double_spaced =
+            || memchr::memmem::find(buffer.bytes.trim_ascii_end(), b"\r\r\n").is_some();
+        Self {
+            counts_empty_lines: dialect.width == 1 && !is_double_spaced(),
+            name: name.into(),
+            buffer,
+            dialect,
+            header,
+            was_looked_at: options.skip_lines.is_some(),
+            empty_lines: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Each piece is cut as if it began a record, which holds until one ends inside a quote.
@@ -98,25 +124,55 @@ impl<'a> Stream<'a> {
 
     /// Gives a cut's lines their numbers in the file.
     fn place(&mut self, cut: Cut, first_line: u64) -> Result<Block, Error> {
-        let Cut { mut block, swallowed, .. } = cut;
-        for Swallowed { line, last_line, is_certain } in swallowed {
-            let line = first_line + line;
-            let cause = format!(
-                "a quote on line {line} is closed only on line {}, which makes one row of all the \
-                 lines between; if they are rows of their own, remove or double both quotes",
-                first_line + last_line
-            );
-            if is_certain {
-                return Err(Error::new(&self.name, cause).on_line(line));
-            }
-            if self.warnings.is_empty() {
-                self.warnings.push(format!("in {}, {cause}", self.name));
-            }
-        }
+        let Cut { mut block, swallowed, empty_lines, .. } = cut;
+        swallowed.iter().try_for_each(|record| self.report(record, first_line))?;
         block.lines.iter_mut().for_each(|line| *line += first_line);
         block.ragged.iter_mut().for_each(|ragged| ragged.line += first_line);
         block.flaws.iter_mut().for_each(|flaw| flaw.line += first_line);
-        Ok(block)
+        self.header.find_repeats(&mut block);
+        if !self.counts_empty_lines {
+            return Ok(block);
+        }
+        self.empty_lines.extend(empty_lines.iter().map(|line| first_line + line));
+        Ok(self.with_missing_cells(block))
+    }
+
+    fn report(&mut self, record: &Swallowed, first_line: u64) -> Result<(), Error> {
+        let line = first_line + record.line;
+        let cause = format!(
+            "a quote on line {line} is closed only on line {}, which makes one row of all the lines \
+             between; if they are rows of their own, remove or double both quotes",
+            first_line + record.last_line
+        );
+        let cause = match record.odds {
+            Odds::Certain => cause,
+            Odds::Likely if !self.was_looked_at => cause + ", and if not, give `skip_lines = none`",
+            _ => {
+                self.warnings
+                    .extend(self.warnings.is_empty().then(|| format!("in {}, {cause}", self.name)));
+                return Ok(());
+            }
+        };
+        Err(Error::new(&self.name, cause).on_line(line))
+    }
+
+    /// A table of one column has no delimiter to show a missing cell, so polars and R write an empty
+    /// line. One that no row follows is only the file's end.
+    fn with_missing_cells(&mut self, block: Block) -> Block {
+        let followed = self.empty_lines.partition_point(|line| Some(line) < block.lines.last());
+        if followed == 0 {
+            return block;
+        }
+        let mut lines =
+            Vec::from_iter(self.empty_lines.drain(..followed).chain(block.lines.iter().copied()));
+        lines.sort_unstable();
+        let mut whole = Block::blank(1, lines);
+        for (row, line) in block.lines.iter().enumerate() {
+            let place = whole.lines.partition_point(|other| other < line);
+            whole.spans[place] = block.spans[row];
+            whole.numbers[place] = block.numbers[row];
+        }
+        Block { text: block.text, ragged: block.ragged, flaws: block.flaws, ..whole }
     }
 
     fn error(&self, cause: impl ToString) -> Error {
@@ -128,6 +184,7 @@ impl Source for Stream<'_> {
     fn next_blocks(&mut self) -> Result<Vec<Block>, Error> {
         let mut blank_bytes = 0;
         while blank_bytes <= ROW_BYTES {
+            cancel::check();
             if !self.buffer.has_ended {
                 self.buffer.fill(READ_BYTES).map_err(|error| self.error(error))?;
             }
