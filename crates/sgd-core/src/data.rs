@@ -233,10 +233,13 @@ impl Targets<'_> {
 fn require_usable_values(values: ArrayView2<f64>) -> Result<()> {
     Error::require(values.ncols() > 0, "the number of target columns", 0, "at least 1")?;
     let usable = |value: &f64| value.abs() <= 1e140;
-    match values.iter().enumerate().find(|(_, value)| !usable(value)) {
-        Some((place, &value)) => Err(Error::NonFiniteTarget { row: place / values.ncols(), value }),
-        None => Ok(()),
+    if let Some((place, &value)) = values.iter().enumerate().find(|(_, value)| !usable(value)) {
+        return Err(Error::NonFiniteTarget { row: place / values.ncols(), value });
     }
+    // The squares of smaller numbers would vanish.
+    let is_visible = values.iter().any(|y| y.abs() >= 1e-120) || values.iter().all(|&y| y == 0.0);
+    let expected = "larger in some row; rescale the column";
+    Error::require(is_visible, "every target", "within ±1e-120", expected)
 }
 
 fn require_usable_labels(labels: ArrayView1<u32>, count: usize) -> Result<()> {

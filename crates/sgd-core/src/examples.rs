@@ -177,8 +177,15 @@ impl<'a> Examples<'a> {
         self.weights.is_none() && self.offsets.is_none()
     }
 
-    /// [`Loss::for_targets`], which also fails if the loss has no use for the offsets.
+    /// [`Examples::linear_loss`], for the families that have no binomial loss.
     pub fn loss(&self, chosen: Option<Loss>) -> Result<Loss> {
+        let expected = "another, such as squared: only linear models fit proportions by their odds";
+        Error::require(chosen != Some(Loss::Binomial), "the loss", "binomial", expected)?;
+        self.linear_loss(chosen)
+    }
+
+    /// [`Loss::for_targets`], which also fails if the loss has no use for the offsets.
+    pub fn linear_loss(&self, chosen: Option<Loss>) -> Result<Loss> {
         let loss = Loss::for_targets(chosen, &self.y)?;
         let suits = self.offsets.is_none() || loss == Loss::Poisson;
         Error::require(suits, "the loss", loss.name(), "poisson where rows have offsets")?;
@@ -205,6 +212,10 @@ impl<'a> Examples<'a> {
         let rows = &self.split.train;
         if loss == Loss::Poisson {
             return vec![libm::log(self.mean_targets()[0].max(1e-30))];
+        }
+        if loss == Loss::Binomial {
+            let mean = self.mean_targets()[0];
+            return vec![libm::log(mean / (1.0 - mean))];
         }
         if !loss.is_for_classes() {
             let mut values = Vec::from_iter(rows.iter().map(|&row| self.y.value(row)));

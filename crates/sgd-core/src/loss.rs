@@ -27,6 +27,9 @@ pub enum Loss {
     Multinomial,
     /// eᵖ − yp + y ln y − y, half the deviance of a count whose mean is eᵖ.
     Poisson,
+    /// Logistic loss for a proportion y from 0 to 1, less its least value: half the deviance of one
+    /// trial. Only linear models take it.
+    Binomial,
 }
 
 impl Loss {
@@ -54,6 +57,7 @@ impl Loss {
                 Error::require(q > 0.0 && q < 1.0, "the quantile", q, "between 0 and 1")?
             }
             Self::Poisson => require_counts(targets)?,
+            Self::Binomial => require_proportions(targets)?,
             _ => {}
         }
         Ok(loss)
@@ -80,12 +84,18 @@ impl Loss {
             Self::Logistic => "logistic",
             Self::Multinomial => "multinomial",
             Self::Poisson => "poisson",
+            Self::Binomial => "binomial",
         }
     }
 
     /// Whether its targets are classes.
     pub fn is_for_classes(&self) -> bool {
         matches!(self, Self::Logistic | Self::Multinomial)
+    }
+
+    /// Whether it is that of classes, counts or proportions, whose scores are logarithms of odds or rates.
+    pub fn has_link(&self) -> bool {
+        self.is_for_classes() || matches!(self, Self::Poisson | Self::Binomial)
     }
 
     /// The number of scores that a row needs, for a prediction of `outputs` columns.
@@ -149,6 +159,7 @@ impl Loss {
                 let log_ratio = if y > 0.0 { libm::log(y) - p } else { 0.0 };
                 (y * log_ratio + (mean - y), mean - y)
             }
+            Self::Binomial => binomial(y, p),
             Self::Multinomial => {
                 let score = scores[y as usize];
                 let value = softmax(scores) - score;
@@ -203,7 +214,8 @@ impl Loss {
             Self::Huber(delta) => f64::from((y - p[0]).abs() <= delta),
             Self::Absolute | Self::Quantile(_) => 0.0,
             Self::Poisson => p[0],
-            Self::Logistic => p[1] * (1.0 - p[1]),
+            Self::Logistic => p[0] * p[1],
+            Self::Binomial => p[0] * (1.0 - p[0]),
             Self::Multinomial if k == l => p[k] * (1.0 - p[k]),
             Self::Multinomial => -p[k] * p[l],
         }
@@ -214,7 +226,7 @@ impl Loss {
         match self {
             Self::Squared | Self::Huber(_) | Self::AdaptiveHuber(_) => Some(1.0),
             Self::Absolute | Self::Quantile(_) => None,
-            Self::Logistic => Some(0.25),
+            Self::Logistic | Self::Binomial => Some(0.25),
             Self::Multinomial => Some(0.5),
             Self::Poisson => Some(f64::INFINITY),
         }
@@ -222,10 +234,7 @@ impl Loss {
 
     /// Whether the hessian is positive everywhere, so that Newton's step exists.
     pub fn has_positive_hessian(&self) -> bool {
-        match self {
-            Self::Squared | Self::Logistic | Self::Multinomial | Self::Poisson => true,
-            Self::Absolute | Self::Huber(_) | Self::AdaptiveHuber(_) | Self::Quantile(_) => false,
-        }
+        *self == Self::Squared || self.has_link()
     }
 
     /// Turns the scores at the start of `row` into its prediction: the value, or a probability
@@ -234,6 +243,7 @@ impl Loss {
         match self {
             Self::Logistic => (row[0], row[1]) = (0.0, row[0]),
             Self::Poisson => row[0] = libm::exp(row[0]),
+            Self::Binomial => row[0] = 1.0 / (1.0 + libm::exp(-row[0])),
             _ => {}
         }
         if self.is_for_classes() {
@@ -269,7 +279,25 @@ fn require_counts(targets: &Targets) -> Result<()> {
     if let Some((row, y)) = values().enumerate().find(|(_, y)| !(0.0..=1e15).contains(y)) {
         return Err(Error::setting("a target", format_args!("{y:?} in row {}", row + 1), expected));
     }
-    Error::require(values().any(|y| y > 0.0), "every target", 0, "above 0 in some row")
+    Error::require(values().any(|y| y > 0.0), "every training target", 0, "above 0 in some row")
+}
+
+fn require_proportions(targets: &Targets) -> Result<()> {
+    let values = || (0..targets.rows()).map(|row| targets.value(row));
+    let expected = "a proportion, from 0 to 1, for binomial loss";
+    if let Some((row, y)) = values().enumerate().find(|(_, y)| !(0.0..=1.0).contains(y)) {
+        return Err(Error::setting("a target", format_args!("{y:?} in row {}", row + 1), expected));
+    }
+    let is_mixed = values().any(|y| y > 0.0) && values().any(|y| y < 1.0);
+    Error::require(is_mixed, "every training target", targets.value(0), "another in some row")
+}
+
+/// The binomial loss, which keeps its digits for a tiny `y`, and its gradient.
+fn binomial(y: f64, p: f64) -> (f64, f64) {
+    let (_, rest, gradient) = logistic(y, p);
+    let of_successes = if y > 0.0 { y * libm::log(y) } else { 0.0 };
+    let of_failures = if y < 1.0 { (1.0 - y) * libm::log1p(-y) } else { 0.0 };
+    (libm::log1p(libm::exp(-p.abs())) + rest + of_successes + of_failures, gradient)
 }
 
 /// The logistic loss as ln(factor) + rest, so that neither overflows, and its gradient.

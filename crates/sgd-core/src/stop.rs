@@ -11,8 +11,10 @@ pub enum StopReason {
     Budget,
     /// The answer was computed directly.
     Solved,
-    /// The gradient's norm fell to the tolerance.
+    /// The gradient's norm fell to the tolerance, or the fit passed its test of optimality.
     Converged,
+    /// The fit failed its test of optimality, and not for want of steps that the caller had limited.
+    Unconverged,
     /// No step along the gradient lowers the objective: the arithmetic can do no better.
     Stalled,
     /// The objective rises where its gradient says that it falls.
@@ -35,13 +37,13 @@ impl fmt::Display for StopReason {
             Self::Budget => "it had taken all the steps it was given",
             Self::Solved => "it was solved directly",
             Self::Converged => "it converged",
+            Self::Unconverged => "it could go no further, though it has not reached the optimum",
             Self::Stalled => "no step lowers the objective any further",
             Self::WrongGradient => {
                 "the objective rises where its gradient says it falls; check the gradient's sign"
             }
             Self::Separable => {
-                "some or all rows are perfectly separable, so the coefficients grow without end; an L2 \
-                 penalty fixes them"
+                "some or all rows are perfectly separable, so some coefficients grow without end"
             }
             Self::EarlyStopping => "the validation loss no longer fell",
             Self::Interrupted => "it was interrupted",

@@ -7,6 +7,8 @@ use crate::extended::Extended;
 use crate::vector::{Rows, in_segments, vectorized};
 
 const MOST_TERMS: usize = 5000;
+/// The squares of a term that varies by less than this, or their inverses, could be lost.
+const LEAST_SPREAD: f64 = 1e-120;
 
 /// What a coefficient multiplies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,7 +51,9 @@ pub(crate) struct Design<'a> {
 }
 
 pub(crate) fn require_term_count(count: usize) -> Result<()> {
-    let expected = format_args!("from 1 to {MOST_TERMS}; change the columns or the degree");
+    let expected = format_args!(
+        "from 1 to {MOST_TERMS}; each number, category and power is one. Leave columns out with `ignore`, or use boosting"
+    );
     Error::require((1..=MOST_TERMS).contains(&count), "the number of terms", count, expected)
 }
 
@@ -81,15 +85,6 @@ impl<'a> Design<'a> {
     #[inline(always)]
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
-    }
-
-    /// Whether each row stands for a whole number of observations. Other weights are precisions.
-    pub(crate) fn has_frequencies(&self) -> bool {
-        self.weights.unwrap_or_default().iter().all(|weight| weight.fract() == 0.0)
-    }
-
-    pub(crate) fn observations(&self) -> usize {
-        if self.has_frequencies() { self.total_weight as usize } else { self.x.rows() }
     }
 
     /// The terms whose variance the others inflate a millionfold, from the roots of the diagonal of
@@ -162,6 +157,24 @@ impl<'a> Design<'a> {
             let shift = if self.intercept && j > 0 { mean } else { 0.0 };
             self.centres[j] = origin[j] + shift;
             self.spreads.push((square - shift * shift).max(0.0).sqrt());
+        }
+        self.require_visible(&origin)
+    }
+
+    /// Fails if a term has no spread, yet differs from its `origin` in some row.
+    fn require_visible(&self, origin: &[f64]) -> Result<()> {
+        let flat = Vec::from_iter((0..origin.len()).filter(|&j| self.spreads[j] < LEAST_SPREAD));
+        let mut values = origin.to_vec();
+        for row in (0..self.x.rows()).take_while(|_| !flat.is_empty()) {
+            self.fill(row, &mut values);
+            let is_tiny = |j: usize| values[j] != origin[j] && values[j].abs() < 1e-90;
+            if let Some(&j) = flat.iter().find(|&&j| is_tiny(j))
+                && let Term::Power { column, power } = self.terms[j]
+            {
+                let value = format_args!("below 1e-120 (column {}, power {power})", column + 1);
+                let expected = "larger; rescale the column or lower the degree";
+                return Err(Error::setting("a term's spread", value, expected));
+            }
         }
         Ok(())
     }

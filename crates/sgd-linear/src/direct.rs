@@ -6,6 +6,7 @@
 //! proportional to the square of the condition number.
 
 use ndarray::ArrayView1;
+use sgd_core::cancel;
 
 use crate::design::{Design, Term};
 use crate::extended::Extended;
@@ -27,7 +28,7 @@ pub(crate) struct Solution {
 /// Minimises ‖Xβ − y‖²/(2n) + (l2/2)·Σ(spreadⱼβⱼ)², which leaves the intercept free.
 pub(crate) fn solve(design: &Design, y: ArrayView1<f64>, centre: f64, l2: f64) -> Solution {
     let penalties = penalties(design, l2);
-    let factor = factor(design, &penalties, l2);
+    let factor = factor(design, l2);
 
     let mut beta = vec![Extended::default(); penalties.len()];
     let mut last_size = f64::INFINITY;
@@ -62,7 +63,8 @@ fn penalties(design: &Design, l2: f64) -> Vec<f64> {
 }
 
 /// Ridge is least squares with one more row for each term.
-fn factor(design: &Design, penalties: &[f64], l2: f64) -> Factor {
+pub(crate) fn factor(design: &Design, l2: f64) -> Factor {
+    let penalties = penalties(design, l2);
     let mut triangle = Triangle::of(design, 1, design.weights);
     if l2 > 0.0 {
         triangle.absorb(penalties.len(), &|j, row| {
@@ -175,6 +177,7 @@ impl Pass {
         let mut sse = 0.0;
         let mut ssr = 0.0;
         for first in rows.clone().step_by(BLOCK_ROWS) {
+            cancel::check();
             let block = first..rows.end.min(first + BLOCK_ROWS);
             load(x, block.clone(), &mut values, &mut columns);
             let mut residuals = residuals(y, block.clone(), &columns, beta);

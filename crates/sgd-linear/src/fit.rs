@@ -1,18 +1,15 @@
 //! From examples to a model: the design, and the choice between QR and iteration.
 
-use ndarray::{Array1, Array2, ArrayView1, Axis};
+use ndarray::{Array1, ArrayView1, Axis};
 use sgd_core::{
     Error, Examples, Features, Fit, History, Loss, Observer, Result, StopReason, Targets,
 };
 
+use crate::basis::Basis;
 use crate::design::Design;
 use crate::inference::{Sample, freedom};
-use crate::objective::{Penalized, Standardized};
-use crate::qr::{Triangle, unit_errors};
-use crate::{
-    AutoL2, GlmInference, Inference, LeastSquares, Model, Settings, Solver, direct, iterative,
-    penalty, separation,
-};
+use crate::qr::unit_errors;
+use crate::{AutoL2, Inference, LeastSquares, Model, Settings, Solver, direct, iterative, penalty};
 
 impl Fit for Settings {
     type Model = Model;
@@ -30,11 +27,14 @@ impl Fit for Settings {
             return fit(penalty::choose(self, examples)?);
         }
         let model = fit(self.l2)?;
-        if self.auto_l2 == AutoL2::Never || model.separating.is_empty() {
+        // As in R, the terms that separate no rows keep their estimates. Softmax has no tests to keep.
+        let is_partial = !model.separation.is_complete && model.loss != Loss::Multinomial;
+        let has_estimates = model.separation.terms.is_empty() || is_partial;
+        if self.auto_l2 == AutoL2::Never || has_estimates {
             return Ok(model);
         }
         match penalty::choose(self, examples) {
-            Ok(l2) => Ok(Model { separating: model.separating, ..fit(l2)? }),
+            Ok(l2) => Ok(Model { separation: model.separation, ..fit(l2)? }),
             Err(_) => Ok(model),
         }
     }
@@ -44,7 +44,7 @@ impl Settings {
     /// Fails as fitting would on so many columns, which then need not be made.
     #[doc(hidden)]
     pub fn require_few_terms(&self, columns: usize) -> Result<()> {
-        crate::design::require_term_count(usize::from(self.intercept) + columns)
+        crate::design::require_term_count(columns.saturating_add(self.intercept.into()))
     }
 
     /// The least-squares problem that descent sees, without any penalty: the standardised
@@ -55,7 +55,7 @@ impl Settings {
         y: ArrayView1<f64>,
     ) -> Result<LeastSquares> {
         let design = self.design(&Examples::new(x.into(), y)?)?;
-        let terms = Standardized::new(&design, &dependent_terms(&design)).to_array();
+        let terms = Basis::standardized(&design, false).to_array();
         let centre = if self.intercept { y.mean().unwrap_or(0.0) } else { 0.0 };
         LeastSquares::new(terms, &y - centre)
     }
@@ -64,24 +64,31 @@ impl Settings {
         examples.y().require_fit_for(&examples.x())?;
         examples.y().require_one_column()?;
         self.validate()?;
+        let counts = examples.weights().filter(|_| self.frequency_weights).unwrap_or_default();
+        if let Some(weight) = counts.iter().find(|weight| weight.fract() != 0.0) {
+            return Err(Error::setting("a weight", weight, "whole under `frequency_weights`"));
+        }
         Design::new(examples, self.degree, self.intercept)
     }
 
     /// To examples that hold nothing out.
     fn fit_all(&self, examples: &Examples, observer: Observer) -> Result<Model> {
         let design = self.design(examples)?;
-        match (self.solver, examples.loss(self.loss)?, examples.y()) {
+        let model = match (self.solver, examples.linear_loss(self.loss)?, examples.y()) {
             (None | Some(Solver::Qr), Loss::Squared, Targets::Values(values)) => {
                 let centre = if self.intercept { examples.mean_targets()[0] } else { 0.0 };
                 Ok(self.solve_directly(&design, values.column(0), centre))
             }
             (Some(Solver::Qr), loss, _) => {
-                let expected =
-                    format_args!("descent for {} loss, as in `solver = gd`", loss.name());
+                let expected = format_args!("another for {} loss; leave `solver` out", loss.name());
                 Err(Error::setting("the solver", "QR", expected))
             }
-            (_, loss, _) => self.iterate(&design, examples, loss, observer),
-        }
+            (_, loss, _) => iterative::fit(self, &design, examples, loss, observer),
+        }?;
+        let is_finite = model.coefficients.iter().all(|coefficient| coefficient.is_finite());
+        let expected = "a number; rescale the columns, or lower `l2`";
+        Error::require(is_finite, "a coefficient", "too large to compute", expected)?;
+        Ok(model)
     }
 
     fn solve_directly(&self, design: &Design, y: ArrayView1<f64>, centre: f64) -> Model {
@@ -95,7 +102,7 @@ impl Settings {
         if self.l2 > 0.0 {
             return model;
         }
-        let sample = sample(design);
+        let sample = Sample::of(design, self.frequency_weights);
         let inverse = factor.inverse();
         let mut errors = unit_errors(&inverse);
         model.collinear = design.collinear_terms(&errors, design.total_weight);
@@ -109,60 +116,4 @@ impl Settings {
         model.keep_inverse(inverse);
         model
     }
-
-    fn iterate(
-        &self,
-        design: &Design,
-        examples: &Examples,
-        loss: Loss,
-        observer: Observer,
-    ) -> Result<Model> {
-        // A penalty gives every term that varies a coefficient of its own.
-        let dependent =
-            if self.l2 > 0.0 { constant_terms(design) } else { dependent_terms(design) };
-        let rows = Standardized::new(design, &dependent);
-        let mut objective = Penalized { rows: &rows, examples, centre: 0.0, loss, l2: self.l2 };
-        let run = iterative::fit(self, &mut objective, observer)?;
-        let by_score = run.theta.chunks(rows.width());
-        let beta = by_score.flat_map(|theta| rows.in_data_units(theta, objective.centre)).collect();
-        let shape = (objective.scores(), rows.width());
-        let beta = Array2::from_shape_vec(shape, beta).expect("a row for each score");
-        let mut model =
-            Model::new(design.terms.clone(), beta, objective.loss, self.l2, run.history.clone());
-        model.dependent = dependent;
-        model.step_size = Some(run.step_size);
-
-        let is_likelihood = loss.is_for_classes() || loss == Loss::Poisson;
-        if !is_likelihood || self.l2 > 0.0 || run.history.stop == StopReason::Interrupted {
-            return Ok(model);
-        }
-        model.separating = separation::diverging_terms(&objective, &run);
-        if !model.separating.is_empty() {
-            model.history.stop = StopReason::Separable;
-        }
-        let has_estimates = model.separating.len() < model.terms.len();
-        if run.history.stop == StopReason::Converged && objective.scores() == 1 && has_estimates {
-            GlmInference::add_to(&mut model, design, examples);
-        }
-        Ok(model)
-    }
-}
-
-fn sample(design: &Design) -> Sample {
-    let precisions = design.weights.filter(|_| !design.has_frequencies()).unwrap_or_default();
-    let log_precision = precisions.iter().fold(0.0, |sum, &weight| sum + libm::log(weight));
-    Sample { observations: design.observations(), log_precision }
-}
-
-fn constant_terms(design: &Design) -> Vec<usize> {
-    (0..design.terms.len()).filter(|&term| design.spreads[term] == 0.0).collect()
-}
-
-/// A sample of full rank proves that there are none, at little cost.
-fn dependent_terms(design: &Design) -> Vec<usize> {
-    let stride = design.x.rows() / (4 * design.terms.len() + 1000);
-    if stride > 1 && Triangle::of(design, stride, None).factor().dependent.is_empty() {
-        return Vec::new();
-    }
-    Triangle::of(design, 1, None).factor().dependent
 }

@@ -5,10 +5,11 @@ use sgd_core::{Examples, Loss};
 
 use crate::Model;
 use crate::design::Design;
+use crate::inference::Sample;
 use crate::influence::RowFit;
 use crate::qr::{Triangle, unit_errors};
 
-/// Wald's tests and the deviances of a logistic or Poisson fit without a penalty.
+/// Wald's tests and the deviances of a logistic, binomial or Poisson fit without a penalty.
 ///
 /// The lists follow [`Model::terms`], with NaN for a term that is dependent or separates the rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,8 +59,16 @@ impl GlmInference {
         }
     }
 
-    /// Adds itself to the `model` that was fitted to `examples`.
-    pub(crate) fn add_to(model: &mut Model, design: &Design, examples: &Examples) {
+    /// Adds itself to the `model` that was fitted to `examples`, unless nothing was estimated.
+    pub(crate) fn add_to(
+        model: &mut Model,
+        design: &Design,
+        examples: &Examples,
+        has_frequencies: bool,
+    ) {
+        if model.separation.is_complete {
+            return;
+        }
         let loss = model.loss;
         let constant = if design.intercept { examples.best_scores(loss)[0] } else { 0.0 };
         let mut scorer = model.scorer();
@@ -72,28 +81,40 @@ impl GlmInference {
             deviance += weight * fit.deviance;
             null_deviance +=
                 weight * RowFit::new(loss, y, constant + examples.offset(row)).deviance;
-            saturated += 2.0 * weight * least_surprise(loss, y);
+            saturated += 2.0
+                * match loss {
+                    Loss::Poisson => weight * least_surprise_of_count(y),
+                    Loss::Binomial => least_surprise_of_share(y, weight),
+                    _ => 0.0,
+                };
             pearson += weight * fit.residual * fit.residual / fit.variance;
             information.push(weight * fit.variance);
         }
         let inverse = Triangle::of(design, 1, Some(&information)).factor().inverse();
         let mut errors = unit_errors(&inverse);
         model.keep_inverse(inverse);
-        model.separating.iter().chain(&model.dependent).for_each(|&term| errors[term] = f64::NAN);
+        model
+            .separation
+            .terms
+            .iter()
+            .chain(&model.dependent)
+            .for_each(|&term| errors[term] = f64::NAN);
         model.collinear = design.collinear_terms(&errors, information.iter().sum());
         let rank = model.terms.len() - model.dependent.len();
         let aic = deviance + saturated + 2.0 * rank as f64;
-        let freedom = design.observations().saturating_sub(rank);
+        let freedom = Sample::of(design, has_frequencies).observations.saturating_sub(rank);
         let sums = [deviance, null_deviance, aic, pearson];
         model.glm = Some(Self::new(model.coefficients.row(0), errors, freedom, sums));
     }
 }
 
 /// −ln(the likelihood of `y` when it is itself the mean).
-fn least_surprise(loss: Loss, y: f64) -> f64 {
-    if loss == Loss::Poisson && y > 0.0 {
-        libm::lgamma(y + 1.0) + y - y * libm::log(y)
-    } else {
-        0.0
-    }
+fn least_surprise_of_count(y: f64) -> f64 {
+    if y > 0.0 { libm::lgamma(y + 1.0) + y - y * libm::log(y) } else { 0.0 }
+}
+
+/// The same for a share `y` of some `trials`: the law of two counts, given their sum.
+fn least_surprise_of_share(y: f64, trials: f64) -> f64 {
+    least_surprise_of_count(y * trials) + least_surprise_of_count((1.0 - y) * trials)
+        - least_surprise_of_count(trials)
 }

@@ -1,10 +1,12 @@
 use statrs::function::beta::checked_beta_reg;
 
+use crate::design::Design;
+
 /// What R's `summary(lm(…))` reports of a least-squares fit.
 ///
 /// The lists follow [`Model::terms`](crate::Model::terms), with NaN for a dependent term or where
 /// there is no degree of freedom. Without an intercept the sums of squares are about 0, as in R.
-/// Whole weights count as so many observations; any others are precisions, as in R.
+/// Weights are precisions, as in R, unless the settings say that they are frequencies.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Inference {
@@ -45,6 +47,17 @@ pub(crate) struct Sample {
     pub observations: usize,
     /// Σ ln w, if the weights are precisions.
     pub log_precision: f64,
+}
+
+impl Sample {
+    pub(crate) fn of(design: &Design, has_frequencies: bool) -> Self {
+        if has_frequencies {
+            return Self { observations: design.total_weight as usize, log_precision: 0.0 };
+        }
+        let precisions = design.weights.unwrap_or_default();
+        let log_precision = precisions.iter().fold(0.0, |sum, &weight| sum + libm::log(weight));
+        Self { observations: design.x.rows(), log_precision }
+    }
 }
 
 impl Inference {

@@ -110,6 +110,7 @@ fn mean_outer_product(x: &Array2<f64>, weight: fn(ArrayView1<f64>) -> f64) -> Ar
     let parts = in_segments(x.nrows(), 4096.max(16 * size), |rows| {
         let mut sums = vec![0.0; size * size];
         vectorized!(for row in rows.map(|row| x.row(row)) {
+            sgd_core::cancel::check();
             let weight = weight(row);
             let row = row.to_slice().expect("X is stored by rows");
             for (i, sums) in sums.chunks_mut(size).enumerate() {

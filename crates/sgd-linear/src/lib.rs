@@ -12,14 +12,18 @@
 //! # Ok::<(), sgd_core::Error>(())
 //! ```
 
+mod basis;
+mod descent;
 mod design;
 mod direct;
 mod expectation;
 mod extended;
 mod fit;
 mod glm;
+mod hessian;
 mod inference;
 mod influence;
+mod interior;
 mod iterative;
 mod least_squares;
 mod model;

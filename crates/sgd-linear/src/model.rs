@@ -3,6 +3,7 @@ use rayon::prelude::*;
 use sgd_core::{Error, Examples, Features, History, Loss, Predict, Result};
 
 use crate::influence::RowFit;
+use crate::separation::Separation;
 use crate::{GlmInference, Inference, Term};
 
 /// A fitted linear model.
@@ -13,13 +14,15 @@ pub struct Model {
     pub(crate) coefficients: Array2<f64>,
     pub(crate) dependent: Vec<usize>,
     pub(crate) collinear: Vec<usize>,
-    pub(crate) separating: Vec<usize>,
+    pub(crate) separation: Separation,
     pub(crate) loss: Loss,
     pub(crate) l2: f64,
     pub(crate) inference: Option<Inference>,
     /// U, with UUᵀ = (XᵀWX)⁻¹.
     pub(crate) inverse: Option<Array2<f64>>,
     pub(crate) glm: Option<GlmInference>,
+    /// Whether its tests are withheld.
+    pub(crate) is_untested: bool,
     pub(crate) step_size: Option<f64>,
     pub(crate) history: History,
 }
@@ -70,12 +73,13 @@ impl Model {
             coefficients,
             dependent: Vec::new(),
             collinear: Vec::new(),
-            separating: Vec::new(),
+            separation: Separation::default(),
             loss,
             l2,
             inference: None,
             inverse: None,
             glm: None,
+            is_untested: false,
             step_size: None,
             history,
         }
@@ -106,7 +110,12 @@ impl Model {
     /// The terms that tell some rows' targets for certain, so that without a penalty their
     /// coefficients grow without end. If the classes are wholly separable, these are all the terms.
     pub fn separating_terms(&self) -> Vec<Term> {
-        self.terms_at(&self.separating)
+        self.terms_at(&self.separation.terms)
+    }
+
+    /// Whether the terms tell every row's class for certain.
+    pub fn is_wholly_separable(&self) -> bool {
+        self.separation.is_complete
     }
 
     fn terms_at(&self, places: &[usize]) -> Vec<Term> {
@@ -125,12 +134,30 @@ impl Model {
 
     /// Standard errors and the like, for least squares by QR without a penalty.
     pub fn inference(&self) -> Option<&Inference> {
-        self.inference.as_ref()
+        self.inference.as_ref().filter(|_| !self.is_untested)
     }
 
-    /// Standard errors and the like, for a logistic or Poisson fit that converged without a penalty.
+    /// Standard errors and the like, for a logistic, binomial or Poisson fit that converged without a
+    /// penalty.
     pub fn glm_inference(&self) -> Option<&GlmInference> {
-        self.glm.as_ref()
+        self.glm.as_ref().filter(|_| !self.is_untested)
+    }
+
+    /// Withholds its standard errors and tests, for a caller who knows that they would be false.
+    pub fn withhold_tests(&mut self) {
+        self.is_untested = self.inference.is_some() || self.glm.is_some();
+    }
+
+    /// Whether it had tests, and they are withheld.
+    pub fn withholds_tests(&self) -> bool {
+        self.is_untested
+    }
+
+    /// For least squares with a degree of freedom: the margin within which an observation of weight 1
+    /// falls at this `level`, were the coefficients exact.
+    pub fn observation_margin(&self, level: f64) -> Option<f64> {
+        let fit = self.inference.as_ref().filter(|fit| fit.degrees_of_freedom > 0)?;
+        Some(fit.critical_value(level) * fit.residual_standard_error)
     }
 
     /// Whether it can give [`Model::prediction_variances`].
@@ -149,6 +176,7 @@ impl Model {
         self.require_usable(&x)?;
         let rows = (0..x.rows()).into_par_iter().with_min_len(256);
         let variance = |scorer: &mut Scorer, row| {
+            sgd_core::cancel::check();
             let mut whitened = Array1::zeros(inverse.ncols());
             let parts = scorer.terms(&x, row).iter().zip(inverse.rows());
             parts.for_each(|(&term, direction)| whitened.scaled_add(term, &direction));
@@ -172,7 +200,8 @@ impl Model {
         x.require_finite()
     }
 
-    /// Descent's first step size on the standardised terms, or its line search's last.
+    /// Descent's first step size on the standardised terms, or its line search's last. `None` for
+    /// other solvers, and for descent in an orthogonal basis.
     pub fn step_size(&self) -> Option<f64> {
         self.step_size
     }

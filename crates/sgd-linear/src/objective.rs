@@ -1,83 +1,24 @@
-//! The loss of a linear model on standardised terms, as a finite sum.
+//! The loss of a linear model in some basis, as a finite sum.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 
-use ndarray::{Array2, ArrayView1, ArrayViewMut1};
-use sgd_core::{Examples, FiniteSum, History, Loss};
+use ndarray::{ArrayView1, ArrayViewMut1};
+use sgd_core::{Examples, FiniteSum, History, Loss, Observer, Progress, StopReason};
 
+use crate::basis::Basis;
 use crate::design::Design;
-use crate::vector::{Rows, add_scaled, dot, in_segments, vectorized};
+use crate::vector::{Rows, add_scaled, dot, in_segments, vectorized, weighted_squares};
 
-/// The design with each term centred and scaled, and dependent terms zeroed.
-pub(crate) struct Standardized<'a> {
-    pub design: &'a Design<'a>,
-    scales: Vec<f64>,
-}
-
-impl<'a> Standardized<'a> {
-    pub(crate) fn new(design: &'a Design<'a>, dependent: &[usize]) -> Self {
-        let scale = |(term, &spread): (usize, &f64)| {
-            if spread > 0.0 && !dependent.contains(&term) { 1.0 / spread } else { 0.0 }
-        };
-        Self { design, scales: design.spreads.iter().enumerate().map(scale).collect() }
-    }
-
-    pub(crate) fn width(&self) -> usize {
-        self.scales.len()
-    }
-
-    #[inline(always)]
-    pub(crate) fn fill(&self, row: usize, z: &mut [f64]) {
-        self.design.fill(row, z);
-        for ((z, centre), scale) in z.iter_mut().zip(&self.design.centres).zip(&self.scales) {
-            *z = (*z - centre) * scale;
-        }
-    }
-
-    /// max ‖zᵢ‖².
-    pub(crate) fn longest_row(&self) -> f64 {
-        let parts = in_segments(self.design.x.rows(), 4096, |rows| {
-            let mut z = vec![0.0; self.width()];
-            let mut longest = 1.0_f64;
-            vectorized!(for row in rows {
-                self.fill(row, &mut z);
-                longest = longest.max(dot(&z, &z));
-            });
-            longest
-        });
-        parts.into_iter().fold(0.0, f64::max)
-    }
-
-    /// The columns of the terms that are not zeroed.
-    pub(crate) fn to_array(&self) -> Array2<f64> {
-        let kept: Vec<usize> = (0..self.width()).filter(|&term| self.scales[term] > 0.0).collect();
-        let mut z = vec![0.0; self.width()];
-        let mut array = Array2::zeros((self.design.x.rows(), kept.len()));
-        for (row, mut out) in array.rows_mut().into_iter().enumerate() {
-            self.fill(row, &mut z);
-            out.iter_mut().zip(&kept).for_each(|(out, &term)| *out = z[term]);
-        }
-        array
-    }
-
-    /// Coefficients of the standardised terms, as those of the data's own.
-    pub(crate) fn in_data_units(&self, theta: &[f64], centre: f64) -> Vec<f64> {
-        let mut beta: Vec<f64> =
-            theta.iter().zip(&self.scales).map(|(theta, scale)| theta * scale).collect();
-        if self.design.intercept {
-            beta[0] += centre - dot(&beta, &self.design.centres);
-        }
-        beta
-    }
-}
-
-/// fᵢ(θ) = wᵢ·loss(yᵢ − centre, θzᵢ + offsetᵢ) + (l2/2)‖θ‖², with weights of mean 1, a row of θ for
-/// each score, and no penalty on the intercept.
+/// fᵢ(θ) = wᵢ·loss(yᵢ − centre, θzᵢ + offsetᵢ) + the penalty, with weights of mean 1 and a row of θ
+/// for each score.
 #[derive(Clone, Copy)]
 pub(crate) struct Penalized<'a> {
-    pub rows: &'a Standardized<'a>,
+    pub rows: &'a Basis<'a>,
     pub examples: &'a Examples<'a>,
     pub centre: f64,
+    /// The targets' scale.
+    pub spread: f64,
     pub loss: Loss,
     pub l2: f64,
 }
@@ -86,9 +27,26 @@ pub(crate) struct Penalized<'a> {
 pub(crate) struct Run {
     pub theta: Vec<f64>,
     pub history: History,
-    pub step_size: f64,
+    /// Descent's.
+    pub step_size: Option<f64>,
     /// Where Newton's method would have gone next.
     pub next_step: Option<Vec<f64>>,
+}
+
+impl Run {
+    pub(crate) fn new(theta: Vec<f64>, history: History) -> Self {
+        Self { theta, history, step_size: None, next_step: None }
+    }
+
+    pub(crate) fn report(&mut self, progress: Progress, observer: Observer) -> ControlFlow<()> {
+        self.history.curve.push(progress);
+        observer(&progress)
+    }
+
+    pub(crate) fn ending(mut self, stop: StopReason) -> Self {
+        self.history.stop = stop;
+        self
+    }
 }
 
 thread_local! {
@@ -112,10 +70,10 @@ impl Penalized<'_> {
         weights.map_or(1.0, |weights| weights[row] * (weights.len() as f64 / total_weight))
     }
 
-    /// θ = 0, but for the intercept of counts, which may be far from it.
+    /// θ = 0, but for the intercept of counts or proportions, which may be far from it.
     pub(crate) fn start(&self) -> Vec<f64> {
         let mut theta = vec![0.0; self.dimension()];
-        if self.loss == Loss::Poisson && self.rows.design.intercept {
+        if matches!(self.loss, Loss::Poisson | Loss::Binomial) && self.rows.design.intercept {
             theta[0] = self.examples.best_scores(self.loss)[0];
         }
         theta
@@ -128,6 +86,44 @@ impl Penalized<'_> {
         for (k, score) in scores.iter_mut().enumerate() {
             *score = dot(z, &theta[k * z.len()..]) + self.examples.offset(row);
         }
+    }
+
+    /// Every row's predictions, one after another.
+    pub(crate) fn predictions(&self, theta: &[f64]) -> Vec<f64> {
+        let scores = self.scores();
+        let outputs = self.loss.outputs(scores);
+        let parts = in_segments(self.terms(), 2048, |rows| {
+            let mut z = vec![0.0; self.rows.width()];
+            let mut part = vec![0.0; rows.len() * outputs];
+            vectorized!(for (row, prediction) in rows.zip(part.chunks_mut(outputs)) {
+                self.score(row, theta, &mut z, &mut prediction[..scores]);
+                self.loss.link(prediction);
+            });
+            part
+        });
+        parts.concat()
+    }
+
+    /// The weighted mean of a `value` for each row.
+    pub(crate) fn mean(&self, value: impl Fn(usize) -> f64) -> f64 {
+        let values = (0..self.terms()).map(|row| self.weight(row) * value(row));
+        values.sum::<f64>() / self.terms() as f64
+    }
+
+    /// The weighted mean of the rows' coordinates, each times its `factor`.
+    pub(crate) fn mean_row(&self, factor: &(dyn Fn(usize) -> f64 + Sync)) -> Vec<f64> {
+        let parts = in_segments(self.terms(), 2048, |rows| {
+            let mut z = vec![0.0; self.rows.width()];
+            let mut sum = z.clone();
+            vectorized!(for row in rows {
+                self.rows.fill(row, &mut z);
+                add_scaled(&mut sum, self.weight(row) * factor(row), &z);
+            });
+            sum
+        });
+        let mut mean = vec![0.0; self.rows.width()];
+        parts.iter().for_each(|sum| add_scaled(&mut mean, 1.0 / self.terms() as f64, sum));
+        mean
     }
 
     /// A row's weighted loss. Replaces its `scores` by the gradient in each.
@@ -166,13 +162,15 @@ impl Penalized<'_> {
             return 0.0;
         }
         let width = self.rows.width();
-        let free = usize::from(self.rows.design.intercept);
-        let squares =
-            theta.chunks(width).zip(gradient.chunks_mut(width)).map(|(theta, gradient)| {
-                add_scaled(&mut gradient[free..], self.l2, &theta[free..]);
-                dot(&theta[free..], &theta[free..])
-            });
-        0.5 * self.l2 * squares.sum::<f64>()
+        let mut doubled = 0.0;
+        for (theta, gradient) in theta.chunks(width).zip(gradient.chunks_mut(width)) {
+            let pulls = theta.iter().zip(&self.rows.shrinkage).map(|(theta, by)| theta * by);
+            for (gradient, pull) in gradient.iter_mut().zip(pulls) {
+                *gradient += self.l2 * pull;
+            }
+            doubled += weighted_squares(&self.rows.shrinkage, theta);
+        }
+        0.5 * self.l2 * doubled
     }
 }
 

@@ -3,10 +3,11 @@
 use ndarray::{aview_mut1, aview1};
 use sgd_core::{
     Average, Descent, Divergence, FiniteSum, History, Observer, Progress, Sampling, StopReason,
+    cancel,
 };
 
 use crate::objective::{Penalized, Run};
-use crate::vector::{add_scaled, dot, vectorized};
+use crate::vector::{add_scaled, vectorized, weighted_squares};
 
 /// Looking up a page stalls the CPU, but the lookups of a burst overlap.
 const BURST: usize = 32;
@@ -43,7 +44,7 @@ pub(crate) fn minimize(
     }
     let theta = iterates.result();
     let is_finite = theta.iter().all(|theta| theta.is_finite());
-    is_finite.then(|| Run { theta, history, step_size: descent.schedule.peak(), next_step: None })
+    is_finite.then(|| Run { step_size: Some(descent.schedule.peak()), ..Run::new(theta, history) })
 }
 
 struct Iterates {
@@ -65,12 +66,14 @@ impl Iterates {
     fn run_epoch(&mut self, objective: &Penalized, descent: &Descent, epoch: u64) -> f64 {
         let Penalized { rows, l2, .. } = *objective;
         let width = rows.width();
-        let free = usize::from(rows.design.intercept);
         let order = Sampling::epoch_order(descent.seed, epoch, objective.terms());
         let mut z = vec![0.0; width];
         let mut scores = vec![0.0; objective.scores()];
         let mut total = 0.0;
         vectorized!(for (place, &row) in order.iter().enumerate() {
+            if place % 1024 == 0 {
+                cancel::check();
+            }
             prefetch(objective, &order[place..], place % BURST == 0);
             let k = epoch * order.len() as u64 + place as u64 + 1;
             let alpha = descent.schedule.step_size(k, descent.steps);
@@ -79,8 +82,10 @@ impl Iterates {
             for (class, gradient) in scores.iter().enumerate() {
                 let theta = &mut self.theta[class * width..][..width];
                 if l2 > 0.0 {
-                    total += 0.5 * l2 * dot(&theta[free..], &theta[free..]);
-                    theta[free..].iter_mut().for_each(|theta| *theta *= 1.0 - alpha * l2);
+                    total += 0.5 * l2 * weighted_squares(&rows.shrinkage, theta);
+                    for (theta, shrinkage) in theta.iter_mut().zip(&rows.shrinkage) {
+                        *theta *= 1.0 - alpha * l2 * shrinkage;
+                    }
                 }
                 add_scaled(theta, -alpha * gradient, &z);
             }
@@ -114,8 +119,8 @@ mod tests {
     use sgd_core::{Examples, Loss, Schedule, Seed};
 
     use super::*;
+    use crate::basis::Basis;
     use crate::design::Design;
-    use crate::objective::Standardized;
 
     #[test]
     fn it_takes_the_steps_of_the_plain_loop() {
@@ -133,8 +138,9 @@ mod tests {
             ),
         ] {
             let design = Design::new(&examples, 1, true).unwrap();
-            let rows = Standardized::new(&design, &[]);
-            let objective = Penalized { rows: &rows, examples: &examples, centre: 0.0, loss, l2 };
+            let rows = Basis::standardized(&design, l2 > 0.0);
+            let objective =
+                Penalized { rows: &rows, examples: &examples, centre: 0.0, spread: 1.0, loss, l2 };
             let descent = Descent::new(Schedule::cosine(0.02), 210)
                 .with_sampling(Sampling::Shuffled(1))
                 .with_average_from(100);

@@ -54,7 +54,7 @@ pub(crate) fn choose(settings: &Settings, examples: &Examples) -> Result<f64> {
 
 fn held_out_loss(settings: &Settings, fold: &Examples) -> Result<f64> {
     let model = settings.fit_examples(fold, &mut |_| ControlFlow::Continue(()))?;
-    let loss = fold.loss(settings.loss)?.comparable();
+    let loss = fold.linear_loss(settings.loss)?.comparable();
     let mut scorer = model.scorer();
     let mut scores = vec![0.0; model.coefficients.nrows()];
     let losses = fold.split().validation.iter().map(|&row| {

@@ -12,7 +12,9 @@ impl Persist for Model {
         parts.set_field("terms", &self.terms);
         parts.set_field("dependent_terms", &self.dependent);
         parts.set_field("collinear_terms", &self.collinear);
-        parts.set_field("separating_terms", &self.separating);
+        parts.set_field("separating_terms", &self.separation.terms);
+        parts.set_field("wholly_separable", self.separation.is_complete);
+        parts.set_field("tests_withheld", self.is_untested);
         parts.set_field("loss", self.loss);
         parts.set_field("l2", self.l2);
         parts.set_field("step_size", self.step_size);
@@ -54,7 +56,10 @@ impl Persist for Model {
         Parts::require(model.coefficients.dim() == shape, "the coefficients")?;
         model.dependent = places(parts, "dependent_terms", count)?;
         model.collinear = places(parts, "collinear_terms", count)?;
-        model.separating = places(parts, "separating_terms", count)?;
+        model.separation.terms = places(parts, "separating_terms", count)?;
+        let flag = |name| Ok(parts.field::<Option<bool>>(name)? == Some(true));
+        model.separation.is_complete = flag("wholly_separable")?;
+        model.is_untested = flag("tests_withheld")?;
         model.step_size = parts.field("step_size")?;
         if parts.tensors.contains_key("standard_errors") {
             model.inference = Some(inference(parts, &model)?);

@@ -4,6 +4,7 @@
 //! triangle is then factored again, to find the terms that depend on earlier ones.
 
 use ndarray::Array2;
+use sgd_core::cancel;
 
 use crate::design::Design;
 use crate::vector::{add_scaled, dot, in_segments, vectorized};
@@ -77,6 +78,9 @@ impl Triangle {
                 columns.iter_mut().zip(&values).for_each(|(column, &value)| column[place] = value);
             }
             vectorized!(for (j, row) in self.0.iter_mut().enumerate() {
+                if j % 256 == 0 {
+                    cancel::check();
+                }
                 let (done, later) = columns.split_at_mut(j + 1);
                 let tau = make_reflection(&mut row[j], &mut done[j]);
                 if tau != 0.0 {
@@ -96,6 +100,7 @@ impl Triangle {
         let mut left = Vec::from_iter((0..size).rev().map(column));
         let mut factor = Factor { kept: Vec::new(), dependent: Vec::new() };
         vectorized!(while let Some(mut next) = left.pop() {
+            cancel::check();
             let k = factor.rank();
             if factor.nearly_spans(&next.values) {
                 factor.dependent.push(next.term);
@@ -161,6 +166,7 @@ impl Factor {
 
     /// R⁻ᵀb.
     fn forward(&self, b: impl Fn(usize) -> f64) -> Vec<f64> {
+        cancel::check();
         let mut z = Vec::with_capacity(self.rank());
         for (k, column) in self.kept.iter().enumerate() {
             z.push((b(column.term) / column.length - dot(&z, &column.values)) / column.values[k]);

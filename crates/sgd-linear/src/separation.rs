@@ -1,32 +1,55 @@
 //! Whether the likelihood has no maximum: whether some terms can tell some rows' targets for certain.
 
-use sgd_core::FiniteSum;
+use sgd_core::{FiniteSum, StopReason};
 
+use crate::basis::Basis;
 use crate::objective::{Penalized, Run};
 use crate::vector::dot;
 
 /// A row whose hessian is below this is fitted for certain.
 const CERTAIN: f64 = 1e-6;
+/// A row below this lies far from the rest, so that even a vanishing step moves it.
+const REMOTE: f64 = 1e-60;
 
-/// The terms whose coefficients would grow without end; none if the fit has its maximum.
-pub(crate) fn diverging_terms(f: &Penalized, run: &Run) -> Vec<usize> {
-    if f.loss.is_for_classes() && classifies_every_row(f, &run.theta) {
-        return (0..f.rows.width()).collect();
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Separation {
+    /// The terms whose coefficients would grow without end; none if the fit has its maximum.
+    pub terms: Vec<usize>,
+    /// Whether every row's class can be told.
+    pub is_complete: bool,
+}
+
+impl Separation {
+    pub(crate) fn of(f: &Penalized, run: &Run) -> Self {
+        if !f.loss.has_link() || f.l2 > 0.0 || run.history.stop == StopReason::Interrupted {
+            return Self::default();
+        }
+        if f.loss.is_for_classes() && classifies_every_row(f, &run.theta) {
+            return Self { terms: (0..f.rows.width()).collect(), is_complete: true };
+        }
+        match &run.next_step {
+            Some(step) if moves_only_certain_rows(f, run, step) => {
+                Self { terms: moved_terms(f.rows, step), is_complete: false }
+            }
+            _ => Self::default(),
+        }
     }
-    let Some(step) = run.next_step.as_ref().filter(|step| moves_only_certain_rows(f, run, step))
-    else {
-        return Vec::new();
-    };
-    let longest = step.iter().fold(0.0_f64, |longest, part| longest.max(part.abs()));
+}
+
+fn moved_terms(basis: &Basis, step: &[f64]) -> Vec<usize> {
     // Centring makes the intercept move with any other term, so it is judged in the data's units.
-    let part = |step: &[f64], term| match term {
-        0 if f.rows.design.intercept => f.rows.in_data_units(step, 0.0)[0],
-        _ => step[term],
+    let moves = |step: &[f64]| {
+        let mut moves = basis.in_standard_units(step);
+        let longest = moves.iter().fold(0.0_f64, |longest, part| longest.max(part.abs()));
+        if basis.design.intercept {
+            moves[0] = basis.in_data_units(step, 0.0)[0];
+        }
+        (moves, longest)
     };
-    let moves = |&term: &usize| {
-        step.chunks(f.rows.width()).any(|step| part(step, term).abs() > 1e-3 * longest)
-    };
-    (0..f.rows.width()).filter(moves).collect()
+    let (by_score, lengths): (Vec<_>, Vec<_>) = step.chunks(basis.width()).map(moves).unzip();
+    let longest = lengths.into_iter().fold(0.0, f64::max);
+    let is_moved = |&term: &usize| by_score.iter().any(|moves| moves[term].abs() > 1e-3 * longest);
+    (0..basis.width()).filter(is_moved).collect()
 }
 
 /// Complete separation: any multiple of θ does better than θ.
@@ -55,8 +78,11 @@ fn moves_only_certain_rows(f: &Penalized, run: &Run, step: &[f64]) -> bool {
         for (k, &one) in moves.iter().enumerate() {
             // Softmax sees only the differences of its scores.
             let moved = if moves.len() > 1 { one - moves[f.target(row) as usize] } else { one };
-            longest = longest.max(moved.abs());
-            if f.loss.hessian(f.target(row), &p, k, k) > CERTAIN {
+            let hessian = f.loss.hessian(f.target(row), &p, k, k);
+            if hessian > REMOTE {
+                longest = longest.max(moved.abs());
+            }
+            if hessian > CERTAIN {
                 felt = felt.max(moved.abs());
             }
         }

@@ -18,7 +18,8 @@ pub enum Solver {
     /// of E epochs if that is less.
     #[serde(alias = "sgd")]
     Stochastic,
-    /// Newton's method, for classes and counts only, with at most 1,024 coefficients.
+    /// Newton's method, for at most 1,024 coefficients; for absolute, quantile and Huber loss its
+    /// interior-point form, for any number.
     Newton,
 }
 
@@ -30,7 +31,7 @@ pub enum AutoL2 {
     /// It is as given.
     #[default]
     Never,
-    /// Only if, without one, the likelihood has no maximum.
+    /// Only if the classes are wholly separable, or for multinomial loss partly.
     IfSeparated,
     /// Whatever is given.
     Always,
@@ -39,14 +40,18 @@ pub enum AutoL2 {
 /// A linear model and how to fit it. The default is ordinary least squares for numbers and
 /// logistic regression for classes.
 ///
-/// Descent works on standardised terms, and every solver reports in the data's units.
+/// Descent works on standardised terms; if it is given neither a step size nor epochs, and they are
+/// very correlated, on orthogonal combinations of them. Every solver reports in the data's units.
+/// Unless it uses up the `epochs` that it was given, a fit ends with a test of optimality, and one
+/// that fails has the stop reason [`Unconverged`](sgd_core::StopReason::Unconverged).
 #[derive(Clone, Debug, PartialEq, Setters, Serialize, Deserialize)]
 #[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
 pub struct Settings {
     /// By default squared, logistic or multinomial, to suit the targets.
     pub loss: Option<Loss>,
-    /// By default QR for squared loss, Newton's method for classes and counts, and otherwise batch descent.
+    /// By default QR for squared loss, and otherwise Newton's method, or batch descent where that does
+    /// not suit.
     pub solver: Option<Solver>,
     /// Ridge: adds (l2/2)·Σθⱼ² to the mean loss, for the coefficients θ of the standardised terms
     /// other than the intercept. The features' units therefore do not matter.
@@ -59,6 +64,9 @@ pub struct Settings {
     pub degree: u32,
     /// Whether there is an intercept.
     pub intercept: bool,
+    /// Whether the tests take the weights as counts of observations, and not as precisions.
+    #[serde(default)]
+    pub frequency_weights: bool,
     /// Descent's step size on the standardised terms; by default chosen from the data.
     pub step_size: Option<f64>,
     /// Descent's most passes over the data; by default more for smaller data.
@@ -80,6 +88,7 @@ impl Default for Settings {
             auto_l2: AutoL2::Never,
             degree: 1,
             intercept: true,
+            frequency_weights: false,
             step_size: None,
             epochs: None,
             batch_size: 1,
@@ -98,6 +107,7 @@ impl Settings {
 
     pub(crate) fn validate(&self) -> Result<()> {
         Error::require_non_negative("the L2 penalty", self.l2)?;
+        Error::require(self.l2 <= 1e100, "the L2 penalty", self.l2, "at most 1e100")?;
         let valid = (1..=MOST_DEGREE).contains(&self.degree);
         Error::require(valid, "the degree", self.degree, format_args!("from 1 to {MOST_DEGREE}"))?;
         Error::require_positive("the step size", self.step_size.unwrap_or(1.0))?;

@@ -29,6 +29,16 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
         + rest
 }
 
+/// Σ wᵢxᵢ².
+#[inline(always)]
+pub(crate) fn weighted_squares(w: &[f64], x: &[f64]) -> f64 {
+    let mut sums = [0.0; LANES];
+    for (w, x) in w.chunks(LANES).zip(x.chunks(LANES)) {
+        sums.iter_mut().zip(w).zip(x).for_each(|((sum, w), x)| *sum += w * x * x);
+    }
+    sums.iter().sum()
+}
+
 /// y += factor·x.
 #[inline(always)]
 pub(crate) fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
@@ -43,7 +53,10 @@ pub(crate) fn in_segments<T: Send>(
     work: impl Fn(Rows) -> T + Sync,
 ) -> Vec<T> {
     let count = (rows / least.max(1)).clamp(1, 16);
-    let segment = |index| work(rows * index / count..rows * (index + 1) / count);
+    let segment = |index| {
+        sgd_core::cancel::check();
+        work(rows * index / count..rows * (index + 1) / count)
+    };
     // Through `dyn`, rayon's machinery is compiled once for each T and not for each caller.
     let segment: &(dyn Fn(usize) -> T + Sync) = &segment;
     (0..count).into_par_iter().map(segment).collect()

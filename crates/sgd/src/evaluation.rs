@@ -150,7 +150,7 @@ pub(crate) fn criterion(loss: Loss) -> &'static str {
         _ if loss.is_for_classes() => "log_loss",
         Loss::Squared => "rmse",
         Loss::Quantile(_) => "pinball",
-        Loss::Poisson => "deviance",
+        Loss::Poisson | Loss::Binomial => "deviance",
         _ => "mae",
     }
 }

@@ -39,12 +39,19 @@ impl Trained {
         else {
             return Err(none("the theorems' constants are known only for linear models"));
         };
-        let Some(step) = linear.step_size().filter(|_| {
-            linear.loss() == Loss::Squared && linear.l2() == 0.0 && data.weights().is_none()
-        }) else {
+        let is_descent = matches!(settings.solver, Some(Solver::Batch | Solver::Stochastic));
+        let is_plain =
+            linear.loss() == Loss::Squared && linear.l2() == 0.0 && data.weights().is_none();
+        if !is_descent || !is_plain {
             return Err(none(
                 "the theorems' constants are known only for descent on squared loss with no \
                  penalty or weights",
+            ));
+        }
+        let Some(step) = linear.step_size() else {
+            return Err(none(
+                "the terms are so correlated that descent ran on orthogonal combinations of them; \
+                 with `lr` or `epochs` it runs on the terms themselves",
             ));
         };
         let rows = &self.training.places;

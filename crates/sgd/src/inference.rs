@@ -7,8 +7,8 @@ use sgd_linear::{GlmInference, Inference, Influence, Term};
 
 use crate::{Data, Error, Estimator, Evaluation, Model, Result};
 
-/// A row of a coefficient table. Only least squares, logistic and Poisson fits without a penalty
-/// have standard errors.
+/// A row of a coefficient table. Only least squares, logistic and Poisson fits have standard errors,
+/// and not if they have a penalty, class weights or imputed numbers.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Coefficient {
@@ -59,6 +59,8 @@ pub struct FitStatistics {
     pub f_statistic: Option<f64>,
     /// The probability of such an F if no feature mattered.
     pub f_p_value: Option<f64>,
+    /// For counts and proportions, Pearson's χ² over the degrees of freedom. The tests take it to be 1.
+    pub dispersion: Option<f64>,
 }
 
 fn known(value: f64) -> Option<f64> {
@@ -80,7 +82,7 @@ impl Model {
             squares.map(|fit| &fit.standard_errors).or(glm.map(|fit| &fit.standard_errors));
         let p_values = squares.map(|fit| &fit.p_values).or(glm.map(|fit| &fit.p_values));
         let critical = squares.map_or(GlmInference::CRITICAL_VALUE, |fit| fit.critical_value(0.95));
-        let has_ratios = matches!(linear.loss(), crate::Loss::Logistic | crate::Loss::Poisson);
+        let has_ratios = linear.loss().has_link() && linear.loss() != crate::Loss::Multinomial;
         let coefficient = |((score, term), &estimate): ((usize, usize), &f64)| {
             let of_term = |list: Option<&Vec<f64>>| known(list?[term]);
             let class =
@@ -114,11 +116,16 @@ impl Model {
             adjusted_r2: known(fit.adjusted_r2),
             f_statistic: known(fit.f_statistic),
             f_p_value: known(fit.f_p_value),
+            dispersion: None,
         };
-        let of_glm = |&GlmInference {
-                          degrees_of_freedom, deviance, null_deviance, aic, ..
-                      }| {
-            FitStatistics { degrees_of_freedom, deviance, null_deviance, aic, ..Default::default() }
+        let of_glm = |fit: &GlmInference| FitStatistics {
+            degrees_of_freedom: fit.degrees_of_freedom,
+            deviance: fit.deviance,
+            null_deviance: fit.null_deviance,
+            aic: fit.aic,
+            dispersion: (fit.degrees_of_freedom > 0 && !linear.loss().is_for_classes())
+                .then(|| fit.pearson / fit.degrees_of_freedom as f64),
+            ..Default::default()
         };
         linear.inference().map(of_squares).or(linear.glm_inference().map(of_glm))
     }
@@ -132,8 +139,8 @@ impl Model {
             level,
             "between 0 and 1",
         )?;
-        let inferred = self.linear().and_then(|linear| Some((linear, linear.inference()?)));
-        let Some((linear, fit)) = inferred.filter(|(_, fit)| fit.degrees_of_freedom > 0) else {
+        let inferred = self.linear().and_then(|fit| Some((fit, fit.observation_margin(level)?)));
+        let Some((linear, unit)) = inferred else {
             return Err(Error::Usage(
                 "`interval` needs least squares by QR, with no penalty and more rows than terms; \
                  otherwise train a model of each end with `loss = quantile`"
@@ -142,7 +149,6 @@ impl Model {
         };
         let predicted = self.predict(x)?;
         let variances = self.with_inputs(x, |inputs| linear.prediction_variances(inputs))?;
-        let unit = fit.critical_value(level) * fit.residual_standard_error;
         let ends = predicted.iter().zip(variances).map(|(centre, variance)| {
             let margin = unit * (1.0 + variance).sqrt();
             [centre - margin, centre + margin]
@@ -150,10 +156,26 @@ impl Model {
         Ok(Array2::from(Vec::from_iter(ends)))
     }
 
+    /// Takes predictions, or the ends of intervals, from a formula's function of the target back to
+    /// the target's own units. Without such a function they are in those already.
+    pub fn in_target_units(&self, mut predicted: Array2<f64>) -> Array2<f64> {
+        let Some(function) = self.response else { return predicted };
+        predicted.mapv_inplace(|image| function.inverse(image, self.baseline[0]));
+        // A negative power turns an interval round.
+        for mut ends in predicted.rows_mut().into_iter().filter(|row| row.len() == 2) {
+            if ends[0] > ends[1] {
+                ends.swap(0, 1);
+            }
+        }
+        predicted
+    }
+
     /// The influence of each of the `training` rows of the `data` that it was fitted to; `None`
     /// unless it has standard errors and at most 1,024 terms.
     pub fn influences(&self, data: &Data, training: &Evaluation) -> Result<Option<Vec<Influence>>> {
-        let Some(linear) = self.linear().filter(|linear| linear.has_covariances()) else {
+        let Some(linear) =
+            self.linear().filter(|fit| fit.has_covariances() && !fit.withholds_tests())
+        else {
             return Ok(None);
         };
         let responses = self.response.map(|function| data.responses(function)).transpose()?;

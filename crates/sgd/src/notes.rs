@@ -1,11 +1,12 @@
 //! How to read a model's results.
 
-use sgd_core::{Dependence, Predict};
+use sgd_core::{Dependence, Loss, Predict, StopReason};
 
-use crate::{Data, Layout, Model, rounded};
+use crate::{Data, Layout, Method, Model, rounded};
 
 pub(crate) fn of_training(model: &Model, data: &Data) -> Vec<String> {
-    meaning_of_weights(model, data).into_iter().chain(unseen_future(model, data)).collect()
+    let notes = [spent_budget(model), meaning_of_weights(model, data), unseen_future(model, data)];
+    notes.into_iter().flatten().collect()
 }
 
 impl Model {
@@ -23,17 +24,39 @@ impl Model {
     }
 }
 
+fn spent_budget(model: &Model) -> Option<String> {
+    (model.linear()?.history().stop == StopReason::Budget)
+        .then(|| "The fit ended with its `epochs`, so it may be short of the optimum.".into())
+}
+
 fn meaning_of_weights(model: &Model, data: &Data) -> Option<String> {
-    let is_least_squares = model.fit_statistics()?.residual_standard_error.is_some();
-    let weights = data.weights()?;
-    if is_least_squares && weights.iter().any(|weight| weight.fract() != 0.0) {
-        return Some("The weights are not all whole, so the tests take them as precisions: each row is one observation.".into());
-    }
+    let Method::Linear(settings) = &model.method else { return None };
+    model.fit_statistics()?;
+    let loss = model.linear()?.loss();
+    let Some(weights) = data.weights() else {
+        return (loss == Loss::Binomial).then(|| {
+            "The tests take each proportion as one trial; name the column of trials with `weights`.".into()
+        });
+    };
     let total = rounded(weights.iter().sum(), 4);
-    Some(format!(
-        "The tests take the weights as counts: {total} observations in {} rows. If they are not, scale them to a mean of 1.",
-        weights.len()
-    ))
+    let size = |of: &str| format!("{total} {of} in {} rows", weights.len());
+    Some(match loss {
+        Loss::Binomial => {
+            format!("The tests take the weights as numbers of trials: {}.", size("trials"))
+        }
+        _ if settings.frequency_weights => {
+            format!("The tests take the weights as counts: {}.", size("observations"))
+        }
+        Loss::Squared => {
+            "The tests take the weights as precisions, as R does: each row is one observation. \
+                          If they count observations, give `frequency_weights`."
+                .into()
+        }
+        _ => format!(
+            "As in R, the standard errors are those of {}. If the weights are no counts, scale them to a mean of 1.",
+            size("observations")
+        ),
+    })
 }
 
 fn unseen_future(model: &Model, data: &Data) -> Option<String> {

@@ -13,6 +13,7 @@ pub(crate) fn require_trainable(data: &Data, method: &Method) -> Result<()> {
     require_few_classes(data, method)?;
     require_storable(data)?;
     require_suitable_roles(data, method)?;
+    require_suitable_targets(data, method)?;
     require_images_for_convolutions(data, method)
 }
 
@@ -40,13 +41,28 @@ fn require_suitable_roles(data: &Data, method: &Method) -> Result<()> {
     if data.design().is_some() && !matches!(method, Method::Linear(_)) {
         return Err(Error::Usage("`formula` is for linear models".into()));
     }
+    Ok(())
+}
+
+fn require_suitable_targets(data: &Data, method: &Method) -> Result<()> {
+    let (range, cause) = match method.chosen_loss() {
+        Some(Loss::Poisson) => {
+            (0.0..=f64::INFINITY, "the target is negative, but `loss = poisson` is for counts")
+        }
+        Some(Loss::Binomial) => (
+            0.0..=1.0,
+            "the target is not from 0 to 1, but `loss = logistic` is for proportions or two classes",
+        ),
+        _ => return Ok(()),
+    };
     let y = data.targets();
-    let is_negative =
-        |&row: &usize| method.chosen_loss() == Some(Loss::Poisson) && y.value(row) < 0.0;
-    (0..y.rows()).find(is_negative).map_or(Ok(()), |row| {
-        let cause = "the target is negative, but `loss = poisson` is for counts".into();
-        Err(data.located(sgd_core::Error::Row { row, cause }))
-    })
+    if let Some(row) = (0..y.rows()).find(|&row| !range.contains(&y.value(row))) {
+        return Err(data.located(sgd_core::Error::Row { row, cause: cause.into() }));
+    }
+    if (0..y.rows()).all(|row| y.value(row) == 0.0) {
+        return Err(Error::file(&data.path, "every target is 0, so there is no rate to learn"));
+    }
+    Ok(())
 }
 
 fn require_few_classes(data: &Data, method: &Method) -> Result<()> {

@@ -56,7 +56,7 @@ scores! {
     pinball,
     /// The share of the targets that are at most their prediction, for a model of a quantile.
     coverage,
-    /// The mean Poisson deviance, for a model of counts.
+    /// The mean deviance, for a model of counts or proportions.
     deviance,
 }
 
@@ -99,15 +99,7 @@ impl Scores {
             r2: Some(weights.r2(predicted, y)),
             pinball: is_quantile.then(|| mean(&|p, y| loss.differentiate(y, &mut [p]))),
             coverage: is_quantile.then(|| mean(&|p, y| f64::from(y <= p))),
-            deviance: (loss == Loss::Poisson).then(|| {
-                mean(&|p, y| {
-                    if y < 0.0 {
-                        f64::NAN
-                    } else {
-                        2.0 * loss.differentiate(y, &mut [libm::log(p)])
-                    }
-                })
-            }),
+            deviance: loss.has_link().then(|| mean(&|p, y| deviance(loss, p, y))),
             ..Self::default()
         }
     }
@@ -167,6 +159,18 @@ impl ClassScores {
         };
         (0..count).map(class).collect()
     }
+}
+
+/// Of the count or proportion `y`, where `mean` was predicted; NaN if it is neither.
+fn deviance(loss: Loss, mean: f64, y: f64) -> f64 {
+    let score = match loss {
+        Loss::Poisson if y >= 0.0 => libm::log(mean),
+        Loss::Binomial if (0.0..=1.0).contains(&y) => {
+            libm::log(mean / (1.0 - mean)).clamp(-700.0, 40.0)
+        }
+        _ => return f64::NAN,
+    };
+    2.0 * loss.differentiate(y, &mut [score])
 }
 
 /// Of the values that are not NaN.

@@ -21,7 +21,7 @@ pub struct Training<'a> {
     /// The other methods to choose from.
     rivals: Vec<Method>,
     folds: Option<usize>,
-    treatment: Treatment,
+    treatment: Treatment<'a>,
     test: Option<&'a Data>,
     observer: Option<Observer<'a>>,
     checkpointing: Checkpointing,
@@ -29,9 +29,15 @@ pub struct Training<'a> {
 
 /// What is done to the rows, whatever the method.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Treatment {
-    pub is_balanced: bool,
-    pub refits: bool,
+pub(crate) struct Treatment<'a> {
+    class_weights: Option<ClassWeights<'a>>,
+    refits: bool,
+}
+
+#[derive(Clone, Copy)]
+enum ClassWeights<'a> {
+    Balanced,
+    Given(&'a [f64]),
 }
 
 /// A model, with what scoring it needs.
@@ -119,7 +125,15 @@ impl<'a> Training<'a> {
 
     /// Whether to weigh the training rows so that every class counts alike. Scores do not use these weights.
     pub fn with_balanced_classes(self, is_balanced: bool) -> Self {
-        Self { treatment: Treatment { is_balanced, ..self.treatment }, ..self }
+        let class_weights = is_balanced.then_some(ClassWeights::Balanced);
+        Self { treatment: Treatment { class_weights, ..self.treatment }, ..self }
+    }
+
+    /// Multiplies each training row's weight by its class's factor, in the order of
+    /// [`Layout::classes`](crate::Layout::classes). Scores do not use these factors.
+    pub fn with_class_weights(self, factors: &'a [f64]) -> Self {
+        let class_weights = Some(ClassWeights::Given(factors));
+        Self { treatment: Treatment { class_weights, ..self.treatment }, ..self }
     }
 
     /// Whether to fit again without holding rows out, for as many rounds as did best on them.
@@ -127,7 +141,7 @@ impl<'a> Training<'a> {
         Self { treatment: Treatment { refits, ..self.treatment }, ..self }
     }
 
-    pub(crate) fn with_treatment(self, treatment: Treatment) -> Self {
+    pub(crate) fn with_treatment(self, treatment: Treatment<'a>) -> Self {
         Self { treatment, ..self }
     }
 
@@ -187,7 +201,8 @@ impl<'a> Training<'a> {
             warnings: [data].into_iter().chain(test).flat_map(Data::warnings).cloned().collect(),
             model,
         };
-        trained.warnings.extend(warnings::of_training(&trained, data, treatment.is_balanced));
+        let weighs_classes = treatment.class_weights.is_some();
+        trained.warnings.extend(warnings::of_training(&trained, data, weighs_classes));
         Ok(trained)
     }
 
@@ -226,7 +241,7 @@ impl<'a> Training<'a> {
     }
 
     fn fit_by(&mut self, method: Method) -> Result<Fitted> {
-        let Self { data, treatment: Treatment { is_balanced, .. }, .. } = *self;
+        let Self { data, treatment: Treatment { class_weights, .. }, .. } = *self;
         let checkpointing = std::mem::take(&mut self.checkpointing);
         let observer = &mut self.observer;
         refusals::require_trainable(data, &method)?;
@@ -238,9 +253,8 @@ impl<'a> Training<'a> {
             .examples(responses.as_ref(), offsets.as_deref())?
             .holding_out_share(share, seed)?;
         let baseline = examples.mean_targets();
-        let balanced = is_balanced.then(|| balanced_weights(data, &examples)).transpose()?;
-        let examples =
-            balanced.as_deref().into_iter().try_fold(examples, Examples::with_weights)?;
+        let weights = class_weights.map(|by| by.of_rows(data, &examples)).transpose()?;
+        let examples = weights.as_deref().into_iter().try_fold(examples, Examples::with_weights)?;
 
         let encoder = match &checkpointing.resumed {
             Some(checkpoint) => checkpoint.encoder_for(data)?,
@@ -275,7 +289,13 @@ impl<'a> Training<'a> {
         let fitted = method.with_inputs(data.layout(), encoder.as_ref(), examples.x(), |x| {
             fit(examples.with_features(x)?)
         });
-        let (estimator, out_of_fold) = fitted.map_err(|error| true_cause(error, &method))?;
+        let (mut estimator, out_of_fold) = fitted.map_err(|error| true_cause(error, &method))?;
+        // Tests would count class weights and imputed numbers as observations.
+        if let Estimator::Linear(linear) = &mut estimator
+            && (class_weights.is_some() || data.missing_numbers(&examples.split().train).1 > 0)
+        {
+            linear.withhold_tests();
+        }
         Ok(Fitted {
             model: model(estimator),
             split: examples.split().clone(),
@@ -285,18 +305,28 @@ impl<'a> Training<'a> {
     }
 }
 
-/// Each row's weight, scaled so that the classes of the training rows have equal shares.
-fn balanced_weights(data: &Data, examples: &Examples) -> Result<Vec<f64>> {
-    if data.layout().classes().is_none() {
-        return Err(Error::Usage(
-            "`class_weight` is for classes, but the target holds numbers".into(),
-        ));
+impl ClassWeights<'_> {
+    /// Each row's weight, times its class's factor.
+    fn of_rows(self, data: &Data, examples: &Examples) -> Result<Vec<f64>> {
+        let Some(classes) = data.layout().classes() else {
+            return Err(Error::Usage(
+                "`class_weight` is for classes, but the target holds numbers".into(),
+            ));
+        };
+        let factors = match self {
+            Self::Balanced => &balancing_factors(&examples.mean_targets()),
+            Self::Given(factors) => factors,
+        };
+        sgd_core::Error::require_size("class weights", classes.len(), factors.len())?;
+        let weight = |row| examples.weight(row) * factors[examples.y().value(row) as usize];
+        Ok((0..data.rows()).map(weight).collect())
     }
-    let shares = examples.mean_targets();
+}
+
+/// Those that make the classes' `shares` equal.
+fn balancing_factors(shares: &[f64]) -> Vec<f64> {
     let present = shares.iter().filter(|&&share| share > 0.0).count() as f64;
-    let factor = |share: f64| if share > 0.0 { 1.0 / (present * share) } else { 1.0 };
-    let weight = |row| examples.weight(row) * factor(shares[examples.y().value(row) as usize]);
-    Ok((0..data.rows()).map(weight).collect())
+    shares.iter().map(|&share| if share > 0.0 { 1.0 / (present * share) } else { 1.0 }).collect()
 }
 
 /// Each step multiplies the weights by 1 − step × decay, so a huge decay diverges by itself.

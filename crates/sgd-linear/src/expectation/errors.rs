@@ -1,5 +1,5 @@
-//! Least squares as a function of the error e = β − β*, along the eigenvectors of H. SGD takes the
-//! same steps in any such frame, and in this one H is diagonal.
+//! Least squares as a function of the error e = β − β*, along the eigenvectors of H. Plain SGD
+//! takes the same steps in any such frame, and in this one H is diagonal.
 
 use ndarray::{Array2, ArrayView1, ArrayViewMut1};
 use sgd_core::{Error, FiniteSum, Result};
@@ -55,6 +55,7 @@ impl Errors {
 }
 
 fn turned(eigenvectors: &Array2<f64>, vector: ArrayView1<f64>) -> Vec<f64> {
+    sgd_core::cancel::check();
     let mut along = vec![0.0; vector.len()];
     vectorized!(for (along, eigenvector) in along.iter_mut().zip(eigenvectors.rows()) {
         *along = dot(slice(eigenvector), slice(vector));

@@ -6,7 +6,7 @@ mod moments;
 use std::ops::ControlFlow;
 
 use ndarray::{Array1, ArrayView1};
-use sgd_core::{Descent, Estimate, Result, Sampling, Seed, Step};
+use sgd_core::{Descent, Estimate, FiniteSum, Result, Sampling, Seed, Step, cancel};
 
 use crate::LeastSquares;
 use crate::vector::dot;
@@ -37,14 +37,17 @@ pub struct Expectation {
     moments: Moments,
     /// The first error, β₁ − β*.
     start: Vec<f64>,
+    /// The problem and β₁ in their own coordinates.
+    original: (LeastSquares, Vec<f64>),
 }
 
 impl Expectation {
     /// For runs from `start`. On narrow problems this takes the rows' fourth moments, after which an
     /// exact step costs the same for any number of rows.
     pub fn new(problem: &LeastSquares, start: ArrayView1<f64>) -> Result<Self> {
+        let original = (problem.clone(), start.to_vec());
         let (errors, start) = Errors::new(problem, start)?;
-        Ok(Self { moments: Moments::new(&errors), errors, start })
+        Ok(Self { moments: Moments::new(&errors), errors, start, original })
     }
 
     /// The gap at the start.
@@ -130,18 +133,38 @@ impl Expectation {
     /// The mean gap of `runs` runs of `descent`, after each of the rising numbers of steps in `kept`.
     /// It is not finite from where a run was given up as diverged.
     pub fn mean_gaps(&self, descent: &Descent, runs: u64, kept: &[usize]) -> Result<Vec<Estimate>> {
+        let (problem, beta) = &self.original;
         Estimate::of_runs(runs, kept, &|run| {
             let descent = descent.clone().with_seed(Seed::new(descent.seed).nth(run).value());
-            let mut gaps = Vec::from_iter((kept.first() == Some(&0)).then(|| self.first_gap()));
-            let observer = |step: &Step<f64>| {
-                if kept.get(gaps.len()) == Some(&(step.k as usize)) {
-                    gaps.push(self.errors.gap(errors::slice(step.point)));
-                }
-                ControlFlow::Continue(())
-            };
-            descent.minimize_observed(&self.errors, Array1::from(self.start.clone()), observer)?;
-            gaps.resize(kept.len(), f64::INFINITY);
-            Ok(gaps)
+            // Other rules, such as Adam, depend on the axes or on the origin.
+            if descent.is_plain() {
+                let gap = |e: ArrayView1<f64>| self.errors.gap(errors::slice(e));
+                gaps_of_run(&descent, &self.errors, &self.start, gap, kept)
+            } else {
+                gaps_of_run(&descent, problem, beta, |beta| problem.gap(beta), kept)
+            }
         })
     }
+}
+
+fn gaps_of_run(
+    descent: &Descent,
+    objective: &impl FiniteSum,
+    start: &[f64],
+    gap: impl Fn(ArrayView1<f64>) -> f64,
+    kept: &[usize],
+) -> Result<Vec<f64>> {
+    let mut gaps = Vec::from_iter((kept.first() == Some(&0)).then(|| gap(start.into())));
+    let observer = |step: &Step<f64>| {
+        if step.k % 256 == 1 {
+            cancel::check();
+        }
+        if kept.get(gaps.len()) == Some(&(step.k as usize)) {
+            gaps.push(gap(step.point));
+        }
+        ControlFlow::Continue(())
+    };
+    descent.minimize_observed(objective, Array1::from(start.to_vec()), observer)?;
+    gaps.resize(kept.len(), f64::INFINITY);
+    Ok(gaps)
 }

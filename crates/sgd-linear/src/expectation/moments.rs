@@ -10,7 +10,7 @@
 use std::f64::consts::SQRT_2;
 
 use rayon::prelude::*;
-use sgd_core::FiniteSum;
+use sgd_core::{FiniteSum, cancel};
 
 use super::errors::Errors;
 use crate::vector::{add_scaled, dot, in_segments, vectorized};
@@ -48,6 +48,7 @@ impl Moments {
 
     /// Q, for the `state` (C, m, 1).
     pub(super) fn of_gradient(&self, errors: &Errors, state: &[f64]) -> Vec<f64> {
+        cancel::check();
         let Self::Table(table) = self else { return over_rows(errors, state) };
         let mut q = vec![0.0; sizes(errors).0];
         vectorized!(for (q, row) in q.iter_mut().zip(table.chunks(state.len())) {
@@ -63,6 +64,7 @@ fn over_rows(errors: &Errors, state: &[f64]) -> Vec<f64> {
         let mut sums = vec![0.0; entries];
         let mut w = vec![0.0; inputs];
         vectorized!(for i in rows {
+            cancel::check();
             fill_w(errors, i, &mut w);
             add_scaled(&mut sums, dot(&w, state), &w);
         });
@@ -79,6 +81,7 @@ fn tabulate(errors: &Errors) -> Vec<f64> {
     let mut table = vec![0.0; entries * inputs];
     let mut block = vec![0.0; BLOCK * inputs];
     for first in (0..rows).step_by(BLOCK) {
+        cancel::check();
         let block = &mut block[..BLOCK.min(rows - first) * inputs];
         (first..).zip(block.chunks_mut(inputs)).for_each(|(i, w)| fill_w(errors, i, w));
         table.par_chunks_mut(inputs).enumerate().with_min_len(32).for_each(|(entry, sums)| {

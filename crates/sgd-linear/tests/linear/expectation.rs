@@ -89,3 +89,16 @@ fn simulated_runs_agree_with_the_exact_gap() {
         assert!(distance <= 4.0 * estimate.standard_error + 1e-12, "{estimate:?}");
     }
 }
+
+#[test]
+fn rules_that_depend_on_the_axes_are_simulated_along_the_problems_own() {
+    let problem = tiny();
+    let start = array![3.0, -1.0];
+    let expectation = Expectation::new(&problem, start.view()).unwrap();
+    for rule in [Rule::ADAM, Rule::ADAGRAD, Rule::SGD.with_weight_decay(0.5)] {
+        let descent = Descent::batch(Schedule::fixed(0.1), 10).with_rule(rule);
+        let gap = problem.gap(descent.minimize(&problem, start.clone()).unwrap().point.view());
+        let mean = expectation.mean_gaps(&descent, 2, &[10]).unwrap()[0].mean;
+        assert!((mean / gap - 1.0).abs() < 1e-12, "{rule:?}: {mean} against {gap}");
+    }
+}

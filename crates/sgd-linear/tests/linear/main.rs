@@ -2,4 +2,5 @@
 
 mod exact;
 mod expectation;
+mod optimality;
 mod solvers;

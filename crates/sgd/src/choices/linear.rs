@@ -18,6 +18,7 @@ pub struct Linear {
     pub auto_l2: bool,
     pub degree: Option<u32>,
     pub intercept: Option<bool>,
+    pub frequency_weights: bool,
     pub step_size: Option<f64>,
     pub epochs: Option<usize>,
     pub batch_size: Option<usize>,
@@ -39,6 +40,7 @@ impl Linear {
         set(&mut settings.auto_l2, self.auto_l2.then_some(AutoL2::Always));
         set(&mut settings.degree, self.degree);
         set(&mut settings.intercept, self.intercept);
+        settings.frequency_weights = self.frequency_weights;
         set(&mut settings.step_size, self.step_size);
         set(&mut settings.epochs, self.epochs);
         set(&mut settings.batch_size, self.batch_size);

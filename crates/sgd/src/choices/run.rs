@@ -34,6 +34,7 @@ pub enum LossName {
     Absolute,
     Huber,
     Quantile,
+    /// For two classes, or in a linear model for proportions from 0 to 1.
     Logistic,
     Multinomial,
     Poisson,
@@ -59,9 +60,8 @@ impl Run {
     /// The task that the loss implies, for reading the data.
     pub fn task(&self) -> Option<Task> {
         match self.loss? {
-            LossName::Logistic | LossName::Multinomial | LossName::CrossEntropy => {
-                Some(Task::Classification)
-            }
+            LossName::Logistic => Some(Task::Binomial),
+            LossName::Multinomial | LossName::CrossEntropy => Some(Task::Classification),
             LossName::Poisson => Some(Task::Regression),
             _ => None,
         }
@@ -91,6 +91,7 @@ impl Run {
             Some(LossName::Absolute) => Loss::Absolute,
             Some(LossName::Huber) => self.huber_delta.map_or(Loss::HUBER, Loss::Huber),
             Some(LossName::Quantile) => Loss::Quantile(self.quantile.unwrap_or(0.5)),
+            Some(LossName::Logistic) if data.layout().classes().is_none() => Loss::Binomial,
             Some(LossName::Logistic) => Loss::Logistic,
             Some(LossName::Multinomial) => Loss::Multinomial,
             Some(LossName::Poisson) => Loss::Poisson,

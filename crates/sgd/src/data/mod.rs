@@ -30,7 +30,7 @@ pub struct Reading {
     pub roles: Roles,
     /// A linear model's target and terms, in place of the roles' target and features.
     pub formula: Option<Formula>,
-    /// Leaves out the rows of a table in which a feature is missing, as R does.
+    /// Leaves out the rows of a table in which a feature is missing, as a formula always does.
     pub complete_rows: bool,
     /// Swaps the rows and columns of images, which turns EMNIST upright.
     pub transpose: bool,
@@ -162,7 +162,7 @@ impl Data {
         let table = Table::read(reader, of_formula.as_ref().unwrap_or(roles))
             .map_err(|error| formula.iter().fold(error, |error, formula| formula.blamed(error)))?;
         let mut data = Self::of_table(path, table);
-        if reading.complete_rows {
+        if reading.complete_rows || formula.is_some() {
             data = data.complete_rows()?;
         }
         if let (Some(formula), Layout::Table(schema)) = (formula, &data.layout) {

@@ -65,10 +65,13 @@ impl Data {
         let is_complete =
             |&row: &usize| (0..x.columns()).all(|feature| !x.value(row, feature).is_nan());
         let rows = Vec::from_iter((0..x.rows()).filter(is_complete));
+        if rows.len() == x.rows() {
+            return Ok(self);
+        }
         if rows.is_empty() {
             return Err(Error::file(
                 &self.path,
-                "every row lacks some feature; leave out `complete_rows`, or the emptiest columns",
+                "every row lacks some feature; leave out the emptiest columns",
             ));
         }
         let mut complete = self.select(&rows);
@@ -77,6 +80,22 @@ impl Data {
             .notes
             .push(format!("Left out {} row(s) with a missing feature.", x.rows() - rows.len()));
         Ok(complete)
+    }
+
+    /// The features of numbers that some of these `rows` lack, and the number of such rows.
+    pub(crate) fn missing_numbers(&self, rows: &[usize]) -> (Vec<usize>, usize) {
+        let x = self.features();
+        if x.require_finite().is_ok() {
+            return (Vec::new(), 0);
+        }
+        let lacks = |row: usize, feature: usize| x.value(row, feature).is_nan();
+        let is_incomplete = |&feature: &usize| {
+            self.layout.levels(feature).is_none() && rows.iter().any(|&row| lacks(row, feature))
+        };
+        let features = Vec::from_iter((0..x.columns()).filter(is_incomplete));
+        let lacks_any = |&&row: &&usize| features.iter().any(|&feature| lacks(row, feature));
+        let count = rows.iter().filter(lacks_any).count();
+        (features, count)
     }
 
     fn forget_absent_categories(&mut self) {

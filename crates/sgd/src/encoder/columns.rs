@@ -5,9 +5,6 @@ use sgd_core::Examples;
 use super::Input;
 use crate::formula::Function;
 
-/// The commonest categories of a column that get an input of their own.
-pub(crate) const MOST_LEVELS: usize = 256;
-
 /// A feature's value in each training row, with the row's weight.
 pub(super) fn cells(examples: &Examples, feature: usize) -> impl Iterator<Item = (f64, f64)> {
     let x = examples.x();
@@ -32,25 +29,17 @@ pub(super) fn number(examples: &Examples, feature: usize, function: Option<Funct
     Input { function, ..Input::plain(feature, fill) }
 }
 
-/// For the `most` commonest. Missing is a category if the training rows have it, and otherwise each indicator takes its mean.
-pub(super) fn indicators(
-    examples: &Examples,
-    feature: usize,
-    levels: usize,
-    most: usize,
-) -> Vec<Input> {
+/// For each category of the training rows. Missing is a category if the training rows have it,
+/// and otherwise each indicator takes its mean.
+pub(super) fn indicators(examples: &Examples, feature: usize, levels: usize) -> Vec<Input> {
     let mut counts = vec![0.0_f64; levels + 1];
     for (code, weight) in cells(examples, feature) {
         counts[if code.is_nan() { levels } else { code as usize }] += weight;
     }
     let total: f64 = counts.iter().sum();
-    let mut kept = Vec::from_iter((0..=levels).filter(|&level| counts[level] > 0.0));
-    kept.sort_by(|&a, &b| counts[b].total_cmp(&counts[a]));
-    kept.truncate(most);
-    kept.sort_unstable();
     let fill = |level| {
         if counts[levels] > 0.0 { f64::from(level == levels) } else { counts[level] / total }
     };
     let indicator = |level| Input { level: Some(level), ..Input::plain(feature, fill(level)) };
-    kept.into_iter().map(indicator).collect()
+    (0..=levels).filter(|&level| counts[level] > 0.0).map(indicator).collect()
 }

@@ -5,7 +5,7 @@ use sgd_core::Examples;
 use sgd_linear::Settings;
 
 use super::Input;
-use super::columns::{MOST_LEVELS, indicators, number};
+use super::columns::{indicators, number};
 use crate::formula::Design;
 use crate::{Data, Error, Result};
 
@@ -21,17 +21,12 @@ pub(super) fn inputs(data: &Data, examples: &Examples, settings: &Settings) -> R
         Some(design) => design,
         None => &Design::of_every_feature(layout, settings.intercept),
     };
-    // A formula asks for exactly its terms.
-    let most_levels = if data.design().is_some() { usize::MAX } else { MOST_LEVELS };
     let parts = design.parts.par_iter().map(|part| match layout.levels(part.feature) {
-        Some(levels) => indicators(examples, part.feature, levels.len(), most_levels),
+        Some(levels) => indicators(examples, part.feature, levels.len()),
         None => vec![number(examples, part.feature, part.function)],
     });
     let parts: Vec<Vec<Input>> = parts.collect();
-    // Where some levels have no indicator, those are the reference.
-    let is_full_set = |part: usize| {
-        layout.levels(design.parts[part].feature).is_some_and(|levels| levels.len() < most_levels)
-    };
+    let is_category = |part: usize| layout.levels(design.parts[part].feature).is_some();
     let coded = |(part, loses_reference): (usize, bool)| {
         let mut inputs = Vec::from_iter(&parts[part]);
         if loses_reference && !inputs.is_empty() {
@@ -40,17 +35,15 @@ pub(super) fn inputs(data: &Data, examples: &Examples, settings: &Settings) -> R
         }
         inputs
     };
-    let mut inputs = Vec::new();
-    for term in design.coded_terms(is_full_set) {
-        let factors = Vec::from_iter(term.into_iter().map(coded));
-        let count =
-            factors.iter().fold(1_usize, |count, inputs| count.saturating_mul(inputs.len()));
-        if count > 0 {
-            settings.require_few_terms(count.saturating_add(inputs.len()).min(1 << 30))?;
-            inputs.extend(products(&factors));
-        }
-    }
-    Ok(inputs)
+    let factors = |term: Vec<(usize, bool)>| Vec::from_iter(term.into_iter().map(coded));
+    let terms = Vec::from_iter(design.coded_terms(is_category).into_iter().map(factors));
+    let size = |factors: &Vec<Vec<_>>| factors.iter().map(Vec::len).fold(1, usize::saturating_mul);
+    settings.require_few_terms(terms.iter().map(size).fold(0, usize::saturating_add))?;
+    Ok(terms
+        .iter()
+        .filter(|factors| size(factors) > 0)
+        .flat_map(|factors| products(factors))
+        .collect())
 }
 
 /// Each choice of one input from every factor. As in R, the first factor varies fastest.

@@ -11,7 +11,6 @@ use sgd_core::{Examples, Features, Real};
 
 use crate::formula::{Function, undefined};
 use crate::{Data, Layout, Method, Result};
-pub(crate) use columns::MOST_LEVELS;
 
 /// Past this, a value may not stay within single precision through all the layers.
 const MOST_DEVIATIONS: f64 = 1e12;

@@ -7,7 +7,7 @@ use sgd_core::{Examples, Fit, Loss};
 use sgd_table::Field;
 
 use super::Input;
-use super::columns::{MOST_LEVELS, cells, indicators, mean, number};
+use super::columns::{cells, indicators, mean, number};
 use crate::{Layout, Result};
 
 /// The most steps for a number.
@@ -33,7 +33,7 @@ pub(super) fn inputs(
     let is_small = cells <= MOST_CELLS;
     let inputs = |feature: usize| match layout.levels(feature) {
         _ if layout.field(feature).is_some_and(Field::is_fine) => Vec::new(),
-        Some(levels) => indicators(examples, feature, levels.len(), MOST_LEVELS),
+        Some(levels) => indicators(examples, feature, levels.len()),
         None => numbers(examples, feature, is_small),
     };
     let mut inputs =
@@ -77,8 +77,15 @@ fn relevances(layout: &Layout, examples: &Examples, loss: Option<Loss>) -> Resul
 fn numbers(examples: &Examples, feature: usize, has_steps: bool) -> Vec<Input> {
     let plain = number(examples, feature, None);
     let centre = plain.fill;
-    let squares = cells(examples, feature).map(|(x, weight)| ((x - centre).powi(2), weight));
-    let deviation = mean(squares).sqrt();
+    let deviation_in = |unit: f64| {
+        let square = |(x, weight): (f64, f64)| (((x - centre) / unit).powi(2), weight);
+        unit * mean(cells(examples, feature).map(square)).sqrt()
+    };
+    // The squares of tiny numbers vanish, unless they are in a tiny unit.
+    let deviation = match deviation_in(1.0) {
+        0.0..1e-140 => deviation_in(1e-200),
+        deviation => deviation,
+    };
     // What varies by less than this is a constant and its rounding errors.
     if deviation <= 1e-13 * centre.abs() {
         return vec![Input { centre, spread: centre.abs().max(1.0), ..plain }];

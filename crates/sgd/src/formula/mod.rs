@@ -1,5 +1,6 @@
 //! R's notation for the terms of a linear model.
 
+mod algebra;
 mod parser;
 mod terms;
 
@@ -9,18 +10,20 @@ use serde::{Deserialize, Serialize};
 use sgd_table::{Roles, Task};
 
 use crate::{Error, Result, reworded};
+use algebra::{Expansion, Term};
 pub(crate) use terms::Design;
 
 /// A target and its terms, as in `y ~ a * b + log(c)`.
 ///
 /// It takes R's `+ - : * .` and brackets; `- 1` or `+ 0`; `log(x)`, `sqrt(x)` and `I(x^2)`, also of the
-/// target; `factor(x)` and `relevel(x, ref = "level")`; and names in backticks.
+/// target; `factor(x)` and `relevel(x, ref = "level")`; and names in backticks. As in R, a row that lacks
+/// one of its features is left out.
 ///
 /// ```
 /// use sgd::{Data, Model, Reading, defaults};
 ///
 /// let reading = Reading::default().with_formula(Some("body_mass_g ~ sex * log(bill_length_mm)".parse()?));
-/// let data = Data::open("tests/fixtures/penguins.csv", &reading.with_complete_rows(true))?;
+/// let data = Data::open("tests/fixtures/penguins.csv", &reading)?;
 /// let table = Model::train(&data, defaults::linear(&data))?.coefficients().unwrap();
 /// assert_eq!(table[3].name, "sex=male:log(bill_length_mm)");
 /// # Ok::<(), sgd::Error>(())
@@ -71,6 +74,20 @@ impl Function {
         }
     }
 
+    /// The x of which this is the `image`, or that comes nearest. `typical` is the image of the data,
+    /// whose sign tells the two sides of 1/x apart.
+    pub(crate) fn inverse(self, image: f64, typical: f64) -> f64 {
+        let root =
+            |image: f64, power: f64| libm::pow(if image > 0.0 { image } else { 0.0 }, 1.0 / power);
+        match self {
+            Self::Log => libm::exp(image),
+            Self::Sqrt => root(image, 0.5),
+            Self::Power(power) if power % 2.0 == 1.0 => root(image.abs(), power).copysign(image),
+            Self::Power(power) if typical < 0.0 => -root(-image, power),
+            Self::Power(power) => root(image, power),
+        }
+    }
+
     /// As a formula writes it.
     pub(crate) fn name(self, column: &str) -> String {
         match self {
@@ -91,16 +108,12 @@ impl FromStr for Formula {
 
     fn from_str(text: &str) -> Result<Self> {
         let formula = parser::parse(text).map_err(refusal)?;
-        let added = formula.terms.variables(true);
-        let is_factor =
-            |name: &str| added.iter().any(|other| other.is_factor && other.column == name);
-        if let Some(both) = added.iter().find(|one| !one.is_factor && is_factor(&one.column)) {
+        if let Some(column) = formula.column_of_two_kinds()? {
             return Err(refusal(format!(
-                "{:?} stands both inside factor() and outside; write it one way",
-                both.column
+                "{column:?} stands both inside factor() and outside; write it one way, and take it away from any ."
             )));
         }
-        if added.iter().any(|variable| variable.column == formula.target.column) {
+        if formula.used()?.iter().any(|variable| variable.column == formula.target.column) {
             return Err(refusal(format!(
                 "{:?} stands on both sides of the ~",
                 formula.target.column
@@ -137,9 +150,46 @@ impl Formula {
         self.target.function
     }
 
+    /// Its terms, as far as they are known without the table: `.` stands for the columns that it
+    /// names, and for one without a name.
+    fn outline(&self) -> Result<Expansion> {
+        let named = self.terms.variables().into_iter().map(|variable| variable.column.as_str());
+        let columns = named.filter(|&column| column != self.target.column).chain([""]);
+        Expansion::new(&self.terms, &Vec::from_iter(columns))
+    }
+
+    /// The variables that it names, and that are still in some term after all is taken away.
+    fn used(&self) -> Result<Vec<Variable>> {
+        let outline = self.outline()?;
+        let named = outline.used().filter(|(_, variable)| !variable.column.is_empty());
+        Ok(named.map(|(_, variable)| variable.clone()).collect())
+    }
+
+    /// A column is read either as numbers or as categories. `. + factor(a)` still has R's fit,
+    /// since the categories cover the number.
+    fn column_of_two_kinds(&self) -> Result<Option<String>> {
+        let outline = self.outline()?;
+        let written = self.terms.variables();
+        for (place, factor) in outline.used().filter(|(_, variable)| variable.is_factor) {
+            let is_other = |other: &Variable| !other.is_factor && other.column == factor.column;
+            for (plain, other) in outline.used().filter(|(_, other)| is_other(other)) {
+                let swapped = |&variable: &usize| if variable == plain { place } else { variable };
+                let is_covered = |term: &Term| {
+                    outline.terms.contains(&Term::from_iter(term.iter().map(swapped)))
+                };
+                let is_relevelled_rest = factor.reference.is_some() && !written.contains(&other);
+                let is_harmless = is_relevelled_rest || outline.terms.iter().all(is_covered);
+                if other.function.is_some() || !is_harmless {
+                    return Ok(Some(factor.column.clone()));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     /// The reader's `error`, which takes its names for those of other settings.
     pub(crate) fn blamed(&self, mut error: sgd_table::Error) -> sgd_table::Error {
-        let variables = self.terms.variables(false);
+        let variables = self.terms.variables();
         let is_own = |name: &&str| {
             variables.iter().chain([&&self.target]).any(|own| format!("{:?}", own.column) == *name)
         };
@@ -159,16 +209,15 @@ impl Formula {
                 "`formula` takes the place of `target` and `features`; leave those out".into(),
             ));
         }
-        let added = self.terms.variables(true);
-        let name = |variable: &&Variable| variable.column.clone();
-        let is_added = |name: &String| added.iter().any(|variable| variable.column == *name);
+        let used = self.used()?;
+        let name = |variable: &Variable| variable.column.clone();
+        let needed = Vec::from_iter(used.iter().chain([&self.target]).map(name));
         let mut roles = given.clone().with_target(&self.target.column);
-        roles.categorical.extend(added.iter().filter(|variable| variable.is_factor).map(name));
-        roles
-            .ignore
-            .extend(self.terms.variables(false).iter().map(name).filter(|name| !is_added(name)));
+        roles.categorical.extend(used.iter().filter(|variable| variable.is_factor).map(name));
+        let named = self.terms.variables().into_iter().map(name);
+        roles.ignore.extend(named.filter(|name| !needed.contains(name)));
         if !self.terms.has_rest() {
-            roles.features = added.iter().chain([&&self.target]).map(name).collect();
+            roles.features = needed;
             roles.keep_constants = true;
         }
         roles.keep_constants |= !self.intercept;
@@ -182,27 +231,22 @@ impl Formula {
 }
 
 impl Expression {
-    /// Each part, with whether it is added.
-    fn parts(&self) -> Vec<(bool, &Self)> {
+    fn parts(&self) -> Vec<&Self> {
         match self {
             Self::Variable(_) | Self::Rest => Vec::new(),
-            Self::Sum(parts) => parts.iter().map(|(is_added, part)| (*is_added, part)).collect(),
-            Self::Crossing(parts) | Self::Interaction(parts) => {
-                parts.iter().map(|part| (true, part)).collect()
-            }
+            Self::Sum(parts) => parts.iter().map(|(_, part)| part).collect(),
+            Self::Crossing(parts) | Self::Interaction(parts) => parts.iter().collect(),
         }
     }
 
-    /// All its variables, or `only_added` those that stand behind no minus.
-    fn variables(&self, only_added: bool) -> Vec<&Variable> {
-        if let Self::Variable(variable) = self {
-            return vec![variable];
+    fn variables(&self) -> Vec<&Variable> {
+        match self {
+            Self::Variable(variable) => vec![variable],
+            _ => self.parts().into_iter().flat_map(Self::variables).collect(),
         }
-        let parts = self.parts().into_iter().filter(|(is_added, _)| *is_added || !only_added);
-        parts.flat_map(|(_, part)| part.variables(only_added)).collect()
     }
 
     fn has_rest(&self) -> bool {
-        *self == Self::Rest || self.parts().iter().any(|(_, part)| part.has_rest())
+        *self == Self::Rest || self.parts().into_iter().any(Self::has_rest)
     }
 }

@@ -1,14 +1,13 @@
 //! A formula's terms among a table's features, and how R codes their categories.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use sgd_table::Schema;
 
-use super::{Expression, Formula, Function, Variable, refusal};
+use super::algebra::{Expansion, Term, products, require_few, spelt};
+use super::{Formula, Function, Variable, refusal};
 use crate::{Layout, Result};
-
-const MOST_TERMS: usize = 5000;
 
 /// A feature, or a function of one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,15 +16,12 @@ pub(crate) struct Part {
     pub function: Option<Function>,
 }
 
-/// A product of parts, by their places in [`Design::parts`].
-type Term = BTreeSet<usize>;
-
 /// A formula with its names looked up and its operators worked out.
 #[derive(Clone, Debug)]
 pub(crate) struct Design {
     /// In the order in which the formula first names them.
     pub parts: Vec<Part>,
-    /// Single parts first, then pairs, and so on.
+    /// Products of the parts: single parts first, then pairs, and so on.
     terms: Vec<Term>,
     /// The features whose reference level was chosen.
     pub references: BTreeMap<usize, usize>,
@@ -42,7 +38,27 @@ impl Design {
             intercept: formula.intercept,
             response: formula.response(),
         };
-        design.terms = design.expand(&formula.terms, schema, true)?.into_iter().collect();
+        let columns =
+            Vec::from_iter(usable(schema).map(|feature| schema.features[feature].column()));
+        if let Some(Variable { column, .. }) =
+            formula.used()?.iter().find(|used| !columns.contains(&spelt(&used.column, &columns)))
+        {
+            return Err(refusal(format!(
+                "{column:?} is no feature: it is absent, constant, free text, left out, or used otherwise"
+            )));
+        }
+        let expansion = Expansion::new(&formula.terms, &columns)?;
+        let mut meanings = vec![IndexSet::new(); expansion.variables.len()];
+        for (place, variable) in expansion.used() {
+            meanings[place] = design.look_up(variable, schema)?;
+        }
+        let mut terms = IndexSet::new();
+        for term in &expansion.terms {
+            let times = |terms, &variable: &usize| products(&terms, &meanings[variable]);
+            terms.extend(term.iter().try_fold(IndexSet::from([Term::new()]), times)?);
+            require_few(terms.len())?;
+        }
+        design.terms = terms.into_iter().collect();
         design.terms.sort_by_key(Term::len);
         Ok(design)
     }
@@ -79,69 +95,12 @@ impl Design {
         coded
     }
 
-    /// A name that is only taken away need not be a feature.
-    fn expand(
-        &mut self,
-        expression: &Expression,
-        schema: &Schema,
-        is_added: bool,
-    ) -> Result<IndexSet<Term>> {
-        let mut terms = IndexSet::new();
-        match expression {
-            Expression::Variable(variable) => terms = self.look_up(variable, schema, is_added)?,
-            Expression::Rest => {
-                terms = usable(schema).map(|feature| self.term(feature, None)).collect()
-            }
-            Expression::Sum(parts) => {
-                for (is_plus, part) in parts {
-                    let others = self.expand(part, schema, is_added && *is_plus)?;
-                    if *is_plus {
-                        terms.extend(others)
-                    } else {
-                        terms.retain(|term| !others.contains(term))
-                    }
-                    require_few(terms.len())?;
-                }
-            }
-            Expression::Crossing(parts) => {
-                for part in parts {
-                    let others = self.expand(part, schema, is_added)?;
-                    let products = products(&terms, &others)?;
-                    terms.extend(others.into_iter().chain(products));
-                }
-            }
-            Expression::Interaction(parts) => {
-                terms.insert(Term::new());
-                for part in parts {
-                    terms = products(&terms, &self.expand(part, schema, is_added)?)?;
-                }
-            }
-        }
-        Ok(terms)
-    }
-
     /// A date stands for all its parts.
-    fn look_up(
-        &mut self,
-        variable: &Variable,
-        schema: &Schema,
-        is_added: bool,
-    ) -> Result<IndexSet<Term>> {
+    fn look_up(&mut self, variable: &Variable, schema: &Schema) -> Result<IndexSet<Term>> {
         let Variable { column, function, reference, .. } = variable;
-        let matching = |same: &dyn Fn(&str) -> bool| {
-            Vec::from_iter(
-                usable(schema).filter(|&feature| same(schema.features[feature].column())),
-            )
-        };
-        let mut features = matching(&|name| name == column);
-        if features.is_empty() {
-            features = matching(&|name| name.to_lowercase() == column.to_lowercase());
-        }
-        if features.is_empty() && is_added {
-            return Err(refusal(format!(
-                "{column:?} is no feature: it is constant, free text, left out, or used otherwise"
-            )));
-        }
+        let features = Vec::from_iter(
+            usable(schema).filter(|&feature| schema.features[feature].column() == column),
+        );
         for &feature in &features {
             let field = &schema.features[feature];
             if let Some(function) =
@@ -179,21 +138,4 @@ impl Design {
 fn usable(schema: &Schema) -> impl Iterator<Item = usize> {
     let predictors = schema.features.len() - usize::from(schema.has_offset);
     (0..predictors).filter(|&feature| !schema.features[feature].is_fine())
-}
-
-fn products(left: &IndexSet<Term>, right: &IndexSet<Term>) -> Result<IndexSet<Term>> {
-    let mut terms = IndexSet::new();
-    for one in left {
-        terms.extend(right.iter().map(|other| one | other));
-        require_few(terms.len())?;
-    }
-    Ok(terms)
-}
-
-fn require_few(terms: usize) -> Result<()> {
-    if terms <= MOST_TERMS {
-        Ok(())
-    } else {
-        Err(refusal(format!("there are more than {MOST_TERMS} terms; cross fewer columns")))
-    }
 }

@@ -96,6 +96,7 @@ impl Chain {
     pub(super) fn link(&mut self, loss: Loss) {
         match loss {
             Loss::Poisson => self.then("Exp", &[], Vec::new()),
+            Loss::Binomial => self.then("Sigmoid", &[], Vec::new()),
             _ if loss.is_for_classes() => self.then("Softmax", &[], Vec::new()),
             _ => {}
         }

@@ -115,7 +115,7 @@ fn blurred_feature(model: &Model) -> Option<usize> {
         return inputs.iter().find(is_blurred).map(|input| input.feature);
     };
     let scale = match linear.inference() {
-        _ if linear.loss().is_for_classes() || linear.loss() == Loss::Poisson => 1.0,
+        _ if linear.loss().has_link() => 1.0,
         fit => model.baseline[0].abs().max(fit.map_or(0.0, |fit| fit.residual_standard_error)),
     };
     linear.coefficients().indexed_iter().find_map(|((_, term), coefficient)| {

@@ -1,22 +1,20 @@
 //! What a user should know before believing a linear model's coefficients and tests.
 
-use sgd_core::Loss;
-use sgd_linear::Term;
+use sgd_core::{Loss, Predict, StopReason};
+use sgd_linear::{Solver, Term};
 
 use super::listed;
-use crate::encoder::MOST_LEVELS;
-use crate::{Data, Evaluation, Layout, Model, Trained, rounded};
+use crate::{Data, Evaluation, Layout, Method, Model, Trained, rounded};
 
-pub(super) fn of_training(trained: &Trained, data: &Data, is_balanced: bool) -> Vec<String> {
+pub(super) fn of_training(trained: &Trained, data: &Data, weighs_classes: bool) -> Vec<String> {
     let model = &trained.model;
-    let mut warnings = if data.design().is_some() { Vec::new() } else { crowded_categories(model) };
+    let mut warnings = Vec::from_iter(unconverged(model));
     warnings.extend(dependent_terms(model));
     warnings.extend(collinear_terms(model));
     warnings.extend(separation(model));
-    warnings.extend(imputed_rows(model, data, &trained.training));
+    warnings.extend(withheld_tests(model, data, &trained.training, weighs_classes));
     warnings.extend(perfect_fit(model));
     warnings.extend(overdispersion(model));
-    warnings.extend(balanced_inference(model).filter(|_| is_balanced));
     warnings
 }
 
@@ -26,19 +24,21 @@ fn named(model: &Model, terms: &[Term]) -> Option<String> {
     is_worth_naming.then(|| listed(terms.iter().map(|&term| model.term_name(term))))
 }
 
-fn crowded_categories(model: &Model) -> Vec<String> {
-    let layout = &model.layout;
-    let is_crowded = |&feature: &usize| {
-        model.encoder.is_some()
-            && layout.levels(feature).is_some_and(|levels| levels.len() > MOST_LEVELS)
+fn unconverged(model: &Model) -> Option<String> {
+    let Method::Linear(settings) = &model.method else { return None };
+    let remedy = match settings.solver {
+        Some(Solver::Batch | Solver::Stochastic) => {
+            "leave out any `solver`, `lr`, `epochs` and `batch_size`"
+        }
+        _ => {
+            "look for extreme values and for columns that nearly repeat others, or give `l2` a larger value"
+        }
     };
-    let warning = |feature| {
-        let name = layout.feature_name(feature);
+    (model.history().stop == StopReason::Unconverged).then(|| {
         format!(
-            "only the {MOST_LEVELS} commonest categories of {name:?} are told apart; boosting uses them all, as does a linear `formula`"
+            "the fit did not converge to its optimum, so its coefficients may be wrong; {remedy}"
         )
-    };
-    (0..layout.width()).filter(is_crowded).map(warning).collect()
+    })
 }
 
 fn dependent_terms(model: &Model) -> Option<String> {
@@ -58,38 +58,39 @@ fn separation(model: &Model) -> Option<String> {
     let linear = model.linear()?;
     let terms = linear.separating_terms();
     let names = named(model, &terms)?;
-    let cause = match terms.len() == linear.terms().len() && linear.loss().is_for_classes() {
+    let cause = match linear.is_wholly_separable() {
         true => "the classes are perfectly separable (complete separation)".into(),
         false => {
             format!("some rows are perfectly separable (quasi-complete separation) by {names}")
         }
     };
     let outcome = match linear.l2() {
-        0.0 => "those coefficients mean nothing; give `l2 = auto`".into(),
+        0.0 => "those coefficients mean nothing, and such rows are predicted as certain; for \
+                cautious predictions give `l2 = auto`"
+            .into(),
         l2 => {
             format!("`l2 = auto` was used, and chose {}. `l2 = 0` fits without it", rounded(l2, 3))
         }
     };
-    Some(format!("{cause}, so no maximum-likelihood estimate exists; {outcome}"))
+    Some(format!("{cause}, so the likelihood has no maximum; {outcome}"))
 }
 
-fn imputed_rows(model: &Model, data: &Data, training: &Evaluation) -> Option<String> {
-    model.fit_statistics()?;
-    let x = data.features();
-    let is_imputed = |&feature: &usize| {
-        model.layout.levels(feature).is_none()
-            && training.places.iter().any(|&row| x.value(row, feature).is_nan())
-    };
-    let features = Vec::from_iter((0..x.columns()).filter(is_imputed));
-    let lacks = |&&row: &&usize| features.iter().any(|&feature| x.value(row, feature).is_nan());
-    (!features.is_empty()).then(|| {
-        format!(
-            "missing values of {} were imputed by the mean in {} row(s), which the standard errors and p \
-             values count as observed; `complete_rows` leaves those rows out, as R does",
-            listed(features.iter().map(|&feature| model.layout.feature_name(feature))),
-            training.places.iter().filter(lacks).count()
-        )
-    })
+fn withheld_tests(
+    model: &Model,
+    data: &Data,
+    training: &Evaluation,
+    weighs_classes: bool,
+) -> Option<String> {
+    model.linear().filter(|linear| linear.withholds_tests())?;
+    if weighs_classes {
+        return Some("there are no tests, since they would count the class weights as observations; for tests, leave out `class_weight`".into());
+    }
+    let (features, rows) = data.missing_numbers(&training.places);
+    Some(format!(
+        "missing values of {} were imputed by the mean in {rows} row(s), which biases the coefficients, so \
+         there are no tests; `complete_rows` leaves those rows out, as R does",
+        listed(features.iter().map(|&feature| model.layout.feature_name(feature))),
+    ))
 }
 
 fn perfect_fit(model: &Model) -> Option<String> {
@@ -99,19 +100,19 @@ fn perfect_fit(model: &Model) -> Option<String> {
 }
 
 fn overdispersion(model: &Model) -> Option<String> {
-    let fit = model.linear().filter(|linear| linear.loss() == Loss::Poisson)?.glm_inference()?;
-    let dispersion = fit.pearson / fit.degrees_of_freedom as f64;
+    let fit = model.fit_statistics()?;
+    let dispersion = fit.dispersion?;
     // Three standard deviations of χ² over its degrees of freedom.
     let by_chance = 1.0 + 3.0 * (2.0 / fit.degrees_of_freedom as f64).sqrt();
+    let (targets, law) = match model.linear()?.loss() {
+        Loss::Poisson => ("counts", "Poisson's law"),
+        _ => ("proportions", "the binomial law"),
+    };
     (dispersion > by_chance.max(1.5)).then(|| {
         format!(
-            "the counts vary {} times as much as Poisson's law says, so the standard errors are about {} times too small",
+            "the {targets} vary {} times as much as {law} says, so the standard errors are about {} times too small",
             rounded(dispersion, 2),
             rounded(dispersion.sqrt(), 2)
         )
     })
-}
-
-fn balanced_inference(model: &Model) -> Option<String> {
-    model.fit_statistics().map(|_| "the standard errors take the class weights for counts of rows, so they are not those of the data".into())
 }

@@ -116,3 +116,72 @@ fn separable_classes_and_a_start_at_the_optimum_give_the_true_reason() {
         "converged"
     );
 }
+
+#[test]
+fn an_interaction_with_a_year_is_fitted_as_one_with_the_years_since() {
+    // Moving the origin changes neither the slopes nor the loss.
+    let row = |i: i32, origin: i32| {
+        let since = i * 7 % 20;
+        let trend = since * (1 - 2 * (i % 2));
+        let y = trend + 20 + i * i % 7;
+        format!("{},{},{y},{}", origin + since, ["a", "b"][i as usize % 2], i32::from(y % 3 == 0))
+    };
+    let folder = Folder::with_table(table("t,g,y,k", 200, |i| row(i, 0)));
+    for origin in [2000, 20_200_601] {
+        folder.write("far.csv", table("t,g,y,k", 200, |i| row(i, origin)));
+        for flags in [
+            "k~t*g",
+            "y~t*g --loss poisson",
+            "y~t*g --loss absolute",
+            "y~t*g --loss quantile --quantile 0.8",
+            "y~t*g --loss huber",
+        ] {
+            let fit = |file: &str, solver: &str| {
+                let trained =
+                    folder.json(&format!("train linear {file} --formula {flags} {solver}"));
+                assert_eq!(trained["stop_reason"], "converged", "{flags} {solver}");
+                estimates(&trained)[3]
+            };
+            let near = fit("t.csv", "");
+            assert_near(&[fit("far.csv", "")], &[near], 1e-5);
+            assert_near(&[fit("far.csv", "--solver sgd")], &[near], 1e-2);
+        }
+    }
+    let short = folder.json("train linear far.csv --formula y~t*g --solver gd --lr 0.1");
+    assert_eq!(short["stop_reason"], "unconverged");
+    assert_says(&short["warnings"].to_string(), &["did not converge", "--lr"]);
+}
+
+#[test]
+fn every_level_of_a_column_counts() {
+    let row = |i: i32| format!("shop{},{}.{}", i / 4, i / 4 * 37 % 11, i % 4);
+    let folder = Folder::with_table(table("shop,y", 1600, row));
+    let trained = folder.json(LINEAR);
+    assert_eq!(estimates(&trained).len(), 400);
+    assert!(number(&trained["training"]["r2"]) > 0.998);
+    let network =
+        folder.json("train net t.csv --target y --layers 8 --epochs 40 --lr 0.03 --validation 0");
+    assert!(number(&network["training"]["r2"]) > 0.9);
+}
+
+#[test]
+fn a_refusal_has_the_true_count_of_terms_and_the_fold_at_fault() {
+    let row = |i: i32| format!("a{},b{},{}", i % 3000, i / 3, i % 7);
+    let folder = Folder::with_table(table("a,b,y", 9000, row));
+    folder.fails(&format!("{LINEAR} --categorical a,b"), 2, &["terms is 5999"]);
+    folder.write("t.csv", table("x,y", 20, |i| format!("{i}.5,{}", 3 * i32::from(i == 7))));
+    folder.fails(
+        &format!("{LINEAR} --loss poisson --folds 4"),
+        1,
+        &["of fold", "every target is 0"],
+    );
+}
+
+#[test]
+fn numbers_that_would_overflow_or_vanish_are_refused() {
+    line().fails(&format!("{LINEAR} --l2 1e308"), 2, &["L2 penalty"]);
+    let folder = Folder::with_table(table("x,y", 30, |i| format!("{i}.5,{}e-300", i * i % 13)));
+    for family in ["linear", "boost", "net"] {
+        folder.fails(&format!("train {family} t.csv --target y"), 1, &["rescale"]);
+    }
+}

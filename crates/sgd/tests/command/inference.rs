@@ -137,27 +137,97 @@ fn nearly_dependent_columns_are_named() {
 }
 
 #[test]
-fn imputed_rows_are_owned_up_to_or_left_out() {
+fn a_formula_leaves_incomplete_rows_out_and_imputing_gives_no_tests() {
     let row = |i| format!("{},{}", if i < 5 { "NA".into() } else { format!("{i}.5") }, i * i % 13);
     let text = table("x,y", 20, row);
     let folder = Folder::with_table(&text);
-    assert_says(&folder.run(TRAIN).notes, &["5 row(s)", "--complete-rows"]);
+    let imputed = folder.json(&format!("{TRAIN} --out m"));
+    assert_says(&imputed["warnings"].to_string(), &["5 row(s)", "no tests", "--complete-rows"]);
+    for fit in [imputed, folder.json("inspect m")] {
+        assert!(fit["coefficients"][1]["estimate"].is_number());
+        assert!(fit["coefficients"][1]["p_value"].is_null() && fit["inference"].is_null());
+    }
+    assert_says(&folder.run("predict m t.csv --interval 0.9").out, &["lower"]);
+    let by_formula = folder.json("train linear t.csv --formula y~x");
     let complete = folder.json(&format!("{TRAIN} --complete-rows"));
+    assert_eq!(by_formula["coefficients"], complete["coefficients"]);
     let whole = text.lines().filter(|line| !line.starts_with("NA"));
     folder.write("t.csv", Vec::from_iter(whole).join("\n"));
     assert_eq!(complete["coefficients"], folder.json(TRAIN)["coefficients"]);
 }
 
 #[test]
-fn separation_is_named_and_gets_a_penalty_unless_one_is_given() {
-    let row = |i| format!("{}.5,{},{}", i * 7 % 11, ["a", "b", "c"][i as usize % 3], i % 3 * i % 2);
-    let folder = Folder::with_table(table("x,g,y", 60, row));
+fn a_separated_level_leaves_the_other_terms_their_tests() {
+    // In the limit, the level's rows have no say in the other terms.
+    for level in ["a", "z"] {
+        let row = |i: i32| match i {
+            0..80 => format!(
+                "{}.5,{},{}",
+                i * 7 % 11,
+                ["b", "c"][i as usize % 2],
+                (i * 7 % 11 + i % 9) / 10
+            ),
+            _ => format!("{}.5,{level},0", i % 5),
+        };
+        let folder = Folder::with_table(table("x,g,y", 80, row));
+        let expected = &folder.json(TRAIN)["coefficients"][1];
+        folder.write("t.csv", table("x,g,y", 84, row));
+        let trained = folder.json(TRAIN);
+        for key in ["estimate", "std_error"] {
+            assert_agrees(&trained["coefficients"][1][key], &expected[key], key);
+        }
+        assert!(trained["coefficients"][3]["std_error"].is_null());
+        assert_eq!(trained["stop_reason"], "separable");
+        assert_says(&trained["warnings"].to_string(), &["quasi-complete separation", "--l2 auto"]);
+        let descended = folder.json(&format!("{TRAIN} --solver gd"));
+        assert_eq!(descended["stop_reason"], "separable");
+    }
+}
+
+#[test]
+fn wholly_separable_classes_get_a_penalty_unless_one_is_given() {
+    let folder = Folder::with_table(table("x,y", 30, |x| format!("{x}.5,{}", x > 12)));
     let trained = folder.json(TRAIN);
-    assert_says(&trained["warnings"].to_string(), &["quasi-complete separation", "--l2 auto"]);
+    assert_says(&trained["warnings"].to_string(), &["(complete separation)", "--l2 auto"]);
     assert!(number(&trained["l2"]) > 0.0);
-    let unpenalised = folder.json(&format!("{TRAIN} --l2 0"));
-    assert_eq!(unpenalised["stop_reason"], "separable");
-    assert_eq!(unpenalised["l2"], 0.0);
+    assert_eq!(folder.json(&format!("{TRAIN} --l2 0"))["l2"], 0.0);
+}
+
+#[test]
+fn proportions_get_the_binomial_fit_of_r() {
+    let shares = [0.1, 0.2, 0.4, 0.4, 0.35, 0.65, 0.7, 0.95, 1.0, 0.9];
+    let row = |i: i32| format!("{},20,{}", i + 1, shares[i as usize]);
+    let folder = Folder::with_table(table("dose,n,y", 10, row));
+    let trained = folder.json(&format!("{TRAIN} --weights n --loss logistic --out m"));
+    // glm(y ~ dose, binomial, weights = n)
+    assert_near(&estimates(&trained), &[-2.6031655, 0.5470513], 1e-6);
+    let fit = &trained["inference"];
+    let found = [
+        &trained["coefficients"][1]["std_error"],
+        &fit["deviance"],
+        &fit["null_deviance"],
+        &fit["aic"],
+    ];
+    assert_near(&found.map(number), &[0.0762512, 11.1011248, 89.8347058, 42.0460906], 1e-6);
+    assert_eq!(fit["degrees_of_freedom"], 8);
+    assert_near(&folder.values("m t.csv")[..1], &[0.1134360], 1e-6);
+    folder.fails("train boost t.csv --target y --loss logistic", 2, &["only linear models"]);
+}
+
+#[test]
+fn proportions_that_vary_too_much_are_warned_of() {
+    let row = |i: i32| format!("{i},100,{}", [0.1, 0.8, 0.5][i as usize % 3]);
+    let folder = Folder::with_table(table("x,n,y", 30, row));
+    let notes = folder.run(&format!("{TRAIN} --weights n --loss logistic")).notes;
+    assert_says(&notes, &["the proportions vary", "too small"]);
+}
+
+#[test]
+fn class_weights_give_no_tests() {
+    let (folder, _) = references();
+    let trained = folder.json("train linear t.csv --formula b~a --class-weight balanced");
+    assert!(trained["coefficients"][1]["p_value"].is_null() && trained["inference"].is_null());
+    assert_says(&trained["warnings"].to_string(), &["no tests", "--class-weight"]);
 }
 
 #[test]
@@ -181,7 +251,7 @@ fn a_formula_keeps_every_level_of_a_factor() {
 #[test]
 fn a_level_that_only_incomplete_rows_have_is_unknown() {
     let folder = Folder::with_table("x,g,y\nNA,p,1\n1,q,2\n2,q,4\n3,r,3\n5,r,8\n4,q,1\n");
-    folder.train("linear t.csv --formula y~x+g --complete-rows");
+    folder.train("linear t.csv --formula y~x+g");
     assert_says(&folder.run("predict m t.csv").notes, &["\"p\", were not seen"]);
     folder.fails(
         "train linear t.csv --formula y~x+relevel(g,'p') --complete-rows",
@@ -193,7 +263,10 @@ fn a_level_that_only_incomplete_rows_have_is_unknown() {
 #[test]
 fn it_is_said_what_weights_and_predictions_stand_for() {
     let (folder, _) = references();
-    assert_says(&folder.run("train linear t.csv --formula y~a --weights w").notes, &["as counts"]);
+    let weighted = |flags: &str| format!("train linear t.csv --formula y~a --weights {flags}");
+    assert_says(&folder.run(&weighted("w")).notes, &["as precisions", "--frequency-weights"]);
+    assert_says(&folder.run(&weighted("w --frequency-weights")).notes, &["as counts"]);
+    folder.fails(&weighted("v --frequency-weights"), 2, &["whole", "--frequency-weights"]);
     let notes = folder.run("train linear t.csv --formula log(y)~a --weights v --out m").notes;
     assert_says(&notes, &["as precisions"]);
     assert_says(&folder.run("predict m t.csv --interval 0.9").notes, &["weight 1", "log(y)"]);

@@ -37,6 +37,8 @@ def inference(fit: Any) -> dict[str, Any]:
     whole = {"degrees_of_freedom": fit.df_resid}
     if hasattr(fit, "deviance"):
         whole |= {"deviance": fit.deviance, "null_deviance": fit.null_deviance, "aic": fit.aic}
+        if isinstance(fit.family, sm.families.Poisson):
+            whole |= {"dispersion": fit.pearson_chi2 / fit.df_resid}
     else:
         # R, unlike statsmodels, counts the variance as a parameter.
         whole |= {"aic": fit.aic + 2, "r2": fit.rsquared, "adjusted_r2": fit.rsquared_adj}
@@ -71,11 +73,18 @@ def main() -> None:
         "y~a+c-1": smf.ols("y ~ a + c - 1", t).fit(),
         "y~g*factor(k)-g:factor(k)": smf.ols("y ~ g + C(k)", t).fit(),
         "log(y)~relevel(g,ref='q')*`c`": smf.ols("np.log(y) ~ C(g, Treatment('q')) * c", t).fit(),
+        "y~(.-w-v-o-b-n-k)*g-a:g": smf.ols("y ~ a + c * g", t).fit(),
+        "y~.*g-a-(w+v+o+b+n+k+c)*g+g": smf.ols("y ~ g + a:g", t).fit(),
+        "y~factor(k)+.-k-w-v-o-b-n": smf.ols("y ~ C(k) + a + c + g", t).fit(),
+        "y~.-log(c)-w-v-o-b-n-k": smf.ols("y ~ a + c + g", t).fit(),
         "y~.-w-v-o-b-n": smf.ols("y ~ a + c + g + k", t).fit(),
         "y~a+g --weights v": smf.wls("y ~ a + g", t, weights=t.v).fit(),
-        "y~a+g --weights w": smf.ols("y ~ a + g", t.loc[t.index.repeat(t.w)]).fit(),
+        "y~a+g --weights w": smf.wls("y ~ a + g", t, weights=t.w).fit(),
+        "y~a+g --weights w --frequency-weights": smf.ols("y ~ a + g", t.loc[t.index.repeat(t.w)]).fit(),
         "b~a+g": glm("b ~ a + g", BINOMIAL),
-        "b~a+g --weights w": glm("b ~ a + g", BINOMIAL, freq_weights=t.w),
+        "b~a+g --weights w": glm("b ~ a + g", BINOMIAL, var_weights=t.w),
+        "b~a+g --weights w --frequency-weights": glm("b ~ a + g", BINOMIAL, freq_weights=t.w),
+        "n~a+g --loss poisson --weights w": glm("n ~ a + g", POISSON, var_weights=t.w),
         "n~a+g --loss poisson": glm("n ~ a + g", POISSON),
         "n~a*c --loss poisson --offset o": glm("n ~ a * c", POISSON, offset=t.o),
     }

@@ -9,16 +9,19 @@ pub struct LinearFlags {
     /// The target and terms in R's notation, such as 'y ~ a * b + log(c)'
     #[arg(long, conflicts_with_all = ["target", "features", "degree", "no_intercept"])]
     formula: Option<String>,
-    /// Leave out the rows in which a feature is missing, as R does
+    /// Leave out the rows in which a feature is missing, as a formula always does
     #[arg(long)]
     complete_rows: bool,
+    /// For tests and intervals, the weights are counts of observations, and not precisions
+    #[arg(long, requires = "weights")]
+    frequency_weights: bool,
     /// QR, gradient descent, stochastic descent or Newton's method [default: qr for squared
-    /// loss, newton for classes and counts, sgd for images, otherwise gd]
+    /// loss, sgd for images, otherwise newton, or gd past 1,024 coefficients]
     #[arg(long, ignore_case = true)]
     solver: Option<SolverName>,
     /// Ridge: adds (X/2)·Σθ² over the standardised terms to the mean loss; auto cross-validates X
     ///
-    /// [default: 0, or auto if the classes are separable; 0.001 for images]
+    /// [default: 0, or auto if the classes are wholly separable; 0.001 for images]
     #[arg(long, value_name = "X|auto", value_parser = penalty)]
     l2: Option<Penalty>,
     /// Add each feature's powers up to this one [default: 1]
@@ -81,6 +84,7 @@ impl LinearFlags {
             None => {}
         }
         choices.degree = self.degree;
+        choices.frequency_weights = self.frequency_weights;
         choices.step_size = self.lr;
         choices.epochs = self.epochs;
         choices.batch_size = self.batch_size;

@@ -4,7 +4,7 @@ use sgd::table::Roles;
 #[derive(Args)]
 #[command(next_help_heading = "What the rows are")]
 pub struct RowFlags {
-    /// Each row's weight: 2 is the row twice, and 0 leaves it out
+    /// Each row's weight in the fit and the scores: 2 is the row twice, and 0 leaves it out; for proportions, the trials
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
     /// Added to the score, for --loss poisson: the logarithm of each row's exposure

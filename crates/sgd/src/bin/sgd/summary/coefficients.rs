@@ -31,6 +31,9 @@ pub fn of(model: &Model) -> Option<String> {
     if let Some(class) = all[0].class.as_ref().filter(|_| !has_class) {
         lines.push(format!("The estimates are log-odds of the class {}.", harmless(class)));
     }
+    if linear.loss() == Loss::Binomial {
+        lines.push("The estimates are log-odds.".into());
+    }
     let has_intercept = linear.terms()[0] == Term::Intercept;
     let squares = linear.inference().filter(|fit| fit.degrees_of_freedom > 0);
     lines.extend(squares.map(|fit| of_least_squares(fit, has_intercept)));

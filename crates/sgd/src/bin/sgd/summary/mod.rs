@@ -42,7 +42,7 @@ pub fn training(trained: &Trained, data: &Data, theory: &str) -> String {
             rounded(gap, 3),
             rounded(guaranteed_step, 3),
         ),
-        Err(why) => format!("There is no guaranteed step: {why}."),
+        Err(why) => format!("There is no guaranteed step: {}.", in_flags(&why.to_string())),
     }));
     parts.push(scores::of_training(trained));
     let (part, evaluation) = trained.evaluations().pop().expect("the training rows are scored");
