@@ -19,12 +19,14 @@ use crate::hessian::Hessian;
 use crate::objective::{Penalized, Run};
 use crate::vector::{add_scaled, dot};
 
+/// Most fits take under 30 steps, but a far quantile of many rows takes hundreds.
+const MOST_STEPS: usize = 1000;
 /// Stop once the bound is this share of a typical row's loss.
 const TOLERANCE: f64 = 1e-12;
 /// The bound holds if the first equation does, to within this.
 const IMBALANCE: f64 = 1e-7;
-/// A step goes at most this share of the way to the nearest bound.
-const REACH: f64 = 0.9995;
+/// A step goes a share of the way to the nearest bound: the less, the less a trial step gained.
+const REACHES: [f64; 2] = [0.85, 0.9995];
 
 /// A row's variables, all positive, or a step in them.
 #[derive(Clone, Copy, Default)]
@@ -61,7 +63,8 @@ struct Problem<'a> {
     epsilon: f64,
 }
 
-pub(crate) fn minimize(f: &Penalized, steps: usize, observer: Observer) -> Run {
+pub(crate) fn minimize(f: &Penalized, steps: Option<usize>, observer: Observer) -> Run {
+    let steps = steps.unwrap_or(MOST_STEPS);
     let problem = Problem::new(f);
     let mut run = Run::new(f.start(), History::new(f.terms()));
     let goal = TOLERANCE * problem.typical_loss();
@@ -162,7 +165,7 @@ impl<'a> Problem<'a> {
             rows,
         };
         let (_, trial) = system.solve(|_| [0.0; 2]);
-        let lengths = self.lengths(rows, &trial);
+        let lengths = self.lengths(rows, &trial, 1.0);
         let now = f.mean(|row| rows[row].products());
         let then = f.mean(|row| rows[row].after(trial[row], lengths).products());
         let mu = 0.5 * now * (then / now).powi(3);
@@ -173,15 +176,16 @@ impl<'a> Problem<'a> {
         if !change.iter().all(|change| change.is_finite()) {
             return None;
         }
-        let lengths = self.lengths(rows, &steps);
+        let reach = (1.0 - then / now).clamp(REACHES[0], REACHES[1]);
+        let lengths = self.lengths(rows, &steps, reach);
         add_scaled(theta, lengths[0], &change);
         rows.iter_mut().zip(steps).for_each(|(row, step)| *row = row.after(step, lengths));
         Some(())
     }
 
     /// How much of the steps keeps the rows' variables positive.
-    fn lengths(&self, rows: &[Row], steps: &[Row]) -> [f64; 2] {
-        let mut falls = [REACH; 2];
+    fn lengths(&self, rows: &[Row], steps: &[Row], reach: f64) -> [f64; 2] {
+        let mut falls = [reach; 2];
         for (row, step) in rows.iter().zip(steps) {
             falls[0] = falls[0].max(-step.above / row.above).max(-step.below / row.below);
             falls[1] = falls[1].max(-step.headroom / row.headroom);
@@ -191,7 +195,7 @@ impl<'a> Problem<'a> {
         if self.epsilon > 0.0 || self.f.l2 > 0.0 {
             falls = [falls[0].max(falls[1]); 2];
         }
-        falls.map(|fall| REACH / fall)
+        falls.map(|fall| reach / fall)
     }
 }
 

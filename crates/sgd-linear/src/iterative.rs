@@ -15,7 +15,6 @@ use crate::{GlmInference, Model, Settings, Solver, descent, interior, newton};
 /// The most [`Basis::inflation`] that descent overcomes, and that Newton's method keeps its digits at.
 const DESCENT_INFLATION: f64 = 100.0;
 const NEWTON_INFLATION: f64 = 1e5;
-const NEWTON_STEPS: usize = 200;
 /// Descent has converged if its loss is within this share of the least.
 const TOLERANCE: f64 = 1e-3;
 
@@ -90,12 +89,12 @@ fn minimize(
     observer: Observer,
 ) -> Result<Run> {
     match solver {
-        Solver::Newton => Ok(by_newton(f, settings.epochs.unwrap_or(NEWTON_STEPS), observer)),
+        Solver::Newton => Ok(by_newton(f, settings.epochs, observer)),
         _ => descent::minimize(settings, f, start, observer),
     }
 }
 
-fn by_newton(f: &Penalized, steps: usize, observer: Observer) -> Run {
+fn by_newton(f: &Penalized, steps: Option<usize>, observer: Observer) -> Run {
     if f.loss.has_positive_hessian() {
         newton::minimize(f, steps, observer)
     } else {
@@ -142,7 +141,7 @@ fn verdict(
     let mut g = vec![0.0; theta.len()];
     let loss = f.gradient(aview1(theta), aview_mut1(&mut g));
     let gap = if suits_newton(f.loss, f.dimension()) {
-        let best = by_newton(conditioned, NEWTON_STEPS, &mut |_| ControlFlow::Continue(()));
+        let best = by_newton(conditioned, None, &mut |_| ControlFlow::Continue(()));
         *separation = Separation::of(conditioned, &best);
         if best.history.stop != StopReason::Converged {
             return StopReason::Unconverged;

@@ -9,12 +9,14 @@ use crate::vector::{add_scaled, dot};
 
 /// A step costs rows × coefficients², so with more than these, gradient descent is quicker.
 pub(crate) const MOST_COEFFICIENTS: usize = 1024;
+const MOST_STEPS: usize = 100;
 /// Stop once a full step promises to lower the mean loss by less than this. The promise, gᵀH⁻¹g,
 /// is the same in any basis.
 const TOLERANCE: f64 = 1e-13;
 
 /// θ ← θ − αH⁻¹g, halving α from 1 until the loss falls enough.
-pub(crate) fn minimize(f: &Penalized, steps: usize, observer: Observer) -> Run {
+pub(crate) fn minimize(f: &Penalized, steps: Option<usize>, observer: Observer) -> Run {
+    let steps = steps.unwrap_or(MOST_STEPS);
     let mut run = Run::new(f.start(), History::new(f.terms()));
     let rounding = TOLERANCE * scale(f);
     // Small counts must be fitted as well as the large ones beside them.

@@ -260,3 +260,16 @@ fn gradient_descents_curve_holds_the_loss_after_each_pass() {
         assert_eq!(losses, [2.0, 0.5, 0.125][..epochs]);
     }
 }
+
+#[test]
+fn a_far_quantile_of_many_rows_converges() {
+    let mut normals = Seed::new(2).normals();
+    let x = Array2::from_shape_simple_fn((20_000, 4), || normals.next().unwrap());
+    let y =
+        x.sum_axis(Axis(1)).mapv(|sum| sum + (1.0 + sum.abs()) * normals.next().unwrap().powi(3));
+    let model = Settings::default().with_loss(Loss::Quantile(0.99)).fit(&x, &y).unwrap();
+    assert_eq!(model.history().stop, StopReason::Converged);
+    // 1% of the rows are above the best plane, less any of the five that it passes through.
+    let above = model.predict(&x).unwrap().iter().zip(&y).filter(|(p, y)| **y > **p + 1e-6).count();
+    assert!((195..=200).contains(&above), "{above}");
+}
