@@ -30,9 +30,12 @@ Parameters
 ----------
 formula : str
     The target and terms in R's notation, such as "y ~ a * b + log(c)". The target is y if that is
-    given, and otherwise a column of X, whose missing cells leave their rows out.
+    given, and otherwise a column of X, whose missing cells leave their rows out, as a missing
+    feature does. Under "log(y) ~ x", `predict` and `score` are still of y.
 complete_rows : bool
-    Leaves out the rows in which a feature is missing, as R does.
+    Leaves out the rows in which a feature is missing. A fit that imputes gives no tests.
+frequency_weights : bool
+    For tests and intervals, `sample_weight` counts observations. Otherwise it holds precisions.
 l2 : float or "auto"
     The ridge penalty on the standardised terms; "auto" cross-validates it.
 degree : int
@@ -54,6 +57,7 @@ class Linear(Additive):
 
     formula: str | None = None
     complete_rows: bool = False
+    frequency_weights: bool = False
     l2: float | str | None = None
     degree: int | None = None
     intercept: bool | None = None
@@ -63,7 +67,7 @@ class Linear(Additive):
     batch_size: int | None = None
 
     def summary(self) -> Summary:
-        """Return the coefficients and, without a penalty, their tests and 95% intervals."""
+        """Return the coefficients, with any tests and 95% intervals."""
         self._fitted()
         statistics = self._description["statistics"] or {}
         known = {name: value for name, value in statistics.items() if value is not None}
@@ -107,7 +111,7 @@ class Linear(Additive):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LinearRegressor(Regressor, Linear):
-    __doc__ = "Least squares, or robust, quantile or Poisson regression." + DOC
+    __doc__ = "Least squares, or robust, quantile, Poisson or binomial regression." + DOC
 
     @property
     def coef_(self) -> Array:
@@ -118,6 +122,12 @@ class LinearRegressor(Regressor, Linear):
     def intercept_(self) -> float:
         """The intercept that goes with `coef_`."""
         return float(self._weights()[0, 0])
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return R². A formula's target may be a column of X, as in `fit`."""
+        if y is None:
+            X, y, _, sample_weight = self._split(X, y, sample_weight)
+        return float(super().score(X, y, sample_weight))
 
     def predict_interval(self, X: Any, interval: float = 0.95) -> Array:
         """Return the two ends between which a new observation falls with this probability."""
@@ -137,6 +147,12 @@ class LinearClassifier(Classifier, Linear):
     def intercept_(self) -> Array:
         """The intercepts that go with `coef_`."""
         return self._weights_by_class()[:, 0]
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return the accuracy. A formula's target may be a column of X, as in `fit`."""
+        if y is None:
+            X, y, _, sample_weight = self._split(X, y, sample_weight)
+        return float(super().score(X, y, sample_weight))
 
     def _weights_by_class(self) -> Array:
         weights = self._weights()

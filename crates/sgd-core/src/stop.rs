@@ -37,7 +37,7 @@ impl fmt::Display for StopReason {
             Self::Budget => "it had taken all the steps it was given",
             Self::Solved => "it was solved directly",
             Self::Converged => "it converged",
-            Self::Unconverged => "it could go no further, though it has not reached the optimum",
+            Self::Unconverged => "it gave up, without having reached the optimum",
             Self::Stalled => "no step lowers the objective any further",
             Self::WrongGradient => {
                 "the objective rises where its gradient says it falls; check the gradient's sign"

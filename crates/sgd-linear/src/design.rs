@@ -1,7 +1,7 @@
 //! The design matrix, whose rows are made from the features as they are needed.
 
 use serde::{Deserialize, Serialize};
-use sgd_core::{Error, Examples, Features, Result};
+use sgd_core::{Error, Examples, Features, Result, cancel};
 
 use crate::extended::Extended;
 use crate::vector::{Rows, in_segments, vectorized};
@@ -121,6 +121,7 @@ impl<'a> Design<'a> {
         let mut sums = values.clone();
         let mut squares = values.clone();
         vectorized!(for row in rows {
+            cancel::check();
             self.fill(row, &mut values);
             let weight = self.weight(row);
             let distances = values.iter().zip(origin).map(|(value, origin)| value - origin);

@@ -61,7 +61,9 @@ pub(crate) fn fit(
     if is_likelihood && is_precise && model.history.stop == StopReason::Converged {
         GlmInference::add_to(&mut model, design, examples, settings.frequency_weights);
     }
-    if model.separation != Separation::default() {
+    // Some separated rows are no excuse for missing the others' optimum.
+    let is_settled = model.history.stop != StopReason::Unconverged || model.separation.is_complete;
+    if is_settled && !model.separation.terms.is_empty() {
         model.history.stop = StopReason::Separable;
     }
     Ok(model)

@@ -1,7 +1,7 @@
 use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1};
 use sgd_core::bounds::Constants;
-use sgd_core::{Error, FiniteSum, Fit, Result};
+use sgd_core::{Error, FiniteSum, Fit, Result, cancel};
 
 use crate::Settings;
 use crate::vector::{add_scaled, in_segments, vectorized};
@@ -101,7 +101,10 @@ fn matrix(array: &Array2<f64>) -> DMatrix<f64> {
 
 /// ABᵀ. ndarray's own matrix product rounds differently from one CPU to another.
 fn times_transposed(a: &Array2<f64>, b: &Array2<f64>) -> Array2<f64> {
-    Array2::from_shape_fn((a.nrows(), b.nrows()), |(i, j)| a.row(i).dot(&b.row(j)))
+    Array2::from_shape_fn((a.nrows(), b.nrows()), |(i, j)| {
+        cancel::check();
+        a.row(i).dot(&b.row(j))
+    })
 }
 
 /// The mean of weight(xᵢ)·xᵢxᵢᵀ.
@@ -110,7 +113,7 @@ fn mean_outer_product(x: &Array2<f64>, weight: fn(ArrayView1<f64>) -> f64) -> Ar
     let parts = in_segments(x.nrows(), 4096.max(16 * size), |rows| {
         let mut sums = vec![0.0; size * size];
         vectorized!(for row in rows.map(|row| x.row(row)) {
-            sgd_core::cancel::check();
+            cancel::check();
             let weight = weight(row);
             let row = row.to_slice().expect("X is stored by rows");
             for (i, sums) in sums.chunks_mut(size).enumerate() {

@@ -1,6 +1,6 @@
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
-use sgd_core::{Error, Examples, Features, History, Loss, Predict, Result};
+use sgd_core::{Error, Examples, Features, History, Loss, Predict, Result, cancel};
 
 use crate::influence::RowFit;
 use crate::separation::Separation;
@@ -176,7 +176,7 @@ impl Model {
         self.require_usable(&x)?;
         let rows = (0..x.rows()).into_par_iter().with_min_len(256);
         let variance = |scorer: &mut Scorer, row| {
-            sgd_core::cancel::check();
+            cancel::check();
             let mut whitened = Array1::zeros(inverse.ncols());
             let parts = scorer.terms(&x, row).iter().zip(inverse.rows());
             parts.for_each(|(&term, direction)| whitened.scaled_add(term, &direction));
@@ -215,6 +215,7 @@ impl Model {
         rows.for_each_init(
             || self.scorer(),
             |scorer, (row, out)| {
+                cancel::check();
                 scorer.score(&x, row, out);
                 self.loss.link(out);
             },

@@ -160,6 +160,7 @@ impl Encoder {
         encoded.par_chunks_mut(self.0.len().max(1)).enumerate().with_min_len(1024).for_each_init(
             || vec![0.0; x.columns()],
             |features, (row, out)| {
+                sgd_core::cancel::check();
                 x.copy_row(row, features);
                 out.iter_mut()
                     .zip(&self.0)
