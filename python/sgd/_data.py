@@ -1,6 +1,7 @@
-"""Arrays and frames as the native module takes them: numbers in place, and all else as text."""
+"""Arrays and frames as the native module takes them, with their types."""
 
 import datetime
+import decimal
 import numbers
 import sys
 from collections import Counter
@@ -13,38 +14,38 @@ from sklearn.utils import check_array
 
 Array = NDArray[Any]
 
-#: Larger whole numbers differ from their nearest float, so they go as text.
-LARGEST_EXACT = 2**53
 
-
-class Texts(NamedTuple):
-    """A column as each row's place among some texts. Any other place is missing."""
+class Coded(NamedTuple):
+    """A column as each row's place among some values. Any other place is missing."""
 
     codes: Array
-    texts: list[str]
+    values: list[Any]
     are_categories: bool = False
+    are_strings: bool = False
+    zone: str | None = None
 
 
 class Columns:
-    """A table, as groups of named columns that are each a matrix or `Texts`."""
+    """A table, as groups of named columns: each a matrix, a `Coded` column or a frame of Arrow."""
 
     def __init__(self, X: Any) -> None:
-        self.cells: list[Array | Texts]
-        self.has_names = False
-        if library := _frame_library(X):
-            check_array(np.broadcast_to(0.0, X.shape), ensure_all_finite=False, input_name="X")
-            is_pandas = library == "pandas"
-            self.cells = (
-                [_of_pandas(c) for _, c in X.items()] if is_pandas else [*map(_of_polars, X)]
-            )
-            self.has_names = any(isinstance(name, str) for name in X.columns)
-        else:
+        labels = _labels(X)
+        self.is_frame = labels is not None
+        #: As in scikit-learn, only names that are all strings are a model's `feature_names_in_`.
+        self.has_names = labels is not None and all(isinstance(label, str) for label in labels)
+        self.groups: list[tuple[int, object]]
+        if labels is None:
             # Numbers and texts in one list of lists must not all become text.
             dtype = object if isinstance(X, list | tuple) else None
             X = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
-            self.cells = [_numbers(X)] if _are_numbers(X) else [*map(_of_array, X.T)]
+            columns = [(1, _of_cells(column)) for column in X.T if not _are_numbers(X)]
+            self.groups = columns or [(X.shape[1], _numbers(X))]
+        else:
+            check_array(np.broadcast_to(0.0, X.shape), ensure_all_finite=False, input_name="X")
+            columns = [(1, _of_pandas(column)) for _, column in X.items()] if _is_pandas(X) else []
+            self.groups = columns or [(X.shape[1], X)]
         self.rows: int = X.shape[0]
-        self.names = [*map(str, X.columns)] if self.has_names else positional_names(X.shape[1])
+        self.names = positional_names(X.shape[1]) if labels is None else [*map(str, labels)]
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise ValueError(f"X has several columns named {repeated[0]!r}; rename them")
 
@@ -57,19 +58,18 @@ class Columns:
             return self.names[int(column)]
         raise ValueError(f"{argument} has {column!r}, but the columns of X are {self.names[:20]}")
 
-    def add(self, name: str, cells: Array | Texts) -> str:
+    def add(self, name: str, cells: Array | Coded) -> str:
         """Add a column under a name like this that is still free, and return that name."""
         while name in self.names:
             name += "_"
         self.names.append(name)
-        self.cells.append(cells if isinstance(cells, Texts) else cells[:, np.newaxis])
+        self.groups.append((1, cells if isinstance(cells, Coded) else cells[:, np.newaxis]))
         return name
 
-    def native(self) -> list[tuple[list[str], Array | Texts]]:
+    def native(self) -> list[tuple[list[str], object]]:
         """Return each group's names and cells."""
         groups, first = [], 0
-        for cells in self.cells:
-            width = 1 if isinstance(cells, Texts) else cells.shape[1]
+        for width, cells in self.groups:
             groups.append((self.names[first : first + width], cells))
             first += width
         return groups
@@ -82,16 +82,17 @@ def positional_names(count: int) -> list[str]:
 
 def without_column(X: Any, name: str) -> tuple[Any, Any]:
     """Return a frame without one of its columns, and that column; or else `X` and None."""
-    if _frame_library(X) is None or name not in X.columns:
+    labels = _labels(X)
+    if labels is None or name not in labels:
         return X, None
-    return X[[other for other in X.columns if other != name]], X[name]
+    others = [other for other in labels if other != name]
+    return X[others] if _is_pandas(X) else X.select(others), X[name]
 
 
 def rows_of(table: Any, is_wanted: Array) -> Any:
     """Return some rows of a frame, a series or an array."""
-    return (
-        table.filter(is_wanted) if type(table).__module__.startswith("polars") else table[is_wanted]
-    )
+    is_of_arrow = type(table).__module__.startswith(("polars", "pyarrow"))
+    return table.filter(is_wanted) if is_of_arrow else table[is_wanted]
 
 
 def pixels(X: Any) -> Array:
@@ -101,33 +102,48 @@ def pixels(X: Any) -> Array:
 
 
 def text(cell: Any) -> str:
-    """Spell a cell as a file would. A missing one is empty."""
+    """Spell a label. A missing one is empty."""
+    return "" if _value(cell) is None else str(cell)
+
+
+def _value(cell: Any) -> Any:
+    """Return a cell as one of Python's own types, or None if it is missing."""
     if isinstance(cell, str):
-        return str(cell)
-    pandas = sys.modules.get("pandas")
-    if cell is None or (pandas is not None and cell is pandas.NA):
-        return ""
-    if isinstance(cell, datetime.timedelta | np.timedelta64):
-        return text(np.timedelta64(cell) / np.timedelta64(1, "s"))
+        return cell
     if isinstance(cell, Iterable | complex):
         kind = type(cell).__name__
         raise TypeError(
             f"each cell of the argument must be a string, a date or a real number, not {kind!r}"
         )
-    return str(cell) if cell == cell else ""
+    if cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None) or cell != cell:
+        return None
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        return cell.astype(f"{cell.dtype.char}8[us]").item()
+    if isinstance(cell, np.generic):
+        # A single stands for its shortest decimal, as it does in a file.
+        return float(str(cell)) if isinstance(cell, np.floating) else cell.item()
+    if isinstance(cell, datetime.datetime) and (offset := cell.utcoffset()) is not None:
+        return cell.astimezone(datetime.timezone(offset))
+    if isinstance(cell, decimal.Decimal):
+        return format(cell, "f")
+    is_known = isinstance(cell, int | float | datetime.date | datetime.time | datetime.timedelta)
+    return cell if is_known else str(cell)
 
 
-def _frame_library(X: Any) -> str | None:
-    for library in ("pandas", "polars"):
-        if library in sys.modules and isinstance(X, sys.modules[library].DataFrame):
-            return library
-    return None
+def _is_pandas(X: Any) -> bool:
+    return "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
+
+
+def _labels(X: Any) -> list[Any] | None:
+    """Return the names of a frame's columns, or None if `X` is no frame."""
+    if len(getattr(X, "shape", ())) != 2 or not (_is_pandas(X) or hasattr(X, "__arrow_c_stream__")):
+        return None
+    is_of_pyarrow = type(X).__module__.startswith("pyarrow")
+    return list(X.column_names if is_of_pyarrow else X.columns)
 
 
 def _are_numbers(array: Array) -> bool:
-    if array.dtype.kind in "iu":
-        return bool(array.min() >= -LARGEST_EXACT and array.max() <= LARGEST_EXACT)
-    return array.dtype.kind in "fb"
+    return array.dtype.kind in "fb" or (array.dtype.kind in "iu" and array.dtype != np.uint64)
 
 
 def _numbers(array: Array) -> Array:
@@ -135,25 +151,24 @@ def _numbers(array: Array) -> Array:
     return np.require(array, None if is_native else np.float64, "A")
 
 
-def _texts(cells: Sequence[Any] | Array, are_categories: bool = False) -> Texts:
-    return Texts(np.arange(len(cells), dtype=np.int64), [*map(text, cells)], are_categories)
+def _of_cells(cells: Sequence[Any] | Array) -> Coded:
+    return Coded(np.arange(len(cells), dtype=np.int64), [*map(_value, cells)])
 
 
-def _of_array(column: Array) -> Array | Texts:
-    return _numbers(column[:, np.newaxis]) if _are_numbers(column) else _texts(column)
-
-
-def _of_pandas(column: Any) -> Array | Texts:
-    if column.dtype.kind == "f" and not isinstance(column.dtype, np.dtype):
-        return _of_array(column.to_numpy(np.float64, na_value=np.nan))
-    if column.dtype.kind in "iuf" and isinstance(column.dtype, np.dtype):
-        return _of_array(column.to_numpy())
-    codes, levels = column.factorize()
-    return Texts(codes.astype(np.int64), [*map(text, levels)], column.dtype == "category")
-
-
-def _of_polars(column: Any) -> Array | Texts:
-    polars = sys.modules["polars"]
-    if column.dtype.is_float() or (column.dtype.is_integer() and not column.has_nulls()):
-        return _of_array(column.to_numpy())
-    return _texts(column.to_list(), column.dtype in (polars.Categorical, polars.Enum))
+def _of_pandas(column: Any) -> Array | Coded:
+    if column.dtype.kind == "f":
+        precision = np.float32 if column.dtype.itemsize == 4 else np.float64
+        return _numbers(column.to_numpy(precision, na_value=np.nan)[:, np.newaxis])
+    if column.dtype.kind == "i" and isinstance(column.dtype, np.dtype):
+        return _numbers(column.to_numpy()[:, np.newaxis])
+    are_categories = column.dtype == "category"
+    codes, levels = (column.cat.codes, column.cat.categories) if are_categories else column.factorize()
+    zone = getattr(levels.dtype, "tz", None)
+    cells = levels.to_numpy() if levels.dtype.kind == "f" else levels
+    return Coded(
+        np.asarray(codes, np.int64),
+        [*map(_value, cells)],
+        are_categories,
+        are_strings=zone is None and all(isinstance(cell, str) for cell in cells),
+        zone=zone and str(zone),
+    )

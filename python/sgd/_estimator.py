@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from . import _problem, _sgd
-from ._data import Array, Columns, Texts, pixels, text
+from ._data import Array, Coded, Columns, pixels, positional_names, text
 from ._display import Table
 
 Self = TypeVar("Self", bound="Estimator")
@@ -40,6 +40,9 @@ categorical, numeric, ignore : list of str or int
     Columns to take as categories, to take as numbers, and to leave out.
 missing, not_missing : list of str
     More texts that mean missing, and usual ones such as "NA" that are values after all.
+    "COLUMN=TEXT" means missing in that column alone.
+decimal : "point" or "comma"
+    The decimal mark of numbers that are given as text.
 date_order : "dmy", "mdy" or "ymd"
     How to read a text such as 01/02/03.
 random_state : int
@@ -91,6 +94,7 @@ class Estimator(BaseEstimator):
     ignore: Sequence[Column] | None = None
     missing: Sequence[str] | None = None
     not_missing: Sequence[str] | None = None
+    decimal: str | None = None
     date_order: str | None = None
     random_state: int | np.random.RandomState | None = None
     n_jobs: int | None = None
@@ -130,10 +134,10 @@ class Estimator(BaseEstimator):
         """Return the scores on some rows, with charts of the errors."""
         model = self._fitted()
         classes, targets = self._targets(y)
-        if classes is not None and isinstance(targets, Texts):
+        if classes is not None and isinstance(targets, Coded):
             # True is the label 1, though they are spelt otherwise.
             known = {label: text(label) for label in self.classes_}
-            targets = targets._replace(texts=[*map(known.get, classes, targets.texts)])
+            targets = targets._replace(values=[*map(known.get, classes, targets.values)])
         if self._image_size:
             return model.report((self._images(X), image_labels(targets)), self._threads())
         columns = self._columns(X)
@@ -163,7 +167,7 @@ class Estimator(BaseEstimator):
         """Return the features, the target, its name and the weights."""
         return X, y, getattr(y, "name", None), sample_weight
 
-    def _targets(self, y: Any) -> tuple[Array | None, Array | Texts]:
+    def _targets(self, y: Any) -> tuple[Array | None, Array | Coded]:
         """Return any classes, and the target's column."""
         return None, _problem.numbers(y, "y")
 
@@ -183,11 +187,11 @@ class Estimator(BaseEstimator):
         return self.n_jobs
 
     def _training_rows(
-        self, X: Any, arguments: dict[str, Any], name: Any, y: Array | Texts, sample_weight: Any
+        self, X: Any, arguments: dict[str, Any], name: Any, y: Array | Coded, sample_weight: Any
     ) -> tuple[object, Columns | None]:
-        if isinstance(y, Texts) and len(y.texts) < 2:
+        if isinstance(y, Coded) and len(y.values) < 2:
             raise ValueError("y holds only one class, and classification needs at least two")
-        if isinstance(y, Texts) and getattr(X, "ndim", 2) == 3:
+        if isinstance(y, Coded) and getattr(X, "ndim", 2) == 3:
             roles = (
                 sample_weight,
                 self.group,
@@ -245,10 +249,16 @@ class Estimator(BaseEstimator):
         """Return a table whose columns are found by name if they can be, or else by position."""
         columns = Columns(X)
         needed = {name for name, _, _ in self._description["columns"]}
-        if columns.has_names and (hasattr(self, "feature_names_in_") or needed <= {*columns.names}):
+        given = {*columns.names}
+        are_places = given == {*map(str, range(len(given)))}
+        has_own_names = self._names != positional_names(len(self._names))
+        if columns.is_frame and (needed <= given or (has_own_names and not are_places)):
+            return columns
+        if columns.has_names and hasattr(self, "feature_names_in_"):
             return columns
         self._require_width(len(columns.names))
-        columns.names = list(self._names)
+        places = map(int, columns.names) if are_places else range(len(given))
+        columns.names = [self._names[place] for place in places]
         return columns
 
     def _require_width(self, width: int) -> None:
@@ -311,7 +321,7 @@ class Classifier(ClassifierMixin, Estimator):
         """Return a row of probabilities for each row, in the order of `classes_`."""
         return self._predict(X).take(self._class_places, axis=1)
 
-    def _targets(self, y: Any) -> tuple[Array, Texts]:
+    def _targets(self, y: Any) -> tuple[Array, Coded]:
         return _problem.labels(y)
 
 
@@ -335,13 +345,13 @@ class Additive(Estimator):
         return Table(zip(names, columns, strict=True))
 
 
-def image_labels(y: Array | Texts) -> list[int]:
+def image_labels(y: Array | Coded) -> list[int]:
     """Return the labels of images, which a model file holds as whole numbers."""
-    if not isinstance(y, Texts) or not all(
-        re.fullmatch(r"0|-?[1-9][0-9]{0,8}", label) for label in y.texts
+    if not isinstance(y, Coded) or not all(
+        re.fullmatch(r"0|-?[1-9][0-9]{0,8}", label) for label in y.values
     ):
         raise ValueError("y must hold whole numbers of at most nine digits, since X holds images")
-    numbers = [*map(int, y.texts)]
+    numbers = [*map(int, y.values)]
     return [numbers[code] for code in y.codes]
 
 

@@ -8,7 +8,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from ._data import Array, Columns, Texts, text
+from ._data import Array, Coded, Columns, text
 
 
 def listed(value: Any) -> list[Any] | None:
@@ -28,7 +28,7 @@ def numbers(values: Any, name: str) -> Array:
     return np.require(array, requirements="A")
 
 
-def labels(y: Any) -> tuple[Array, Texts]:
+def labels(y: Any) -> tuple[Array, Coded]:
     """Return the sorted classes, and the column that spells each row's."""
     y = column_or_1d(y, warn=True)
     if y.dtype == object and not all(map(text, y)):
@@ -38,7 +38,7 @@ def labels(y: Any) -> tuple[Array, Texts]:
     spelt = [text(label).strip() for label in classes]
     if not all(spelt) or len(set(spelt)) < len(spelt):
         raise ValueError("y has labels that are blank, or that differ only by spaces round them")
-    return classes, Texts(codes.astype(np.int64), spelt, True)
+    return classes, Coded(codes.astype(np.int64), spelt, True)
 
 
 def weighted(sample_weight: Any, class_weight: dict[Any, float], y: Any) -> Array:
@@ -52,7 +52,7 @@ def add_roles(
     columns: Columns,
     arguments: dict[str, Any],
     name: Any,
-    y: Array | Texts,
+    y: Array | Coded,
     sample_weight: Any = None,
 ) -> None:
     """Add the target and any weights to the columns, and put names in the arguments."""
@@ -66,11 +66,13 @@ def add_roles(
     for marks in ("missing", "not_missing"):
         arguments[marks] = [*map(str, listed(arguments.get(marks)) or [])]
 
+    arguments["is_matrix"] = not columns.is_frame
+
     rows = np.broadcast_to(0, columns.rows)
-    check_consistent_length(rows, y.codes if isinstance(y, Texts) else y)
+    check_consistent_length(rows, y.codes if isinstance(y, Coded) else y)
     arguments["target"] = columns.add(name if isinstance(name, str) and name.strip() else "y", y)
-    if isinstance(y, Texts):
-        arguments["labels"] = y.texts
+    if isinstance(y, Coded):
+        arguments["labels"] = y.values
         arguments["categorical"].append(arguments["target"])
     if sample_weight is not None:
         weights = numbers(sample_weight, "sample_weight")

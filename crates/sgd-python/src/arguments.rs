@@ -6,7 +6,7 @@ use pyo3::types::PyDict;
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 use sgd::choices::{Boost, Linear, Net, Run};
-use sgd::table::{DateOrder, Options, Roles, Task};
+use sgd::table::{DateOrder, Lines, Options, Roles, Task};
 use sgd::{Data, Method, Reading, Rule};
 
 use crate::errors::raised;
@@ -63,6 +63,7 @@ impl<'py> Arguments<'py> {
             .with_categorical(self.list("categorical", "names")?)
             .with_numeric(self.list("numeric", "names")?)
             .with_keep_constants(self.flag("intercept")? == Some(false));
+        roles.plain_numbers = self.flag("is_matrix")? == Some(true);
         roles.weights = self.text("weights")?;
         roles.offset = self.text("offset")?;
         roles.group = self.text("group")?;
@@ -72,7 +73,7 @@ impl<'py> Arguments<'py> {
         let formula = self.text("formula")?.map(|text| text.parse()).transpose().map_err(raised)?;
         roles.target = self.text("target")?.filter(|_| formula.is_none());
         Ok(Reading::default()
-            .with_options(self.options()?.with_values(labels.iter().map(String::as_str)))
+            .with_options(self.options()?)
             .with_roles(roles)
             .with_formula(formula)
             .with_complete_rows(self.flag("complete_rows")? == Some(true)))
@@ -82,6 +83,9 @@ impl<'py> Arguments<'py> {
         let mut options = Options::default()
             .with_missing(self.list("missing", "strings")?)
             .with_not_missing(self.list("not_missing", "strings")?);
+        // Every row of a matrix is an example, even if it adds up the others.
+        options.skip_lines = (self.flag("is_matrix")? == Some(true)).then(Lines::default);
+        options.decimal = self.choice("decimal")?;
         options.date_order = self.choice::<DateOrder>("date_order")?;
         Ok(options)
     }

@@ -1,12 +1,13 @@
-//! Python's arrays and lists, borrowed as the library's columns and images.
+//! Python's arrays and frames, borrowed as the library's columns and images.
 
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayView3};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
+use numpy::{PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use sgd::table::limits::LARGEST_NUMBER;
-use sgd::table::{Column, Options, Reader, Rows, Schema};
+use sgd::table::{Column, Datum, Options, Reader, Rows};
 use sgd::{Data, Error, Idx, Layout, Reading, Result};
+
+use crate::frames::{Coded, Frame};
 
 /// What `sgd._data` makes of a user's rows.
 #[derive(FromPyObject)]
@@ -22,8 +23,8 @@ pub enum Cells<'py> {
     Doubles(PyReadonlyArray2<'py, f64>),
     Singles(PyReadonlyArray2<'py, f32>),
     Integers(PyReadonlyArray2<'py, i64>),
-    /// Each row's place among the texts, and whether those are categories.
-    Texts(PyReadonlyArray1<'py, i64>, Vec<PyBackedStr>, bool),
+    Coded(Coded<'py>),
+    Frame(Frame),
 }
 
 /// An [`Input`] that other threads may read.
@@ -54,17 +55,18 @@ impl Input<'_> {
 impl Cells<'_> {
     fn columns(&self, names: &[PyBackedStr]) -> Vec<Column<'_>> {
         match self {
-            Self::Doubles(x) => numbers(names, x.as_array(), |number| number),
-            Self::Singles(x) => numbers(names, x.as_array(), f64::from),
-            Self::Integers(x) => numbers(names, x.as_array(), |number| number as f64),
-            Self::Texts(codes, texts, are_categories) => {
-                let cells = codes
-                    .as_array()
-                    .into_iter()
-                    .map(|&code| texts.get(code as usize).map_or("", |text| &**text));
-                let column = if *are_categories { Column::categories } else { Column::texts };
-                vec![column(&names[0], cells)]
+            Self::Doubles(x) => numbers(names, x.as_array(), Datum::Number),
+            Self::Singles(x) => numbers(names, x.as_array(), Datum::Single),
+            Self::Integers(x) => {
+                numbers(names, x.as_array(), |number| Datum::Integer(number.into()))
             }
+            Self::Coded(coded) => vec![coded.column(&names[0])],
+            Self::Frame(frame) => frame
+                .columns()
+                .into_iter()
+                .zip(names)
+                .map(|(column, name)| column.named(name))
+                .collect(),
         }
     }
 }
@@ -72,11 +74,11 @@ impl Cells<'_> {
 fn numbers<'a, T: Copy + Sync>(
     names: &[PyBackedStr],
     x: ArrayView2<'a, T>,
-    widen: impl Fn(T) -> f64 + Copy + Send + Sync + 'a,
+    datum: impl Fn(T) -> Datum<'a> + Copy + Send + Sync + 'a,
 ) -> Vec<Column<'a>> {
     let column = |(place, name): (usize, &PyBackedStr)| {
         let cells: ArrayView1<'a, T> = x.index_axis_move(ndarray::Axis(1), place);
-        Column::from_fn(name, cells.len(), move |row| widen(cells[row]))
+        Column::typed(name, cells.len(), move |row| datum(cells[row]))
     };
     names.iter().enumerate().map(column).collect()
 }
@@ -116,12 +118,4 @@ impl Borrowed<'_> {
 
 fn not_a_table() -> Error {
     Error::Unsupported("this needs a model of a table, and a table".into())
-}
-
-/// Whether reading `x` by the `schema` would give `x` itself.
-pub fn is_read_as_it_is(x: ArrayView2<f64>, schema: &Schema) -> bool {
-    let is_in_order = schema.features.iter().map(|field| field.position).eq(0..x.ncols());
-    is_in_order
-        && schema.takes_plain_numbers()
-        && !x.iter().any(|number| number.abs() > LARGEST_NUMBER)
 }

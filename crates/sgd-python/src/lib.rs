@@ -3,6 +3,7 @@
 mod arguments;
 mod errors;
 mod fit;
+mod frames;
 mod input;
 mod lessons;
 mod model;

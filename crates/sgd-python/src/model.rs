@@ -12,7 +12,7 @@ use sgd::{Estimator, Explainer, Layout, Predict};
 use sgd_core::Features;
 
 use crate::errors::{all_in_arguments, raised};
-use crate::input::{Input, is_read_as_it_is};
+use crate::input::Input;
 use crate::report::Report;
 use crate::work::{detached, guarded};
 
@@ -78,7 +78,7 @@ impl Model {
         threads: usize,
     ) -> PyResult<Option<Matrix<'py>>> {
         let x = x.as_array();
-        if !matches!(self.0.layout(), Layout::Table(schema) if is_read_as_it_is(x, schema)) {
+        if !matches!(self.0.layout(), Layout::Table(schema) if schema.takes_as_it_is(x)) {
             return Ok(None);
         }
         let predicted = match self.0.estimator() {

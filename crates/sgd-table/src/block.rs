@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 
-use crate::limits::LARGEST_NUMBER;
-
 /// A cell as its file holds it.
 #[derive(Clone, Copy)]
 pub(crate) struct Cell<'a> {
@@ -117,39 +115,10 @@ impl Block {
         self.ranges = lows.into_iter().zip(highs).zip(sums).map(range).collect();
     }
 
-    /// Whether a reader that builds it cell by cell should hand it over.
-    #[cfg(any(feature = "workbooks", feature = "parquet"))]
-    pub(crate) fn is_full(&self) -> bool {
-        self.spans.len() >= 1 << 15 || self.text.len() >= 1 << 20
-    }
-
-    /// Adds a cell of text. An empty one is missing.
-    #[cfg(any(feature = "workbooks", feature = "parquet"))]
-    pub(crate) fn push_text(&mut self, text: impl Display) {
-        self.push_number(f64::NAN);
-        self.set_text(self.spans.len() - 1, text);
-    }
-
-    /// Adds a cell that its file holds as a number. NaN is missing.
-    #[cfg(any(feature = "workbooks", feature = "parquet"))]
-    pub(crate) fn push_number(&mut self, number: f64) {
-        self.spans.push([0, 0]);
-        self.numbers.push(number);
-        self.set_number(self.spans.len() - 1, number);
-    }
-
     pub(crate) fn set_text(&mut self, index: usize, text: impl Display) {
         let start = self.text.len() as u32;
         write!(self.text, "{text}").expect("a string takes any text");
         self.spans[index] = [start, self.text.len() as u32];
         self.numbers[index] = f64::NAN;
-    }
-
-    /// One that is too large becomes text, to get the error that it would in a text file.
-    pub(crate) fn set_number(&mut self, index: usize, number: f64) {
-        self.numbers[index] = number;
-        if number.abs() > LARGEST_NUMBER {
-            self.set_text(index, format_args!("{number:e}"));
-        }
     }
 }

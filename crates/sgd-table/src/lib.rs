@@ -19,19 +19,23 @@ pub mod limits;
 mod lines;
 mod options;
 mod origins;
+mod rare;
 mod reader;
 mod readers;
 mod rows;
 mod schema;
+mod span;
 mod table;
 mod totals;
 mod typing;
 mod values;
 
+pub use datum::Datum;
 pub use error::Error;
 pub use lines::Lines;
 pub use options::{Options, Roles, Task};
 pub use origins::Origins;
+pub use rare::forget_rare_categories;
 pub use reader::Reader;
 #[doc(hidden)]
 pub use readers::is_catching_panics;

@@ -1,6 +1,5 @@
 use derive_setters::Setters;
 
-use crate::values::notation::is_usual_mark;
 use crate::{DateOrder, Decimal, Lines};
 
 /// How a file is written. What is not given is worked out from its first megabyte.
@@ -18,10 +17,11 @@ pub struct Options {
     /// A WHATWG label such as `latin1`; by default UTF-8, or what a byte order mark says.
     pub encoding: Option<String>,
     /// More texts that mean missing, beside an empty cell, `?`, `NA`, `N/A`, `#N/A`, `NaN` and `NULL`.
+    /// `COLUMN=TEXT` means so in that column alone.
     pub missing: Vec<String>,
     /// Those of the usual texts that are values after all, as `NA` is for North America.
     pub not_missing: Vec<String>,
-    /// Lines of a text file, or rows of a sheet, to pass over.
+    /// Lines of a text file, or rows of a sheet, to pass over. With no lines, totals are kept too.
     pub skip_lines: Option<Lines>,
     /// A workbook's sheet, by its name or its position from 1; by default the first with a table.
     pub sheet: Option<String>,
@@ -29,16 +29,6 @@ pub struct Options {
     pub date_order: Option<DateOrder>,
     /// Names of columns that the table must have. They show which sheet and which row hold its header.
     pub sought: Vec<String>,
-}
-
-impl Options {
-    /// The same, with those of the `values` that would usually mean missing in [`Options::not_missing`].
-    #[must_use]
-    pub fn with_values<'a>(mut self, values: impl IntoIterator<Item = &'a str>) -> Self {
-        self.not_missing
-            .extend(values.into_iter().filter(|value| is_usual_mark(value)).map(String::from));
-        self
-    }
 }
 
 /// What the columns are for. A column is given by its name, in any letter case, or its position from 1.
@@ -64,6 +54,10 @@ pub struct Roles {
     pub categorical: Vec<String>,
     /// Columns to take as numbers, though they have leading zeros, dashes for 0 or an identifier's name.
     pub numeric: Vec<String>,
+    /// Columns to take as categories, as R's `factor` does: numbers are told apart by their value.
+    pub factors: Vec<String>,
+    /// Takes numbers as they are, as in a matrix or a formula: none is a date, or counts the rows.
+    pub plain_numbers: bool,
     /// Keeps constant columns of numbers, which stand in for the intercept of a model without one.
     pub keep_constants: bool,
     /// By default a target of text or of two values means classification.
@@ -74,7 +68,7 @@ impl Roles {
     /// Every name or position that it gives.
     pub fn columns(&self) -> impl Iterator<Item = &String> {
         let single = [&self.target, &self.weights, &self.offset, &self.group, &self.time];
-        let lists = [&self.features, &self.ignore, &self.categorical, &self.numeric];
+        let lists = [&self.features, &self.ignore, &self.categorical, &self.factors, &self.numeric];
         single.into_iter().flatten().chain(lists.into_iter().flatten())
     }
 }

@@ -1,10 +1,9 @@
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use crate::block::Block;
 use crate::error::{listed, quoted};
-use crate::readers::{self, Opened};
+use crate::readers::{self, Declared, Opened};
 use crate::values::notation::Notation;
 use crate::{Column, Error, Options, Schema, limits};
 
@@ -14,6 +13,13 @@ pub struct Reader<'a> {
     pub(crate) file: String,
     pub(crate) options: Options,
     pub(crate) table: Opened<'a>,
+    /// How each column is written.
+    pub(crate) notations: Vec<Notation>,
+    /// The marks for missing values that are for every column, and those for each alone.
+    pub(crate) shared_marks: Vec<String>,
+    pub(crate) own_marks: Vec<Vec<String>>,
+    /// Blocks that were read to learn the notation, and are still to be given.
+    first_blocks: Option<Vec<Block>>,
 }
 
 impl<'a> Reader<'a> {
@@ -29,8 +35,12 @@ impl<'a> Reader<'a> {
             );
         }
         let name = path.display().to_string();
-        let file = File::open(path).map_err(|error| Error::new(&name, error))?;
-        Self::of(&name, options, readers::file(&name, file, options, schema)?)
+        Self::of(&name, options, readers::file(&name, path, options, schema)?)
+    }
+
+    /// Whether `path` is a folder of Parquet files, which [`Reader::open`] reads as one table.
+    pub fn is_folder_of_parts(path: &Path) -> bool {
+        readers::has_parts(path)
     }
 
     /// Reads from anything; errors call it `name`.
@@ -48,13 +58,42 @@ impl<'a> Reader<'a> {
     }
 
     fn of(name: &str, options: &Options, table: Opened<'a>) -> Result<Self, Error> {
-        let reader = Self { file: name.into(), options: options.clone(), table };
-        match reader.names().len() {
-            0 => Err(reader.error("it has no columns")),
-            1..=limits::COLUMNS => Ok(reader),
-            width => Err(reader
-                .error(format!("it has {width} columns, and the limit is {}", limits::COLUMNS))),
+        let width = table.names.len();
+        if !(1..=limits::COLUMNS).contains(&width) {
+            let too_many = format!("it has {width} columns, and the limit is {}", limits::COLUMNS);
+            return Err(Error::new(name, if width == 0 { "it has no columns" } else { &too_many }));
         }
+        Ok(Self {
+            file: name.into(),
+            options: options.clone(),
+            table,
+            notations: Vec::new(),
+            shared_marks: Vec::new(),
+            own_marks: vec![Vec::new(); width],
+            first_blocks: None,
+        })
+    }
+
+    /// Learns how each column is written, before any row is taken.
+    pub(crate) fn settle_notations(&mut self, schema: Option<&Schema>) -> Result<(), Error> {
+        let blocks = self.next_blocks()?;
+        if let Some(shown) = self.table.notation.shown_by(&blocks, &self.options, schema) {
+            self.table.notation = shown;
+        }
+        self.first_blocks = Some(blocks);
+        self.notations = vec![self.table.notation.clone(); self.names().len()];
+        self.options.missing.clone().iter().try_for_each(|mark| self.add_mark(mark.trim()))
+    }
+
+    fn add_mark(&mut self, mark: &str) -> Result<(), Error> {
+        let Some((name, text)) = mark.rsplit_once('=').filter(|(name, _)| !name.is_empty()) else {
+            self.shared_marks.push(mark.into());
+            return Ok(());
+        };
+        let column = self.find("missing", name)?;
+        self.notations[column].add(&[text.into()], &[]);
+        self.own_marks[column].push(text.trim().into());
+        Ok(())
     }
 
     pub(crate) fn names(&self) -> &[String] {
@@ -67,18 +106,34 @@ impl<'a> Reader<'a> {
 
     /// The next few blocks; none at the end.
     pub(crate) fn next_blocks(&mut self) -> Result<Vec<Block>, Error> {
+        sgd_core::cancel::check();
+        if let Some(blocks) = self.first_blocks.take() {
+            return Ok(blocks);
+        }
         let blocks = self.table.source.next_blocks()?;
         blocks.iter().for_each(|block| self.table.doubts.observe(block));
         Ok(blocks)
     }
 
-    /// What was doubtful so far, in the file or in these columns of numbers.
-    pub(crate) fn warnings(&self, numeric: impl IntoIterator<Item = usize>) -> Vec<String> {
-        let doubt =
-            numeric.into_iter().filter(|_| !self.notation().is_settled).find_map(|column| {
-                Some(format!("in {}", self.error_in(column, self.table.doubts.warning(column)?)))
-            });
-        self.table.source.warnings().into_iter().chain(doubt).collect()
+    /// Fails if a point in this column of numbers may as well separate thousands, and would then
+    /// give a number that `is_plausible`.
+    pub(crate) fn require_one_reading(
+        &self,
+        column: usize,
+        is_plausible: impl Fn(f64) -> bool,
+    ) -> Result<(), Error> {
+        match self.table.doubts.in_column(column).filter(|doubt| is_plausible(doubt.as_thousands)) {
+            Some(doubt) => Err(self.error_in(column, doubt.cause).on_line(doubt.line)),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if the column holds lists or records.
+    pub(crate) fn require_flat(&self, column: usize) -> Result<(), Error> {
+        if self.table.declared[column] != Declared::Nested {
+            return Ok(());
+        }
+        Err(self.error_in(column, "it holds lists or records; give each value a column of its own"))
     }
 
     /// What a warning calls the record on this `line`.

@@ -1,9 +1,13 @@
 use std::ops::Not;
 
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::Decimal;
+use crate::limits::LARGEST_NUMBER;
+use crate::span::Span;
 use crate::values::calendar::{Calendar, Part};
+use crate::values::notation::Notation;
+use crate::{Decimal, Options};
 
 /// What a model remembers of its training table, so that it reads other tables alike.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,13 +52,38 @@ pub struct Field {
     pub levels: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) date: Option<DatePart>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) currency: Option<String>,
+    #[serde(default, alias = "currency", skip_serializing_if = "Option::is_none")]
+    pub(crate) unit: Option<String>,
+    /// The texts that mean missing in this column alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) missing: Vec<String>,
+    #[serde(default)]
+    pub(crate) span: Hint<Span>,
+    /// Whether no training row lacked it.
+    #[serde(default)]
+    pub(crate) is_complete: Hint<bool>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) dash_is_zero: bool,
     /// Which of the columns with its name it is, from 0, if there were several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) occurrence: Option<usize>,
+}
+
+/// What helps to read other files, if the model has it. It has no bearing on the training file, so
+/// two schemas of one file are equal with it or without.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Hint<T>(pub Option<T>);
+
+impl<T> Default for Hint<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> PartialEq for Hint<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,13 +97,30 @@ pub(crate) struct DatePart {
 
 impl Schema {
     /// The numbers that mean missing in a `field`'s column.
-    pub fn missing_numbers(&self, _field: &Field) -> Vec<f64> {
-        self.missing.iter().filter_map(|mark| mark.trim().parse().ok()).collect()
+    pub fn missing_numbers(&self, field: &Field) -> Vec<f64> {
+        let marks = [&self.missing[..], &field.missing].concat();
+        let options = Options::default().with_decimal(self.decimal).with_missing(marks);
+        Notation::typed(&options).missing_numbers().to_vec()
     }
 
-    /// Whether a row of numbers within [the limit](crate::limits::LARGEST_NUMBER) is read as it is.
-    pub fn takes_plain_numbers(&self) -> bool {
-        self.features.iter().all(Field::is_number) && self.missing.is_empty() && !self.has_offset
+    /// Whether reading the matrix `x` would give `x` itself, and have nothing to say of it.
+    pub fn takes_as_it_is(&self, x: ArrayView2<f64>) -> bool {
+        let is_plain = |(place, field): (usize, &Field)| {
+            field.position == place
+                && field.is_number()
+                && field.missing.is_empty()
+                && field.unit.is_none()
+        };
+        let is_usual = |(field, &number): (&Field, &f64)| match field.span.0 {
+            _ if number.is_nan() => field.is_complete.0 != Some(true) && x.nrows() == 1,
+            Some(span) => span.is_near(number),
+            None => number.abs() <= LARGEST_NUMBER,
+        };
+        self.missing.is_empty()
+            && !self.has_offset
+            && self.features.len() == x.ncols()
+            && self.features.iter().enumerate().all(is_plain)
+            && x.rows().into_iter().all(|row| self.features.iter().zip(row).all(is_usual))
     }
 
     pub(crate) fn fields(&self) -> impl Iterator<Item = &Field> {
@@ -102,7 +148,10 @@ impl Field {
             position,
             levels,
             date: None,
-            currency: None,
+            unit: None,
+            missing: Vec::new(),
+            span: Hint(None),
+            is_complete: Hint(None),
             dash_is_zero: false,
             occurrence: None,
         }
@@ -113,9 +162,10 @@ impl Field {
         self.levels.is_none() && self.date.is_none()
     }
 
-    /// What its numbers count, such as a currency, if its cells said so.
+    /// What its numbers count, if its cells said so: a currency, a unit, `seconds` for durations, or `%`
+    /// for percentages, which are read as fractions.
     pub fn unit(&self) -> Option<&str> {
-        self.currency.as_deref()
+        self.unit.as_deref()
     }
 
     /// The name of the column that it comes from.

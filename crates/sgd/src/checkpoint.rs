@@ -53,7 +53,7 @@ impl Checkpoint {
         if then == now || !has_same_roles || !path.as_ref().is_file() {
             return Ok(data);
         }
-        Data::open_like(path, &self.model.layout, &reading.options)
+        Ok(data.typed_as(Data::open_like(path, &self.model.layout, &reading.options)?))
     }
 
     /// How its run encodes its data, which a later release might do otherwise. Fails if this is other `data`.

@@ -31,7 +31,7 @@ const MODELS: [(&str, &str); 20] = [
     ("format-2/adagrad", "penguins.csv"),
     ("format-2/adagrad-checkpoint", "penguins.csv"),
     ("format-2/zoned", "calls.parquet"),
-    ("format-2/duration", "calls.parquet"),
+    ("format-2/duration", "waits.csv"),
 ];
 
 fn fixture(name: &str) -> PathBuf {
@@ -69,23 +69,33 @@ fn every_format_predicts_what_it_did_when_it_was_written() {
 }
 
 #[test]
+fn a_model_that_counted_a_durations_ticks_refuses_durations() {
+    let model = Model::load(model_file("format-2/duration")).unwrap();
+    let refusal = Data::open_like(fixture("calls.parquet"), model.layout(), &Options::default());
+    assert!(refusal.unwrap_err().to_string().contains("bare number"));
+}
+
+#[test]
 fn a_checkpoint_of_every_format_runs_on_to_the_saved_network() {
     let mut sales = Reading::for_target("sold");
     sales.options.not_missing.push("NA".into());
     sales.roles.ignore.push("1".into());
+    let species = || Reading::for_target("species");
     let runs = [
-        ("format-1", "penguins.csv", Reading::for_target("species")),
-        ("format-2", "sales.csv", sales),
+        ("format-1/checkpoint", "format-1/net", "penguins.csv", species()),
+        ("format-2/checkpoint", "format-2/net", "sales.csv", sales),
+        ("format-2/rmsprop-checkpoint", "format-2/rmsprop", "penguins.csv", species()),
+        ("format-2/adagrad-checkpoint", "format-2/adagrad", "penguins.csv", species()),
     ];
-    for (format, source, reading) in runs {
-        let checkpoint = Checkpoint::load(model_file(&format!("{format}/checkpoint"))).unwrap();
+    for (name, finished, source, reading) in runs {
+        let checkpoint = Checkpoint::load(model_file(name)).unwrap();
         let data = Data::open(fixture(source), &reading).unwrap();
         let training = Training::new(&data, checkpoint.settings().clone()).resuming(checkpoint);
         let resumed = training.run().unwrap().model;
-        let saved = Model::load(model_file(&format!("{format}/net"))).unwrap();
+        let saved = Model::load(model_file(finished)).unwrap();
         let [resumed, saved] =
             [resumed, saved].map(|model| model.predict(data.features()).unwrap());
-        assert!((resumed - saved).iter().all(|difference| difference.abs() < 1e-4), "{format}");
+        assert!((resumed - saved).iter().all(|difference| difference.abs() < 1e-4), "{name}");
     }
 }
 

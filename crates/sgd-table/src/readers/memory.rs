@@ -9,38 +9,31 @@ use rayon::prelude::*;
 
 use super::source::{Declared, Opened, Source};
 use crate::block::Block;
-use crate::datum::Datum;
 use crate::error::quoted;
-use crate::limits::LARGEST_NUMBER;
-use crate::{Error, Options};
+use crate::limits::HELD_BYTES;
+use crate::{Datum, Error, Options};
 
 /// The most cells in a block, and blocks that are made together.
 const CELLS: usize = 1 << 15;
 const BLOCKS: usize = 4;
 
 /// A named column in memory, for [`Reader::from_columns`](crate::Reader::from_columns).
-#[derive(Clone, Debug)]
-pub struct Column<'a> {
-    name: String,
-    cells: Cells<'a>,
-}
-
-/// Writes some rows' numbers so many places apart.
-type Fill<'a> = dyn Fn(Range<usize>, &mut [f64], usize) + Send + Sync + 'a;
-
 #[derive(Clone)]
-enum Cells<'a> {
-    Numbers { rows: usize, fill: Arc<Fill<'a>> },
-    Texts(Vec<Cow<'a, str>>),
-    Categories(Vec<Cow<'a, str>>),
+pub struct Column<'a> {
+    pub(super) name: String,
+    pub(super) declared: Declared,
+    /// Its categories, if it gives them an order.
+    pub(super) order: Vec<String>,
+    rows: usize,
+    fill: Arc<Fill<'a>>,
 }
 
-impl fmt::Debug for Cells<'_> {
+/// Makes some rows the cells of one of a block's columns.
+type Fill<'a> = dyn Fn(Range<usize>, &mut Block, usize) + Send + Sync + 'a;
+
+impl fmt::Debug for Column<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Numbers { rows, .. } => write!(f, "{rows} numbers"),
-            Self::Texts(texts) | Self::Categories(texts) => texts.fmt(f),
-        }
+        write!(f, "{:?}, of {} rows", self.name, self.rows)
     }
 }
 
@@ -57,43 +50,96 @@ impl<'a> Column<'a> {
         rows: usize,
         number: impl Fn(usize) -> f64 + Send + Sync + 'a,
     ) -> Self {
-        let fill = move |rows: Range<usize>, cells: &mut [f64], pitch: usize| {
-            rows.zip(cells.chunks_mut(pitch)).for_each(|(row, cells)| cells[0] = number(row));
-        };
-        Self { name: name.into(), cells: Cells::Numbers { rows, fill: Arc::new(fill) } }
+        Self::typed(name, rows, move |row| Datum::Number(number(row)))
+    }
+
+    /// The `datum` in each of so many `rows`.
+    pub fn typed(
+        name: &str,
+        rows: usize,
+        datum: impl Fn(usize) -> Datum<'a> + Send + Sync + 'a,
+    ) -> Self {
+        Self::new(name, rows, move |rows, block, column| {
+            rows.enumerate().for_each(|(place, row)| block.set(place, column, datum(row)));
+        })
     }
 
     /// Texts, which are understood as a file's would be: as numbers, dates, categories or missing.
     pub fn texts(name: &str, texts: impl IntoIterator<Item: Into<Cow<'a, str>>>) -> Self {
-        Self { name: name.into(), cells: Cells::Texts(texts.into_iter().map(Into::into).collect()) }
+        let texts: Vec<Cow<str>> = texts.into_iter().map(Into::into).collect();
+        Self::new(name, texts.len(), move |rows, block, column| {
+            for (place, text) in texts[rows].iter().enumerate() {
+                block.set(place, column, Datum::Text(text));
+            }
+        })
     }
 
     /// Texts that are categories, whatever they look like. An empty one is missing.
     pub fn categories(name: &str, texts: impl IntoIterator<Item: Into<Cow<'a, str>>>) -> Self {
-        let cells = Cells::Categories(texts.into_iter().map(Into::into).collect());
-        Self { name: name.into(), cells }
+        Self::texts(name, texts).of_categories(Vec::new())
     }
 
-    fn rows(&self) -> usize {
-        match &self.cells {
-            Cells::Numbers { rows, .. } => *rows,
-            Cells::Texts(texts) | Cells::Categories(texts) => texts.len(),
-        }
+    /// The same under another name.
+    #[must_use]
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.trim().into(), ..self }
     }
 
-    fn texts_in(&self, rows: Range<usize>) -> &[Cow<'a, str>] {
-        match &self.cells {
-            Cells::Numbers { .. } => &[],
-            Cells::Texts(texts) | Cells::Categories(texts) => &texts[rows],
-        }
+    /// Declares that its values are categories. Those in `order` come first, in that order.
+    #[must_use]
+    pub fn of_categories(self, order: Vec<String>) -> Self {
+        Self { declared: Declared::Categories, order, ..self }
     }
 
-    fn declared(&self) -> Declared {
-        match self.cells {
-            Cells::Numbers { .. } | Cells::Texts(_) => Declared::Nothing,
-            Cells::Categories(_) => Declared::Categories,
-        }
+    /// Declares that its type is text: digits are then codes, and `NA` is a category like any other.
+    #[must_use]
+    pub fn of_strings(self) -> Self {
+        Self { declared: Declared::Strings, ..self }
     }
+
+    /// Declares the zone of its times, such as `Europe/London`. An unknown name declares nothing.
+    #[must_use]
+    pub fn in_zone(self, name: &str) -> Self {
+        Self { declared: name.parse().map_or(self.declared, Declared::Times), ..self }
+    }
+
+    fn new(
+        name: &str,
+        rows: usize,
+        fill: impl Fn(Range<usize>, &mut Block, usize) + Send + Sync + 'a,
+    ) -> Self {
+        let name = name.trim().into();
+        Self { name, declared: Declared::Nothing, order: Vec::new(), rows, fill: Arc::new(fill) }
+    }
+}
+
+/// The rows that go into one batch of blocks.
+pub(super) fn rows_at_once(width: usize) -> usize {
+    BLOCKS * CELLS.div_ceil(width.max(1))
+}
+
+/// Some `rows` of the `columns`, of which the first is on `first_line`.
+pub(super) fn blocks(
+    columns: &[Column],
+    rows: Range<usize>,
+    first_line: u64,
+) -> Result<Vec<Block>, String> {
+    let height = CELLS.div_ceil(columns.len());
+    let block = |first: usize| {
+        let own = first..rows.end.min(first + height);
+        let lines = own.clone().map(|row| first_line + (row - rows.start) as u64);
+        let mut block = Block::blank(columns.len(), lines);
+        for (place, column) in columns.iter().enumerate() {
+            (column.fill)(own.clone(), &mut block, place);
+        }
+        if block.text.len() as u64 > HELD_BYTES {
+            let limit = HELD_BYTES >> 30;
+            return Err(format!("a few rows pass the limit of {limit} GiB of text; shorten them"));
+        }
+        block.find_ranges();
+        Ok(block)
+    };
+    rows.clone().into_par_iter().step_by(height).map(block).collect()
 }
 
 struct Memory<'a> {
@@ -107,57 +153,29 @@ pub(crate) fn open<'a>(
     columns: Vec<Column<'a>>,
     options: &Options,
 ) -> Result<Opened<'a>, Error> {
-    let rows = columns.first().map_or(0, Column::rows);
-    if let Some(odd) = columns.iter().find(|column| column.rows() != rows) {
-        let cause = format!(
-            "{} has {} rows, but the first column has {rows}",
-            quoted(&odd.name),
-            odd.rows()
-        );
+    let rows = columns.first().map_or(0, |column| column.rows);
+    if let Some(odd) = columns.iter().find(|column| column.rows != rows) {
+        let cause =
+            format!("{} has {} rows, but the first column has {rows}", quoted(&odd.name), odd.rows);
         return Err(Error::new(name, cause));
     }
-    let header = columns.iter().map(|column| (column.name.clone(), column.declared())).collect();
+    let header = columns.iter().map(|column| (column.name.clone(), column.declared)).collect();
     Opened::typed(name, header, rows, options, Memory { name: name.into(), columns, rows: 0..rows })
 }
 
 impl Source for Memory<'_> {
     fn next_blocks(&mut self) -> Result<Vec<Block>, Error> {
-        let height = CELLS.div_ceil(self.columns.len());
         let Range { start, end } = self.rows;
-        self.rows.start = end.min(start + BLOCKS * height);
-        let firsts = (start..self.rows.start).into_par_iter().step_by(height);
-        firsts.map(|first| self.block(first..end.min(first + height))).collect()
+        self.rows.start = end.min(start + rows_at_once(self.columns.len()));
+        blocks(&self.columns, start..self.rows.start, start as u64 + 1)
+            .map_err(|cause| Error::new(&self.name, cause))
+    }
+
+    fn order(&self, column: usize) -> Vec<String> {
+        self.columns[column].order.clone()
     }
 
     fn name_of(&self, line: u64) -> String {
         format!("row {} (from 0)", line - 1)
-    }
-}
-
-impl Memory<'_> {
-    fn block(&self, rows: Range<usize>) -> Result<Block, Error> {
-        let width = self.columns.len();
-        let mut block = Block::blank(width, rows.start as u64 + 1..rows.end as u64 + 1);
-        for (place, column) in self.columns.iter().enumerate() {
-            if let Cells::Numbers { fill, .. } = &column.cells {
-                fill(rows.clone(), &mut block.numbers[place..], width);
-            }
-            for (row, text) in column.texts_in(rows.clone()).iter().enumerate() {
-                block.set(row, place, Datum::Text(text));
-            }
-        }
-        if u32::try_from(block.text.len()).is_err() {
-            return Err(Error::new(
-                &self.name,
-                "a few rows hold over 4 GiB of text; leave that column out",
-            ));
-        }
-        if block.numbers.iter().fold(false, |any, number| any | (number.abs() > LARGEST_NUMBER)) {
-            for index in 0..block.numbers.len() {
-                block.set_number(index, block.numbers[index]);
-            }
-        }
-        block.find_ranges();
-        Ok(block)
     }
 }

@@ -1,5 +1,7 @@
 //! A reader for each format. Each gives names and blocks of cells, and types nothing.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod delimited;
 pub(crate) mod memory;
 #[cfg(feature = "parquet")]
@@ -10,6 +12,7 @@ mod workbook;
 
 use std::fs::File;
 use std::io::{Cursor, Read};
+use std::path::Path;
 
 pub(crate) use delimited::unnamed;
 pub use source::is_catching_panics;
@@ -36,13 +39,26 @@ impl Format {
     }
 }
 
-/// Like [`stream`], but a Parquet file on disk need not be held whole.
+/// Whether it is a folder of Parquet files.
+pub(crate) fn has_parts(_path: &Path) -> bool {
+    #[cfg(feature = "parquet")]
+    return _path.is_dir() && parquet::parts::files(_path).is_ok_and(|files| !files.is_empty());
+    #[cfg(not(feature = "parquet"))]
+    false
+}
+
+/// Like [`stream`], but Parquet on disk need not be held whole, and may be a folder of parts.
 pub(crate) fn file<'a>(
     name: &str,
-    mut file: File,
+    path: &Path,
     options: &Options,
     schema: Option<&Schema>,
 ) -> Result<Opened<'a>, Error> {
+    #[cfg(feature = "parquet")]
+    if path.is_dir() {
+        return parquet::open_folder(path, options);
+    }
+    let mut file = File::open(path).map_err(|error| Error::new(name, error))?;
     let start = start_of(name, &mut file)?;
     #[cfg(feature = "parquet")]
     if Format::of(&start) == Format::Parquet && file.metadata().is_ok_and(|about| about.is_file()) {

@@ -18,6 +18,11 @@ pub(crate) trait Source: Send {
         Vec::new()
     }
 
+    /// The order that a column gives its categories, if it gives one.
+    fn order(&self, _column: usize) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What a warning calls the record on this `line`.
     fn name_of(&self, line: u64) -> String {
         format!("line {line}")
@@ -28,10 +33,22 @@ pub(crate) trait Source: Send {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Declared {
     Nothing,
-    /// Digits are then labels, if they take few values.
-    #[cfg_attr(not(any(feature = "workbooks", feature = "parquet")), expect(dead_code))]
+    /// A workbook's texts. Digits are then codes.
+    #[cfg_attr(not(feature = "workbooks"), expect(dead_code))]
     Texts,
+    /// Texts in a format that has nulls of its own, so that `NA` is a category like any other.
+    Strings,
     Categories,
+    Times(chrono_tz::Tz),
+    /// Lists or records, which cannot be used.
+    #[cfg_attr(not(feature = "arrow"), expect(dead_code))]
+    Nested,
+}
+
+impl Declared {
+    pub(crate) fn has_nulls_of_its_own(self) -> bool {
+        matches!(self, Self::Strings | Self::Categories)
+    }
 }
 
 /// A table at its first row of data.

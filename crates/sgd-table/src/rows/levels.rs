@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 
 use crate::Decimal;
 use crate::error::quoted;
-use crate::values::{number, spelling};
+use crate::values::spelling::canonical;
 
 /// How many cells were of some kind, and the first of them.
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl Levels {
         let mut loose = HashMap::new();
         for (code, level) in levels.iter().enumerate() {
             loose
-                .entry(loosely(level, decimal))
+                .entry(canonical(level, decimal))
                 .and_modify(|earlier| *earlier = None)
                 .or_insert(Some(code));
         }
@@ -62,35 +62,18 @@ impl Levels {
         if let Some(&code) = self.exact.get(cell) {
             return code as f64;
         }
-        let code = self.loose.get(&loosely(cell, decimal)).copied().flatten();
+        let code = self.loose.get(&canonical(cell, decimal)).copied().flatten();
         if code.is_some() { &mut self.matched } else { &mut self.unseen }.add(cell);
         code.map_or(self.unseen_code, |code| code as f64)
     }
 
     pub(super) fn notes(&self, name: &str) -> Vec<String> {
-        let counted_as = if self.unseen_code.is_nan() { "missing" } else { "wrong predictions" };
+        let fate = match self.unseen_code.is_nan() {
+            true => "were not seen in training, or too seldom, and count as missing",
+            false => "were not seen in training, and count as wrong predictions",
+        };
         let matched = self.matched.told(name, "were matched to a spelling seen in training");
-        let unseen = self
-            .unseen
-            .told(name, &format!("were not seen in training, and count as {counted_as}"));
+        let unseen = self.unseen.told(name, fate);
         matched.into_iter().chain(unseen).collect()
     }
-}
-
-/// Long numbers that differ are equal as `f64`, so they must match as they are spelt.
-fn loosely(text: &str, decimal: Decimal) -> String {
-    match number::read(text, decimal) {
-        Some(number) if !number.is_grouped && number.value.abs() < 1e15 => {
-            format!("{}{}", number.currency, number.value + 0.0)
-        }
-        _ => truth(text).map_or_else(|| spelling::folded(text), |number| number.to_string()),
-    }
-}
-
-/// One program writes `True` where another writes 1.
-pub(super) fn truth(text: &str) -> Option<f64> {
-    ["false", "true"]
-        .iter()
-        .position(|word| text.eq_ignore_ascii_case(word))
-        .map(|place| place as f64)
 }

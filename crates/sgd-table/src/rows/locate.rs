@@ -5,40 +5,33 @@ use std::collections::{HashMap, HashSet};
 use crate::error::listed;
 use crate::{Error, Field, Reader, Schema};
 
-pub(super) struct Located {
-    /// For each feature, and then for the target if it is wanted.
-    pub columns: Vec<Option<usize>>,
-    pub absent_dates: Vec<String>,
-}
-
+/// The column of each feature, and then of the target if it is wanted.
 pub(super) fn columns(
     reader: &Reader,
     schema: &Schema,
     with_target: bool,
-) -> Result<Located, Error> {
+) -> Result<Vec<usize>, Error> {
     let fields =
         Vec::from_iter(schema.fields().take(schema.features.len() + usize::from(with_target)));
     let columns = match schema.headerless_width {
         Some(width) => by_position(reader, schema, &fields, width)?,
         None => by_name(reader, schema, &fields)?,
     };
-    let absent = |is_date: bool| {
-        let absent = fields
-            .iter()
-            .zip(&columns)
-            .filter(|(field, column)| column.is_none() && field.is_date_part() == is_date);
-        let mut names = Vec::from_iter(absent.map(|(field, _)| field.column().to_owned()));
-        names.dedup();
-        names
-    };
-    match &absent(false)[..] {
-        [] => Ok(Located { absent_dates: absent(true), columns }),
-        names => Err(reader.error(format!(
+    let absent = fields.iter().zip(&columns).filter(|(_, column)| column.is_none());
+    let mut absent = Vec::from_iter(absent.map(|(field, _)| field.column().to_owned()));
+    absent.dedup();
+    if !absent.is_empty() {
+        return Err(reader.error(format!(
             "it lacks {}, which the model needs; its columns are {}",
-            listed(names),
+            listed(&absent),
             listed(reader.names())
-        ))),
+        )));
     }
+    columns
+        .into_iter()
+        .flatten()
+        .map(|column| reader.require_flat(column).map(|()| column))
+        .collect()
 }
 
 fn by_position(

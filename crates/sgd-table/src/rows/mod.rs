@@ -1,18 +1,23 @@
 //! Reading a file by a schema, a batch at a time.
 
+mod drift;
 mod levels;
 mod locate;
+mod numbers;
 mod slot;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
 
 use crate::block::Block;
-use crate::error::listed;
 use crate::faults::Faults;
+use crate::totals::labels::{self, Label};
+use crate::totals::{Numbers, Totals};
 use crate::typing::role::Duty;
-use crate::{Error, Origins, Reader, Schema, limits, totals};
+use crate::values::notation::USUAL_MARKS;
+use crate::{Error, Origins, Reader, Schema, limits};
+use drift::Drift;
 use slot::Slot;
 
 /// After a row that does not fit, so many more are searched for others.
@@ -52,25 +57,28 @@ pub struct Rows<'a> {
     untargeted: usize,
     bytes: u64,
     faults: Faults,
-    warnings: Vec<String>,
+    /// For each feature, and the target.
+    drifts: Vec<Drift>,
+    /// The lines that are labelled as totals, while rows are read with their targets.
+    labelled: BTreeMap<u64, Label>,
 }
 
 impl<'a> Rows<'a> {
-    /// Fails if a feature is absent, or the target when it is `with_target`. Absent dates are
-    /// missing.
+    /// Fails if a feature is absent, or the target when it is `with_target`.
     pub fn new(mut reader: Reader<'a>, schema: &Schema, with_target: bool) -> Result<Self, Error> {
-        reader.table.notation.adopt(schema);
-        let located = locate::columns(&reader, schema, with_target)?;
-        let absent_dates = (!located.absent_dates.is_empty()).then(|| {
-            format!(
-                "{} lacks {}, whose dates count as missing",
-                reader.file,
-                listed(&located.absent_dates)
-            )
-        });
+        let columns = locate::columns(&reader, schema, with_target)?;
+        reader.settle_notations(Some(schema))?;
+        for (field, &column) in schema.fields().zip(&columns) {
+            let levels = field.levels.iter().flatten();
+            let values = Vec::from_iter(
+                levels.filter(|level| USUAL_MARKS.contains(&level.as_str())).cloned(),
+            );
+            reader.notations[column].adopt(schema);
+            reader.notations[column].add(&field.missing, &values);
+        }
         Ok(Self {
-            slots: Slot::all(schema, &located.columns),
-            target: located.columns.get(schema.features.len()).copied().flatten(),
+            slots: Slot::all(schema, &columns),
+            target: columns.get(schema.features.len()).copied(),
             reader,
             schema: schema.clone(),
             kept: Vec::new(),
@@ -81,13 +89,16 @@ impl<'a> Rows<'a> {
             untargeted: 0,
             bytes: 0,
             faults: Faults::default(),
-            warnings: Vec::from_iter(absent_dates),
+            drifts: vec![Drift::default(); columns.len()],
+            labelled: BTreeMap::new(),
         })
     }
 
     /// Also gives these columns, by name or position from 1, in [`Batch::kept`].
     pub fn keeping(self, columns: &[String]) -> Result<Self, Error> {
-        Ok(Self { kept: self.reader.find_all("keep", columns)?, ..self })
+        let kept = self.reader.find_all("keep", columns)?;
+        kept.iter().try_for_each(|&column| self.reader.require_flat(column))?;
+        Ok(Self { kept, ..self })
     }
 
     /// The kept columns' names, as the file spells them.
@@ -97,8 +108,53 @@ impl<'a> Rows<'a> {
 
     /// Up to `most` more rows; none at the end. With a target, rows without one are left out.
     pub fn next_batch(&mut self, most: usize) -> Result<Batch, Error> {
+        let batch = self.convert(most)?;
+        self.observe(&batch);
+        Ok(batch)
+    }
+
+    /// All the rows but any totals, and the warning about those.
+    pub(crate) fn without_totals(&mut self) -> Result<(Batch, Option<String>), Error> {
+        let mut batch = self.convert(usize::MAX)?;
+        let Batch { x, y, origins, .. } = &batch;
+        let columns = x.columns().into_iter().chain([y.view()]).zip(self.schema.fields());
+        let columns = Vec::from_iter(columns.filter(|(_, field)| field.is_number()));
+        let cell = |row: usize, column: usize| columns[column].0[row];
+        let numbers = Numbers { rows: y.len(), columns: columns.len(), cell: &cell };
+        let label = |row| Some((row, *self.labelled.get(&origins.line(row))?));
+        let labelled =
+            (0..y.len()).filter(|_| !self.labelled.is_empty()).filter_map(label).collect();
+        let totals = Totals::find(&self.reader, &numbers, &labelled, origins)?;
+        if !totals.rows.is_empty() {
+            let rows = totals.others(y.len());
+            let origins = origins.select(&rows);
+            batch = Batch {
+                x: x.select(Axis(0), &rows),
+                y: y.select(Axis(0), &rows),
+                origins,
+                kept: Vec::new(),
+            };
+        }
+        self.observe(&batch);
+        Ok((batch, totals.warning))
+    }
+
+    fn observe(&mut self, Batch { x, y, .. }: &Batch) {
+        // A few rows at a time stay in the cache from one column to the next.
+        for rows in x.axis_chunks_iter(Axis(0), 256) {
+            for ((drift, field), column) in
+                self.drifts.iter_mut().zip(&self.schema.features).zip(rows.columns())
+            {
+                drift.observe(field, column);
+            }
+        }
+        if let (Some(drift), Some(field)) = (self.drifts.get_mut(x.ncols()), &self.schema.target) {
+            drift.observe(field, y.view());
+        }
+    }
+
+    fn convert(&mut self, most: usize) -> Result<Batch, Error> {
         let width = self.schema.features.len();
-        let is_first = self.records == 0;
         let mut values = vec![f64::NAN; width + 1];
         let mut x = Vec::new();
         let mut y = Vec::new();
@@ -130,11 +186,6 @@ impl<'a> Rows<'a> {
                 &batch.origins,
             )?;
         }
-        if is_first && rows < most && self.target.is_some() {
-            let totals =
-                totals::find(&self.reader, &self.schema, &batch.x, &batch.y, &batch.origins);
-            self.warnings.extend(totals.map(|totals| format!("in {totals}")));
-        }
         Ok(batch)
     }
 
@@ -157,13 +208,16 @@ impl<'a> Rows<'a> {
             let row = self.row;
             self.row += 1;
             self.records += 1;
-            let notation = self.reader.notation();
-            if self.target.is_some_and(|target| notation.is_missing_cell(block, row, target)) {
+            let notations = &self.reader.notations;
+            if self
+                .target
+                .is_some_and(|target| notations[target].is_missing_cell(block, row, target))
+            {
                 self.untargeted += 1;
                 continue;
             }
             for slot in &mut self.slots {
-                if let Err(cause) = slot.convert(block, row, notation, values) {
+                if let Err(cause) = slot.convert(block, row, &notations[slot.column], values) {
                     self.faults
                         .add(self.reader.error_in(slot.column, cause).on_line(block.lines[row]));
                 }
@@ -195,6 +249,15 @@ impl<'a> Rows<'a> {
             self.reader.require_flawless(block, is_used)?;
             self.faults.add_ragged(&self.reader, block);
             self.bytes += block.text.len() as u64;
+            if self.target.is_some() {
+                let labels = labels::in_block(block).into_iter();
+                self.labelled.extend(labels.map(|(row, label)| (block.lines[row], label)));
+            }
+        }
+        for (column, numbers) in
+            self.slots.iter().filter_map(|slot| Some((slot.column, slot.numbers()?)))
+        {
+            self.reader.require_one_reading(column, |number| numbers.expects(number))?;
         }
         if self.records == 0 {
             self.slots
@@ -229,9 +292,13 @@ impl<'a> Rows<'a> {
 
     /// What may have been misread so far.
     pub fn warnings(&self) -> Vec<String> {
-        let numeric = self.slots.iter().filter(|slot| slot.holds_numbers()).map(|slot| slot.column);
         let strays = self.slots.iter().filter_map(|slot| slot.warning(&self.schema));
-        let strays = strays.map(|warning| format!("in {}, {warning}", self.reader.file));
-        self.warnings.iter().cloned().chain(self.reader.warnings(numeric)).chain(strays).collect()
+        let drifts = self.drifts.iter().zip(self.schema.fields());
+        let mut own =
+            Vec::from_iter(strays.chain(drifts.filter_map(|(drift, field)| drift.warning(field))));
+        // The parts of one date say the same.
+        own.dedup();
+        let own = own.into_iter().map(|warning| format!("in {}, {warning}", self.reader.file));
+        self.reader.table.source.warnings().into_iter().chain(own).collect()
     }
 }

@@ -1,12 +1,12 @@
 //! How one column's cells become a model's values.
 
-use super::levels::{Levels, Sightings, truth};
+use super::levels::{Levels, Sightings};
+use super::numbers::Numbers;
 use crate::block::Block;
 use crate::error::quoted;
-use crate::typing::dates::shown_order;
-use crate::typing::gather::other_currency;
+use crate::typing::dates::{shown_order, unknown_zone, unreadable};
 use crate::values::calendar::{Calendar, Part};
-use crate::values::date::Stamp;
+use crate::values::date::{Stamp, has_digits};
 use crate::values::notation::{Notation, Value};
 use crate::{DateOrder, Field, Schema};
 
@@ -18,7 +18,7 @@ pub(super) struct Slot {
 }
 
 enum Conversion {
-    Numbers { currency: Option<String>, dash_is_zero: bool },
+    Numbers(Numbers),
     Categories(Levels),
     Dates(Dates),
 }
@@ -34,10 +34,9 @@ type PartLevels = (Vec<String>, Levels);
 
 impl Slot {
     /// A slot for each of the `columns` in which a schema's fields were found.
-    pub(super) fn all(schema: &Schema, columns: &[Option<usize>]) -> Vec<Self> {
+    pub(super) fn all(schema: &Schema, columns: &[usize]) -> Vec<Self> {
         let mut slots: Vec<Self> = Vec::new();
-        for (place, (field, column)) in schema.fields().zip(columns).enumerate() {
-            let Some(column) = *column else { continue };
+        for (place, (field, &column)) in schema.fields().zip(columns).enumerate() {
             let is_target = place == schema.features.len();
             let levels =
                 field.levels.as_ref().map(|levels| Levels::new(levels, schema.decimal, is_target));
@@ -78,47 +77,33 @@ impl Slot {
         values: &mut [f64],
     ) -> Result<(), String> {
         let number = block.number(row, self.column);
-        if self.holds_numbers() && notation.is_plain(number) {
+        if notation.is_plain(number)
+            && self.numbers().is_some_and(|numbers| numbers.takes_bare(number))
+        {
             values[self.place] = number;
             return Ok(());
         }
         let cell = block.cell(row, self.column);
         let text = cell.spelling();
-        values[self.place] = match (&mut self.conversion, notation.value(cell, &text)) {
-            (Conversion::Dates(dates), value) => {
-                let text = Some(&*text).filter(|_| !matches!(value, Value::Missing));
-                return dates.convert(text, &mut values[self.place..]);
-            }
-            (_, Value::Missing) => f64::NAN,
-            (Conversion::Categories(levels), _) => levels.code(&text, notation.decimal),
-            (Conversion::Numbers { .. }, Value::Number(number)) if number.currency.is_empty() => {
-                number.value
-            }
-            (Conversion::Numbers { currency, .. }, Value::Number(number)) => {
-                match currency.get_or_insert_with(|| number.currency.into()) {
-                    own if own == number.currency => number.value,
-                    own => return Err(other_currency(&text, own)),
-                }
-            }
-            (Conversion::Numbers { dash_is_zero, .. }, Value::Dash { is_zero })
-                if is_zero || *dash_is_zero =>
-            {
-                0.0
-            }
-            (Conversion::Numbers { .. }, _) => {
-                truth(&text).ok_or_else(|| notation.complaint(&text))?
+        let value = notation.value(cell, &text);
+        let present = Some(&*text).filter(|_| !matches!(value, Value::Missing | Value::Mark));
+        values[self.place] = match &mut self.conversion {
+            Conversion::Dates(dates) => return dates.convert(present, &mut values[self.place..]),
+            Conversion::Numbers(numbers) => numbers.convert(&text, value, notation)?,
+            Conversion::Categories(levels) => {
+                present.map_or(f64::NAN, |text| levels.code(text, notation.decimal))
             }
         };
         Ok(())
     }
 
-    pub(super) fn holds_numbers(&self) -> bool {
-        matches!(self.conversion, Conversion::Numbers { .. })
+    pub(super) fn numbers(&self) -> Option<&Numbers> {
+        if let Conversion::Numbers(numbers) = &self.conversion { Some(numbers) } else { None }
     }
 
     pub(super) fn notes(&self, schema: &Schema) -> Vec<String> {
         let levels = match &self.conversion {
-            Conversion::Numbers { .. } => Vec::new(),
+            Conversion::Numbers(_) => Vec::new(),
             Conversion::Categories(levels) => vec![Some(levels)],
             Conversion::Dates(dates) => {
                 dates.parts.iter().map(|(_, levels)| Some(&levels.as_ref()?.1)).collect()
@@ -134,10 +119,9 @@ impl Slot {
 
     pub(super) fn warning(&self, schema: &Schema) -> Option<String> {
         let Conversion::Dates(dates) = &self.conversion else { return None };
-        dates.strays.told(
-            schema.fields().nth(self.place)?.column(),
-            "are no dates like those of training, and count as missing",
-        )
+        dates
+            .strays
+            .told(schema.fields().nth(self.place)?.column(), "are no dates, and count as missing")
     }
 }
 
@@ -150,9 +134,7 @@ impl Conversion {
                 strays: Sightings::default(),
             }),
             (None, Some(levels)) => Self::Categories(levels),
-            (None, None) => {
-                Self::Numbers { currency: field.currency.clone(), dash_is_zero: field.dash_is_zero }
-            }
+            (None, None) => Self::Numbers(Numbers::new(field)),
         }
     }
 }
@@ -162,10 +144,18 @@ impl Dates {
         values[..self.parts.len()].fill(f64::NAN);
         let Some(text) = text else { return Ok(()) };
         let wants_date = self.parts[0].0 != Part::ElapsedHours;
-        let Some(stamp) = Stamp::parse(text).filter(|stamp| stamp.has_date == wants_date) else {
-            self.strays.add(text);
-            return Ok(());
+        let stamp = Stamp::parse(text).or_else(|| Stamp::of_number(text.parse().ok()?));
+        let stamp = match stamp.filter(|stamp| stamp.has_date == wants_date) {
+            Some(stamp) if !stamp.is_placeholder() => stamp,
+            None if has_digits(text) => return Err(unreadable(text)),
+            _ => {
+                self.strays.add(text);
+                return Ok(());
+            }
         };
+        if let Some(name) = stamp.unknown_zone.filter(|_| !self.calendar.offsets.is_empty()) {
+            return Err(unknown_zone(name));
+        }
         let moment = self.calendar.moment(&stamp).ok_or_else(|| {
             let doubt = match self.calendar.order {
                 Some(order) => format!("is no date with the {}, as the others are read", order.in_words()),

@@ -1,28 +1,32 @@
 //! A column of dates: the order of its numbers, and the features that it gives.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::Datelike;
+use chrono_tz::Tz;
 
+use super::gather::Gathered;
 use super::grid::referent;
-use super::tally::{FIRST_STAMP, Meaning, Tally};
+use super::tally::{FIRST_STAMP, Meaning, Tally, Word};
 use crate::error::quoted;
-use crate::schema::DatePart;
+use crate::readers::Declared;
+use crate::schema::{DatePart, Hint};
 use crate::values::calendar::{Calendar, DAY, Moment, Part};
-use crate::values::date::{DateOrder, Stamp};
-use crate::{Field, Reader};
+use crate::values::date::{DateOrder, Stamp, has_digits};
+use crate::values::zone;
+use crate::{Error, Field, Reader};
 
 /// A part of a date is worth coefficients if there are this many rows for each.
 const ROWS_FOR_A_LEVEL: usize = 5;
 
-/// The order that a whole column shows; `None` if it needs none. The error says why it is in doubt.
+/// The order that a whole column shows; `None` if it needs none. The error says what to do.
 pub(crate) fn shown_order<'a>(
     stamps: impl Iterator<Item = &'a Stamp> + Clone,
 ) -> Result<Option<DateOrder>, &'static str> {
     let open = stamps.filter(|stamp| !stamp.needs_no_order());
     let span = |order| {
-        let days = open.clone().map(|stamp| stamp.day(order));
+        let days = open.clone().map(|stamp| Some(stamp.day(Some(order))?.0));
         Some(days.clone().max()?? - days.min()??)
     };
     // Years of two digits seldom come first; but misread as days, they would scatter the dates.
@@ -36,12 +40,16 @@ pub(crate) fn shown_order<'a>(
     match Vec::from_iter(DateOrder::ALL.into_iter().filter(|&order| is_plausible(order)))[..] {
         [order] => Ok(Some(order)),
         _ if open.clone().next().is_none() => Ok(None),
-        [] => Err("its dates are not all written in one order"),
-        [.., DateOrder::Ymd] => {
-            Err("no cell shows whether the day, the month or the year comes first")
-        }
+        [] => Err(
+            "its dates are not all written in one order; `date_order = dmy` or `date_order = mdy` shows the first that differs",
+        ),
+        [.., DateOrder::Ymd] => Err(
+            "no cell shows whether the day, the month or the year comes first; say which with `date_order = dmy`, `date_order = mdy` or `date_order = ymd`",
+        ),
         _ if open.clone().all(|stamp| stamp.certain_day().is_some()) => Ok(None),
-        _ => Err("no cell shows whether the day or the month comes first"),
+        _ => Err(
+            "no cell shows whether the day or the month comes first; say which with `date_order = dmy` or `date_order = mdy`",
+        ),
     }
 }
 
@@ -50,41 +58,85 @@ pub(crate) struct Dates {
     calendar: Calendar,
     moments: Vec<Option<Moment>>,
     has_date: bool,
+    placeholders: usize,
+}
+
+/// Whether a column's numbers are all dates such as 20201231, and too many to be so by chance.
+pub(crate) fn are_compact(values: impl Iterator<Item = f64> + Clone) -> bool {
+    let present = values.filter(|value| !value.is_nan());
+    if !present.clone().all(|value| Stamp::of_number(value).is_some()) {
+        return false;
+    }
+    let is_date =
+        |&value: &f64| Stamp::of_number(value).is_some_and(|stamp| !stamp.is_placeholder());
+    let distinct = BTreeSet::from_iter(present.filter(is_date).map(|value| value as u32));
+    let has_days = distinct.first().is_some_and(|&first| first > 1_000_000);
+    distinct.len() >= if has_days { 3 } else { 8 }
 }
 
 impl Dates {
-    /// From the cells that a tally stored. The error says why they cannot be used, and what to do.
+    /// Fails unless each cell of the column at `position` is a date in one order, or holds no digit.
     pub(crate) fn new(
-        tally: &Tally,
-        stored: &[f64],
-        given: Option<DateOrder>,
-    ) -> Result<Self, String> {
-        let stamps = stored.iter().map(|&cell| stamp(tally, cell));
-        let order = match given {
+        reader: &Reader,
+        gathered: &Gathered,
+        position: usize,
+    ) -> Result<Self, Error> {
+        let tally = gathered.tally(position);
+        let refusal = |cause: &str| reader.error_in(position, cause);
+        let on_row = |row, cause: &str| refusal(cause).on_line(gathered.origins.line(row));
+        if let Some((text, word)) = tally.values().find(|(text, word)| is_unreadable(text, word)) {
+            return Err(refusal(&unreadable(text)).on_line(word.first_line));
+        }
+        let stamps = Vec::from_iter(gathered.cells(position).map(|cell| stamp(tally, cell)));
+        let placeholders = stamps.iter().flatten().filter(|stamp| stamp.is_placeholder()).count();
+        let real = || {
+            (0..).zip(&stamps).filter_map(|(row, stamp)| {
+                Some((row, stamp.as_ref().filter(|stamp| !stamp.is_placeholder())?))
+            })
+        };
+        let dated = || real().map(|(_, stamp)| stamp);
+        let order = match reader.options.date_order {
             Some(order) => Some(order),
-            None => shown_order(stamps.clone().flatten()).map_err(|doubt| {
-                format!("{doubt}; say which it is with `date_order = dmy`, `date_order = mdy` or `date_order = ymd`")
-            })?,
+            None => shown_order(dated()).map_err(refusal)?,
         };
-        let has_date = stamps.clone().flatten().any(|stamp| stamp.has_date);
-        let mut calendar =
-            Calendar { order, offsets: offsets(stamps.clone().flatten()), origin: 0.0 };
-        let moment = |stamp: Option<&Stamp>| {
-            calendar.moment(stamp.filter(|stamp| stamp.has_date == has_date)?)
+        let first = dated().next();
+        if let Some((row, cause)) =
+            real().find_map(|(row, stamp)| Some((row, clash(first?, stamp)?)))
+        {
+            return Err(on_row(row, &cause));
+        }
+        let mut calendar = Calendar {
+            order,
+            offsets: offsets(dated()),
+            origin: 0.0,
+            century: Hint(century(dated(), order)),
+            zone: Hint(None),
         };
-        let moments = Vec::from_iter(stamps.map(moment));
-        if 10 * moments.iter().flatten().count() < 9 * tally.dates {
-            return Err(match given {
-                Some(order) => format!(
-                    "its cells are no dates with the {}; change `date_order`",
-                    order.in_words()
-                ),
-                None => "some of its cells are dates, and others only times".into(),
-            });
+        calendar.zone.0 = match reader.table.declared[position] {
+            Declared::Times(zone) => Some(zone),
+            _ => zone_of(&calendar, dated()),
+        };
+        let mut moments = vec![None; stamps.len()];
+        for (row, stamp) in real() {
+            let words = order.map_or("", DateOrder::in_words);
+            let no_date = || {
+                on_row(
+                    row,
+                    &format!(
+                        "this is no date with the {words}; correct it, or change `date_order`"
+                    ),
+                )
+            };
+            moments[row] = Some(calendar.moment(stamp).ok_or_else(no_date)?);
         }
         calendar.origin =
             moments.iter().flatten().map(|moment| moment.instant).fold(f64::INFINITY, f64::min);
-        Ok(Self { calendar, moments, has_date })
+        Ok(Self {
+            calendar,
+            moments,
+            has_date: first.is_some_and(|stamp| stamp.has_date),
+            placeholders,
+        })
     }
 
     /// Each row's instant, in seconds; NaN if it has none.
@@ -101,11 +153,14 @@ impl Dates {
         let moments = self.moments.iter().flatten().copied();
         let earlier = |a: &Moment, b: &Moment| a.instant.total_cmp(&b.instant);
         [moments.clone().min_by(earlier), moments.max_by(earlier)]
-            .map(|end| end.expect("most cells are dates"))
+            .map(|end| end.expect("some cells are dates"))
     }
 
     /// From when to when, and in which order they were read.
     pub(crate) fn describe(&self) -> String {
+        if self.present() == 0 {
+            return String::new();
+        }
         let [first, last] = self.first_and_last().map(|moment| {
             let time = moment.on_the_wall();
             if self.has_date { time.date().to_string() } else { time.time().to_string() }
@@ -114,19 +169,21 @@ impl Dates {
         format!("{first} to {last}{}", order.unwrap_or_default())
     }
 
-    /// The warning for a year of two digits that is read as decades ahead, as a birth in 54 would be.
-    pub(crate) fn doubtful_century(&self, name: &str, tally: &Tally) -> Option<String> {
-        tally.words.iter().find_map(|(text, word)| {
-            let Meaning::Date(stamp) = &word.meaning else { return None };
-            let year = self.calendar.moment(stamp)?.on_the_wall().year();
-            (year >= 2040 && !text.contains(&year.to_string())).then(|| {
-                format!(
-                    "in {}, {} is read as in {year}; if that is wrong, write years with four digits",
-                    quoted(name),
-                    quoted(text)
-                )
-            })
-        })
+    /// What became of the cells that are no dates.
+    pub(crate) fn warning(&self, reader: &Reader, name: &str, tally: &Tally) -> Option<String> {
+        let count = tally.present() - self.present();
+        let word = tally.values().find(|(_, word)| matches!(word.meaning, Meaning::Text));
+        let example = match word {
+            Some((text, word)) => {
+                format!("{} on {}", quoted(text), reader.name_of(word.first_line))
+            }
+            None if self.placeholders > 0 => "a placeholder like 0001-01-01 or 9999-12-31".into(),
+            None => return None,
+        };
+        let name = quoted(name);
+        Some(format!(
+            "{count} cell(s) of {name}, such as {example}, are no dates, and count as missing"
+        ))
     }
 
     /// A field and its values for each part that varies.
@@ -152,7 +209,8 @@ impl Dates {
         let date =
             DatePart { column: column.into(), part, is_fine, calendar: self.calendar.clone() };
         let field = Field::new(&format!("{column}.{}", part.name()), position, levels);
-        Some((Field { date: Some(date), ..field }, values))
+        let is_complete = Hint(Some(self.present() == self.moments.len()));
+        Some((Field { date: Some(date), is_complete, ..field }, values))
     }
 
     fn is_fine(&self, part: Part, levels: Option<&[String]>) -> bool {
@@ -169,17 +227,79 @@ impl Dates {
     }
 }
 
-fn stamp(tally: &Tally, stored: f64) -> Option<&Stamp> {
-    match referent(stored)? {
-        index @ FIRST_STAMP.. => Some(&tally.stamps[index - FIRST_STAMP]),
-        word => {
-            if let Meaning::Date(stamp) = &tally.words[word].meaning {
-                Some(stamp)
-            } else {
-                None
-            }
-        }
+fn stamp(tally: &Tally, stored: f64) -> Option<Stamp> {
+    match referent(stored) {
+        None => Stamp::of_number(stored),
+        Some(index @ FIRST_STAMP..) => Some(tally.stamps[index - FIRST_STAMP]),
+        Some(word) => match tally.words[word].meaning {
+            Meaning::Date(stamp) => Some(stamp),
+            Meaning::Number(number) => Stamp::of_number(number),
+            _ => None,
+        },
     }
+}
+
+/// A word such as `never` says that there is no date, but digits were meant as one.
+fn is_unreadable(text: &str, word: &Word) -> bool {
+    match word.meaning {
+        Meaning::Number(number) => Stamp::of_number(number).is_none(),
+        Meaning::Text => has_digits(text),
+        _ => false,
+    }
+}
+
+pub(crate) fn unreadable(text: &str) -> String {
+    let cell = quoted(text);
+    format!(
+        "{cell} is not a date or time like the column's others; write it as they are, or give \
+         `missing = {cell}` if it means missing"
+    )
+}
+
+/// Why two cells cannot be compared, if they cannot.
+fn clash(first: &Stamp, other: &Stamp) -> Option<String> {
+    if first.has_date != other.has_date {
+        return Some(
+            "some of its cells are dates, and others only times; write them in one way".into(),
+        );
+    }
+    let name = first.unknown_zone.or(other.unknown_zone)?;
+    (first.unknown_zone != other.unknown_zone).then(|| unknown_zone(name))
+}
+
+pub(crate) fn unknown_zone(name: [u8; 4]) -> String {
+    format!(
+        "the time zone {} is unknown or stands for several, and other times are not in it; write \
+         its offset instead, as in +05:30",
+        String::from_utf8_lossy(&name).trim_end()
+    )
+}
+
+/// The first of the hundred years that lie evenly round the column's own.
+fn century<'a>(stamps: impl Iterator<Item = &'a Stamp>, order: Option<DateOrder>) -> Option<i32> {
+    let mut whole = BTreeSet::new();
+    let mut short = BTreeSet::new();
+    for (day, is_short) in stamps.filter_map(|stamp| stamp.day(order)) {
+        if is_short { &mut short } else { &mut whole }.insert(day.year());
+    }
+    let middle = match whole.first().zip(whole.last()) {
+        Some((first, last)) => first.midpoint(*last),
+        None => middle_of_short_years(&short)?,
+    };
+    Some(middle - 50)
+}
+
+/// Years of two digits are taken as one run, which begins after their widest gap and has its middle in 1940 to 2039.
+fn middle_of_short_years(years: &BTreeSet<i32>) -> Option<i32> {
+    let next = years.iter().skip(1).copied().chain([years.first()? + 100]);
+    let (last, first) = years.iter().copied().zip(next).max_by_key(|(last, first)| first - last)?;
+    Some(1940 + (first.midpoint(last + 100) - 1940).rem_euclid(100))
+}
+
+/// Where the offsets vary as one zone's summer time does, that zone.
+fn zone_of<'a>(calendar: &Calendar, stamps: impl Iterator<Item = &'a Stamp> + Clone) -> Option<Tz> {
+    let time = |stamp: &Stamp| Some((calendar.moment(stamp)?.instant, stamp.offset?));
+    (calendar.offsets.len() > 1).then(|| zone::fitting(stamps.filter_map(time))).flatten()
 }
 
 /// Commonest first.
@@ -200,20 +320,4 @@ fn keep_seen(names: Vec<String>, codes: &mut [f64]) -> Vec<String> {
         *code = seen.partition_point(|&level| level < *code as usize) as f64;
     }
     seen.into_iter().map(|level| names[level].clone()).collect()
-}
-
-/// The warning for the cells of a column of dates that are none.
-pub(crate) fn strays(reader: &Reader, name: &str, tally: &Tally, dates: &Dates) -> Option<String> {
-    let count = tally.present() - dates.present();
-    let example = tally.words.iter().find(|(_, word)| !matches!(word.meaning, Meaning::Date(_)));
-    let example = example.map(|(text, word)| {
-        format!(", such as {} on {},", quoted(text), reader.name_of(word.first_line))
-    });
-    (count > 0).then(|| {
-        format!(
-            "{count} cell(s) of {}{} are no dates, and count as missing",
-            quoted(name),
-            example.unwrap_or_default()
-        )
-    })
 }

@@ -1,12 +1,15 @@
 //! The columns that give each row's weight, offset, group or time.
 
+use std::collections::HashMap;
+
 use super::content::Content;
-use super::dates::Dates;
+use super::dates::{Dates, are_compact};
 use super::gather::Gathered;
-use super::grid::{referent, resolved};
+use super::grid::resolved;
 use super::role::Duty;
 use super::tally::Tally;
-use crate::{Error, Origins, Reader};
+use crate::values::spelling::canonical;
+use crate::{Decimal, Error, Origins, Reader};
 
 impl Duty {
     /// Why its column is no feature.
@@ -25,27 +28,26 @@ impl Duty {
         reader: &Reader,
         gathered: &Gathered,
         position: usize,
-        tally: &Tally,
     ) -> Result<Vec<f64>, Error> {
-        let refusal = |why| {
-            reader.error_in(position, format!("it cannot be the `{}`, since {why}", self.setting()))
-        };
-        let stored = || gathered.grid.column(position);
-        let values = if self == Self::Group {
-            stored()
-                .into_iter()
-                .map(|cell| referent(cell).map_or(f64::NAN, |word| word as f64))
-                .collect()
-        } else {
-            let typed = tally.typed("", 0);
-            match typed.content {
-                Content::Numbers => {
-                    stored().into_iter().map(|cell| resolved(cell, &typed.values)).collect()
-                }
-                Content::Dates => Dates::new(tally, &stored(), reader.options.date_order)
-                    .map_err(refusal)?
-                    .instants(),
-                _ => return Err(refusal("it holds neither dates nor numbers".into())),
+        let tally = gathered.tally(position);
+        let numbers = gathered.numbers(position);
+        let values = match tally.content(0) {
+            _ if self == Self::Group => {
+                let groups = groups(tally, reader.notation().decimal);
+                gathered.cells(position).map(|cell| resolved(cell, &groups)).collect()
+            }
+            Content::Numbers if self != Self::Time || !are_compact(numbers.clone()) => {
+                numbers.collect()
+            }
+            Content::Numbers | Content::Dates => Dates::new(reader, gathered, position)?.instants(),
+            // Periods that are stored as text, or padded with zeros, still have an order.
+            _ if tally.numbers == tally.present() && !tally.is_too_varied() => numbers.collect(),
+            _ => {
+                let cause = format!(
+                    "it cannot be the `{}`, since it holds neither dates nor numbers",
+                    self.setting()
+                );
+                return Err(reader.error_in(position, cause));
             }
         };
         self.require_usable(&values, &gathered.origins, reader, position)?;
@@ -72,4 +74,14 @@ impl Duty {
         };
         Err(reader.error_in(position, cause).on_line(origins.line(row)))
     }
+}
+
+/// Each word's group. Spellings that may be one are, since to part them would let a group cross a split.
+fn groups(tally: &Tally, decimal: Decimal) -> Vec<f64> {
+    let mut firsts = HashMap::new();
+    let group = |(word, text): (usize, &str)| match tally.is_a_value(text, 0) {
+        true => *firsts.entry(canonical(text, decimal)).or_insert(word as f64),
+        false => f64::NAN,
+    };
+    tally.words.keys().map(|text| &**text).enumerate().map(group).collect()
 }

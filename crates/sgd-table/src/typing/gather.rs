@@ -1,16 +1,20 @@
 //! From blocks to columns. One batch of blocks is counted while the reader makes the next.
 
-use std::collections::TryReserveError;
+use std::collections::{BTreeMap, TryReserveError};
 
+use ndarray::ArrayView1;
 use rayon::prelude::*;
 
 use super::grid::Grid;
 use super::role::{Duty, Role};
 use super::tally::{State, Tally};
-use crate::block::Block;
+use crate::block::{Block, Cell};
 use crate::error::quoted;
 use crate::faults::Faults;
-use crate::values::notation::{Notation, is_usual_mark};
+use crate::totals::labels::{self, Label};
+use crate::totals::{Numbers, Totals};
+use crate::values::notation::{Notation, USUAL_MARKS, is_usual_mark};
+use crate::values::number::other_unit;
 use crate::{Error, Origins, Reader};
 
 pub(crate) const NO_MEMORY: &str =
@@ -29,18 +33,28 @@ pub(crate) struct Gathered {
     pub weightless: usize,
     /// The first target such as `NA`, which may have been meant as a label.
     pub missing_label: Option<String>,
+    /// The given marks that stood for a missing target.
+    pub target_marks: Vec<String>,
+    pub totals: Totals,
+    labelled: BTreeMap<usize, Label>,
     target: Option<usize>,
     weights: Option<usize>,
 }
 
 impl Gathered {
-    /// Reads all the rows. Fails unless each fits its table.
+    /// Reads all the rows but any totals. Fails unless each fits its table.
     pub(crate) fn read(reader: &mut Reader, roles: &[Option<Role>]) -> Result<Self, Error> {
         let mut gathered = Self::new(roles);
         let mut faults = Faults::default();
         let mut bytes = 0;
-        let notation = reader.notation().clone();
         reader.require_within_limits(0, 0)?;
+        reader.settle_notations(None)?;
+        if let Some(target) =
+            gathered.target.filter(|&target| reader.table.declared[target].has_nulls_of_its_own())
+        {
+            reader.notations[target].add(&[], &USUAL_MARKS.map(String::from));
+        }
+        let notations = reader.notations.clone();
         let mut blocks = reader.next_blocks()?;
         while !blocks.is_empty() {
             for block in &blocks {
@@ -53,11 +67,17 @@ impl Gathered {
             }
             let (next, added) = rayon::join(
                 || reader.next_blocks(),
-                || blocks.iter().try_for_each(|block| gathered.add(block, &notation)),
+                || blocks.iter().try_for_each(|block| gathered.add(block, &notations)),
             );
             added.map_err(|_| reader.error(NO_MEMORY))?;
             reader.require_within_limits(gathered.records, bytes)?;
             blocks = next?;
+        }
+        for (tally, notation) in gathered.tallies.iter_mut().zip(&notations) {
+            tally.iter_mut().for_each(|tally| tally.adopt_unit(notation));
+        }
+        if faults.is_empty() {
+            gathered.leave_totals_out(reader)?;
         }
         gathered.add_strays(reader, &mut faults);
         faults.require_none(reader)?;
@@ -69,6 +89,72 @@ impl Gathered {
             (_, 0) => Err(reader.error("no row has a target; choose another `target`")),
             _ => Ok(gathered),
         }
+    }
+
+    /// Of a column that is read.
+    pub(crate) fn tally(&self, position: usize) -> &Tally {
+        self.tallies[position].as_ref().expect("it is read")
+    }
+
+    fn stored(&self, position: usize) -> ArrayView1<'_, f64> {
+        if self.target == Some(position) {
+            (&self.targets).into()
+        } else {
+            self.grid.column(position)
+        }
+    }
+
+    /// A column's stored cells.
+    pub(crate) fn cells(&self, position: usize) -> impl Iterator<Item = f64> + Clone {
+        self.stored(position).into_iter().copied()
+    }
+
+    /// A column's cells as numbers; NaN where they are none.
+    pub(crate) fn numbers(&self, position: usize) -> impl Iterator<Item = f64> + Clone {
+        let tally = self.tally(position);
+        self.cells(position).map(|cell| tally.number(cell))
+    }
+
+    fn leave_totals_out(&mut self, reader: &Reader) -> Result<(), Error> {
+        let read = Vec::from_iter(
+            (0..self.tallies.len()).filter(|&position| self.tallies[position].is_some()),
+        );
+        let holds_numbers = |&position: &usize| {
+            let tally = self.tally(position);
+            2 * tally.numbers > tally.present()
+                && !tally.is_too_varied()
+                && !tally.role.is_categorical()
+        };
+        let positions = read.iter().copied().filter(holds_numbers);
+        let columns =
+            Vec::from_iter(positions.map(|position| (self.tally(position), self.stored(position))));
+        let cell = |row: usize, column: usize| columns[column].0.number(columns[column].1[row]);
+        let numbers = Numbers { rows: self.grid.rows, columns: columns.len(), cell: &cell };
+        let totals = Totals::find(reader, &numbers, &self.labelled, &self.origins)?;
+        if !totals.rows.is_empty() {
+            read.iter().for_each(|&position| self.forget(position, &totals.rows));
+            let rows = totals.others(self.grid.rows);
+            self.targets = rows.iter().filter_map(|&row| self.targets.get(row).copied()).collect();
+            self.origins = self.origins.select(&rows);
+            self.grid.select(&rows);
+            read.iter().for_each(|&position| self.measure_again(position));
+        }
+        self.totals = totals;
+        Ok(())
+    }
+
+    fn forget(&mut self, position: usize, rows: &[usize]) {
+        let stored = self.stored(position);
+        let cell = |&row: &usize| Some((*stored.get(row)?, self.origins.line(row)));
+        for (cell, line) in Vec::from_iter(rows.iter().filter_map(cell)) {
+            self.tallies[position].iter_mut().for_each(|tally| tally.forget(cell, line));
+        }
+    }
+
+    fn measure_again(&mut self, position: usize) {
+        let low = self.numbers(position).fold(f64::INFINITY, f64::min);
+        let high = self.numbers(position).fold(f64::NEG_INFINITY, f64::max);
+        self.tallies[position].iter_mut().for_each(|tally| tally.range = (low, high));
     }
 
     fn new(roles: &[Option<Role>]) -> Self {
@@ -84,14 +170,21 @@ impl Gathered {
                 .iter()
                 .position(|role| role.is_some_and(|role| role.duty == Some(Duty::Weights))),
             missing_label: None,
+            target_marks: Vec::new(),
+            totals: Totals::default(),
+            labelled: BTreeMap::new(),
             target: roles.iter().position(|role| role.is_some_and(|role| role.is_target)),
         }
     }
 
-    fn add(&mut self, block: &Block, notation: &Notation) -> Result<(), TryReserveError> {
-        let rows = self.targeted_rows(block, notation);
+    fn add(&mut self, block: &Block, notations: &[Notation]) -> Result<(), TryReserveError> {
+        let rows = self.targeted_rows(block, &notations[self.target.unwrap_or(0)]);
+        for (row, label) in labels::in_block(block) {
+            self.labelled
+                .extend(rows.binary_search(&row).map(|place| (self.grid.rows + place, label)));
+        }
         let take = |(column, tally): (usize, &mut Option<Tally>)| {
-            tally.iter_mut().for_each(|tally| tally.take(block, column, &rows, notation));
+            tally.iter_mut().for_each(|tally| tally.take(block, column, &rows, &notations[column]));
         };
         // The reader has done the work on numbers, and a few other columns are not worth sharing out.
         if self.tallies.iter().flatten().filter(|tally| tally.state != State::Numeric).count() < 4 {
@@ -123,18 +216,24 @@ impl Gathered {
                     rows.push(row);
                     self.origins.push(self.records + row, line);
                 }
-                Some(target) if self.missing_label.is_none() => {
-                    let text = block.cell(row, target).spelling();
-                    self.missing_label = is_usual_mark(&text).then(|| text.into());
-                }
-                Some(_) => {}
+                Some(target) => self.note_missing_target(block.cell(row, target), notation),
             }
         }
         self.records += block.rows();
         rows
     }
 
-    /// Texts among numbers, and amounts in a second currency.
+    fn note_missing_target(&mut self, cell: Cell, notation: &Notation) {
+        match notation.given_mark(cell) {
+            Some(mark) if !self.target_marks.contains(mark) => self.target_marks.push(mark.clone()),
+            None if is_usual_mark(&cell.spelling()) => {
+                self.missing_label.get_or_insert_with(|| cell.spelling().into());
+            }
+            _ => {}
+        }
+    }
+
+    /// Texts among numbers, and numbers in a second unit.
     fn add_strays(&self, reader: &Reader, faults: &mut Faults) {
         for (column, tally) in self.tallies.iter().enumerate() {
             let Some(tally) = tally else { continue };
@@ -150,21 +249,22 @@ impl Gathered {
                 } else {
                     String::new()
                 };
-                let cause = format!("{}{zero}; {otherwise}", reader.notation().complaint(text));
+                let notation = &reader.notations[column];
+                let complaint = match (notation.measurement(text), &tally.form.unit) {
+                    (Some(_), Some(unit)) => other_unit(text, unit),
+                    _ => notation.complaint(text),
+                };
+                let cause = format!("{complaint}{zero}; {otherwise}");
                 faults.add(reader.error_in(column, cause).on_line(line));
                 faults.add_lines(tally.text_lines.iter().copied());
             }
             let holds_amounts = tally.texts == 0 && !tally.role.is_categorical();
-            if let (Some(first), Some((line, text)), true) =
-                (&tally.dress.currency, &tally.dress.other_currency, holds_amounts)
+            if let (Some(unit), Some((line, text)), true) =
+                (&tally.form.unit, tally.form.misfit(), holds_amounts)
             {
-                let cause = format!("{}; {otherwise}", other_currency(text, first));
+                let cause = format!("{}; {otherwise}", other_unit(text, unit));
                 faults.add(reader.error_in(column, cause).on_line(*line));
             }
         }
     }
-}
-
-pub(crate) fn other_currency(text: &str, currency: &str) -> String {
-    format!("{} is not in {currency}, as the column is; convert it to one currency", quoted(text))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::TryReserveError;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use crate::block::Block;
@@ -98,14 +98,25 @@ impl Grid {
         }
     }
 
-    /// The stored cells of the column at `position`.
-    pub(crate) fn column(&self, position: usize) -> Vec<f64> {
-        self.cells
-            .iter()
-            .skip(self.place(position))
-            .step_by(self.positions.len())
-            .copied()
-            .collect()
+    /// The stored cells of the column at `position`; none if it was shed.
+    pub(crate) fn column(&self, position: usize) -> ArrayView1<'_, f64> {
+        let shape = (self.rows, self.positions.len());
+        let cells =
+            ArrayView2::from_shape(shape, &self.cells).expect("a cell for each row and column");
+        match self.positions.binary_search(&position) {
+            Ok(place) => cells.index_axis_move(Axis(1), place),
+            Err(_) => ArrayView1::from(&[]),
+        }
+    }
+
+    /// Keeps only some rising `rows`.
+    pub(crate) fn select(&mut self, rows: &[usize]) {
+        let width = self.positions.len();
+        for (place, &row) in rows.iter().enumerate() {
+            self.cells.copy_within(row * width..(row + 1) * width, place * width);
+        }
+        self.rows = rows.len();
+        self.cells.truncate(self.rows * width);
     }
 
     pub(crate) fn into_matrix(

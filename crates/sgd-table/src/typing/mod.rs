@@ -1,11 +1,17 @@
 //! The one step that gives columns their types, whichever reader they came from.
 
+pub(crate) mod builder;
+pub(crate) mod categories;
 pub(crate) mod content;
 pub(crate) mod dates;
 pub(crate) mod duties;
+mod form;
 pub(crate) mod gather;
 pub(crate) mod grid;
+pub(crate) mod identifiers;
 pub(crate) mod notes;
 pub(crate) mod role;
+pub(crate) mod sentinels;
+mod strays;
 pub(crate) mod summary;
 pub(crate) mod tally;

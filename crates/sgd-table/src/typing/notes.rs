@@ -2,24 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use super::gather::Gathered;
 use super::summary::TARGET;
 use crate::error::{listed, quoted};
 use crate::{Reader, Summary, Table};
 
-/// For a table whose file has so many `records`, of which some are `weightless`.
-pub(crate) fn overview(
-    table: &Table,
-    reader: &Reader,
-    records: usize,
-    weightless: usize,
-) -> Vec<String> {
+pub(crate) fn overview(table: &Table, reader: &Reader, gathered: &Gathered) -> Vec<String> {
+    let Gathered { records, weightless, .. } = *gathered;
     let read = format!(
         "Read {records} rows and {} columns from {}, {}.",
         table.columns.len(),
         reader.file,
         reader.table.description.join(", ")
     );
-    let left_out = left_out(&table.columns, records - weightless - table.x.nrows(), weightless);
+    let untargeted = records - weightless - gathered.totals.rows.len() - gathered.grid.rows;
+    let left_out = left_out(&table.columns, untargeted, weightless);
     [Some(read), Some(features(&table.columns)), left_out, task(table)]
         .into_iter()
         .flatten()

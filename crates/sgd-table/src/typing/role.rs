@@ -7,11 +7,11 @@ use crate::{Error, Reader, Roles, Task};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Wanted {
     Anything,
-    /// Its file says that it holds texts, so a few different digits are labels.
-    Texts,
     Numbers,
     Classes,
     SharesOrClasses,
+    /// Categories, of which numbers are told apart by their value.
+    Factor,
     /// Categories, with no two spellings merged.
     AsTyped,
 }
@@ -68,13 +68,14 @@ pub(crate) struct Role {
     pub is_feature: bool,
     pub duty: Option<Duty>,
     pub wanted: Wanted,
-    /// Whether the user asked for it, so that it is no identifier.
+    pub declared: Declared,
+    /// Whether the user asked for it, so that it is used or refused.
     pub is_named: bool,
 }
 
 impl Role {
     pub(crate) fn is_categorical(self) -> bool {
-        matches!(self.wanted, Wanted::Classes | Wanted::SharesOrClasses | Wanted::AsTyped)
+        !matches!(self.wanted, Wanted::Anything | Wanted::Numbers)
     }
 
     /// Each column's role; `None` if it is not read.
@@ -84,35 +85,44 @@ impl Role {
         let ignored = reader.find_all("ignore", &roles.ignore)?;
         let categorical = reader.find_all("categorical", &roles.categorical)?;
         let numeric = reader.find_all("numeric", &roles.numeric)?;
+        let factors = reader.find_all("categorical", &roles.factors)?;
         if let Some(&column) = numeric.iter().find(|column| categorical.contains(column)) {
             return Err(
                 reader.error_in(column, "it is in both `numeric` and `categorical`; choose one")
             );
         }
         let duties = Duty::of_columns(reader, roles, target)?;
-        let role = |(column, declared): (usize, &Declared)| {
+        let role = |(column, &declared): (usize, &Declared)| {
             let is_target = Some(column) == target;
             let duty = duties[column];
-            let wanted = match (roles.task.filter(|_| is_target), declared) {
-                _ if matches!(duty, Some(Duty::Weights | Duty::Offset)) => Wanted::Numbers,
-                _ if duty == Some(Duty::Group) => Wanted::AsTyped,
-                _ if categorical.contains(&column) => Wanted::AsTyped,
-                (Some(Task::Classification), _) => Wanted::Classes,
-                (Some(Task::Binomial), _) => Wanted::SharesOrClasses,
-                (Some(Task::Regression), _) => Wanted::Numbers,
-                _ if numeric.contains(&column) => Wanted::Numbers,
-                (None, Declared::Categories) => Wanted::AsTyped,
-                (None, Declared::Texts) => Wanted::Texts,
-                (None, Declared::Nothing) => Wanted::Anything,
+            let asked = match roles.task.filter(|_| is_target) {
+                _ if matches!(duty, Some(Duty::Weights | Duty::Offset)) => Some(Wanted::Numbers),
+                _ if duty == Some(Duty::Group) || categorical.contains(&column) => {
+                    Some(Wanted::AsTyped)
+                }
+                _ if factors.contains(&column) => Some(Wanted::Factor),
+                Some(Task::Classification) if declared == Declared::Categories => {
+                    Some(Wanted::AsTyped)
+                }
+                Some(Task::Classification) => Some(Wanted::Classes),
+                Some(Task::Binomial) => Some(Wanted::SharesOrClasses),
+                Some(Task::Regression) => Some(Wanted::Numbers),
+                None => numeric.contains(&column).then_some(Wanted::Numbers),
             };
+            let unasked =
+                if declared == Declared::Categories { Wanted::AsTyped } else { Wanted::Anything };
             let is_listed = features.contains(&column);
             let is_feature = (is_listed || features.is_empty())
                 && !ignored.contains(&column)
                 && duty.is_none_or(|duty| duty == Duty::Time);
-            let is_named = is_listed || wanted == Wanted::Numbers;
-            let role = Self { is_target, is_feature, duty, wanted, is_named };
+            let is_named = is_listed || asked.is_some() || duty.is_some() || is_target;
+            let wanted = asked.unwrap_or(unasked);
+            let role = Self { is_target, is_feature, duty, wanted, declared, is_named };
             (is_target || is_feature || duty.is_some()).then_some(role)
         };
-        Ok(reader.table.declared.iter().enumerate().map(role).collect())
+        let roles = Vec::from_iter(reader.table.declared.iter().enumerate().map(role));
+        let is_named = |&column: &usize| roles[column].is_some_and(|role| role.is_named);
+        (0..roles.len()).filter(is_named).try_for_each(|column| reader.require_flat(column))?;
+        Ok(roles)
     }
 }

@@ -3,14 +3,14 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::grid::reference;
+use super::form::Form;
+use super::grid::{reference, referent};
 use super::role::{Duty, Role, Wanted};
 use crate::block::{Block, Cell};
 use crate::faults::MOST_FAULTS;
 use crate::limits::CATEGORIES;
 use crate::values::date::Stamp;
 use crate::values::notation::{Notation, Value};
-use crate::values::number::{self, Number};
 
 /// Past this many distinct cells, a column of numbers or dates stops keeping their spellings.
 const SPELT: usize = 256;
@@ -33,6 +33,8 @@ pub(crate) enum Meaning {
     Dash,
     Date(Stamp),
     Text,
+    /// One of the usual marks for a missing value. Among categories it may be one.
+    Mark,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -43,19 +45,6 @@ pub(crate) enum State {
     Numeric,
     Dated,
     TooVaried,
-}
-
-/// How a column's numbers were written, each by its first example.
-#[derive(Default)]
-pub(crate) struct Dress {
-    pub currency: Option<String>,
-    /// With its line.
-    pub other_currency: Option<(u64, String)>,
-    pub grouped: Option<String>,
-    pub leading_zero: Option<String>,
-    /// The fewest and the most digits, while every number is only digits.
-    digits: Option<(usize, usize)>,
-    is_amount: bool,
 }
 
 pub(crate) struct Tally {
@@ -76,7 +65,9 @@ pub(crate) struct Tally {
     pub texts: usize,
     /// The lines of the first texts.
     pub text_lines: Vec<u64>,
-    pub dress: Dress,
+    /// The words that are dates.
+    date_words: usize,
+    pub form: Form,
 }
 
 impl Tally {
@@ -93,13 +84,40 @@ impl Tally {
             dates: 0,
             texts: 0,
             text_lines: Vec::new(),
-            dress: Dress::default(),
+            date_words: 0,
+            form: Form::default(),
         }
     }
 
     /// The cells that are not missing.
     pub(crate) fn present(&self) -> usize {
         self.numbers + self.dashes + self.dates + self.texts
+    }
+
+    /// The distinct cells that are in some row, and are not missing.
+    pub(crate) fn values(&self) -> impl Iterator<Item = (&str, &Word)> {
+        let words = self.words.iter().map(|(text, word)| (&**text, word));
+        words.filter(|(_, word)| word.count > 0 && !matches!(word.meaning, Meaning::Mark))
+    }
+
+    /// The least and the greatest number, where dashes are 0.
+    pub(crate) fn range_with_dashes(&self) -> (f64, f64) {
+        let (low, high) = self.range;
+        if self.dashes > 0 { (low.min(0.0), high.max(0.0)) } else { (low, high) }
+    }
+
+    pub(crate) fn is_too_varied(&self) -> bool {
+        self.state == State::TooVaried
+    }
+
+    pub(crate) fn distinct(&self) -> usize {
+        self.values().count()
+    }
+
+    /// A stored cell's number; NaN if it is none.
+    pub(crate) fn number(&self, stored: f64) -> f64 {
+        let word = |index| self.words.get_index(index).map_or(f64::NAN, |(_, word)| word.number());
+        referent(stored).map_or(stored, word)
     }
 
     /// Makes these `rows` of a block's `column` the latest cells.
@@ -111,7 +129,9 @@ impl Tally {
         notation: &Notation,
     ) {
         self.latest.clear();
-        let is_whole = self.state == State::Numeric && rows.len() == block.rows();
+        // Beside numbers with a unit, a bare one must be noticed.
+        let is_bare = |tally: &Self| tally.state == State::Numeric && tally.form.unit.is_none();
+        let is_whole = is_bare(self) && rows.len() == block.rows();
         if let Some((low, high)) = notation.plain_range(block, column).filter(|_| is_whole) {
             self.numbers += rows.len();
             self.cover(low);
@@ -120,7 +140,7 @@ impl Tally {
         self.latest.extend(rows.iter().map(|&row| block.number(row, column)));
         for (place, &row) in rows.iter().enumerate() {
             let number = self.latest[place];
-            if self.state == State::Numeric && notation.is_plain(number) {
+            if is_bare(self) && notation.is_plain(number) {
                 self.count_number(number);
             } else {
                 self.latest[place] =
@@ -136,7 +156,7 @@ impl Tally {
     }
 
     #[inline(always)]
-    fn cover(&mut self, number: f64) {
+    pub(super) fn cover(&mut self, number: f64) {
         if number < self.range.0 {
             self.range.0 = number;
         }
@@ -157,15 +177,16 @@ impl Tally {
         }
         let meaning = match notation.value(cell, &text) {
             Value::Missing => return f64::NAN,
+            Value::Mark => Meaning::Mark,
             Value::Number(number) => {
-                self.dress.observe(&text, number, line);
+                self.form.observe(&text, number, line);
                 Meaning::Number(number.value)
             }
             Value::Dash { is_zero } if is_zero || self.role.wanted == Wanted::Numbers => {
                 Meaning::Dash
             }
             Value::Dash { .. } => Meaning::Text,
-            Value::Text => self.date(&text).map_or(Meaning::Text, Meaning::Date),
+            Value::Text => self.meaning_of(&text, notation),
         };
         match (self.state, meaning) {
             (State::Numeric, Meaning::Number(number)) => {
@@ -177,25 +198,34 @@ impl Tally {
                 self.stamps.push(stamp);
                 reference(FIRST_STAMP + self.stamps.len() - 1)
             }
-            _ => self.add_word(&text, Word { meaning, count: 0, first_line: line }),
+            _ => self.add_word(&text, Word { meaning, count: 0, first_line: line }, notation),
         }
     }
 
-    fn date(&self, text: &str) -> Option<Stamp> {
-        let may_be_dates = matches!(self.role.wanted, Wanted::Anything | Wanted::Texts)
+    fn meaning_of(&self, text: &str, notation: &Notation) -> Meaning {
+        if let Some(unit) = self.form.unit.as_deref().filter(|_| self.form.is_measurement) {
+            return notation.measurement_in(unit, text).map_or(Meaning::Text, Meaning::Number);
+        }
+        let may_be_date = self.role.wanted == Wanted::Anything
             && !self.role.is_target
             && self.state != State::Numeric;
-        may_be_dates.then(|| Stamp::parse(text)).flatten()
+        may_be_date.then(|| Stamp::parse(text)).flatten().map_or(Meaning::Text, Meaning::Date)
     }
 
-    fn add_word(&mut self, text: &str, word: Word) -> f64 {
+    fn add_word(&mut self, text: &str, word: Word, notation: &Notation) -> f64 {
         let line = word.first_line;
+        self.date_words += usize::from(matches!(word.meaning, Meaning::Date(_)));
         let (index, _) = self.words.insert_full(text.into(), word);
         let stored = self.count_word(index, line);
+        if self.words.len() == SPELT {
+            self.adopt_unit(notation);
+        }
         let is_free = !self.role.is_categorical();
         let is_crowded = self.words.len() > CATEGORIES && self.role.duty != Some(Duty::Group);
-        if self.state == State::Spelt && is_free && self.words.len() > SPELT {
-            if self.has_only_strays() && (is_crowded || !self.dress.may_be_codes()) {
+        if self.state == State::Spelt && self.words.len() > SPELT {
+            let are_numbers =
+                is_free && self.has_only_strays() && (is_crowded || !self.form.may_be_codes());
+            if are_numbers || (is_crowded && self.has_shares()) {
                 self.state = State::Numeric;
                 return stored;
             } else if self.holds_dates() {
@@ -215,6 +245,7 @@ impl Tally {
             Meaning::Dash => self.dashes += 1,
             Meaning::Date(_) => self.dates += 1,
             Meaning::Text => self.texts += 1,
+            Meaning::Mark => {}
         }
         if self.words[word].is_text() && self.text_lines.len() <= MOST_FAULTS {
             self.text_lines.push(line);
@@ -222,74 +253,46 @@ impl Tally {
         reference(word)
     }
 
-    /// Whether its texts are so few that they must be mistakes among numbers.
-    fn has_only_strays(&self) -> bool {
-        let texts = self.texts + self.dates;
-        10 * texts <= self.numbers || (texts == 1 && self.numbers > 1)
+    /// Takes back a stored cell, which was on this `line`.
+    pub(crate) fn forget(&mut self, stored: f64, line: u64) {
+        self.text_lines.retain(|&other| other != line);
+        match referent(stored) {
+            None => self.numbers -= usize::from(!stored.is_nan()),
+            Some(FIRST_STAMP..) => self.dates -= 1,
+            Some(word) => {
+                self.words[word].count -= 1;
+                match self.words[word].meaning {
+                    Meaning::Number(_) => self.numbers -= 1,
+                    Meaning::Dash => self.dashes -= 1,
+                    Meaning::Date(_) => self.dates -= 1,
+                    Meaning::Text => self.texts -= 1,
+                    Meaning::Mark => {}
+                }
+            }
+        }
     }
 
+    /// Whether nearly all its cells are dates, or all but a few words such as `never`.
     pub(crate) fn holds_dates(&self) -> bool {
         let others = self.present() - self.dates;
+        let other_words = self.words.len() - self.date_words;
         self.state == State::Dated
             || (self.dates > 0 && 9 * others <= self.dates)
-            || (others == 1 && self.dates > 2)
-    }
-
-    /// The line and the cell of the first text in what should be a column of numbers.
-    pub(crate) fn stray(&self, name: &str) -> Option<(u64, &str)> {
-        let texts = || self.words.iter().filter(|(_, word)| word.is_text());
-        let miswritten =
-            texts().filter(|(text, _)| number::is_miswritten(text) || ***text == *name);
-        let miswritten: usize = miswritten.map(|(_, word)| word.count).sum();
-        // A few texts among many different numbers are marks for missing values.
-        let are_marks =
-            texts().count() <= 3 && (self.state == State::Numeric || self.words.len() > 20);
-        let is_suspect = self.role.wanted == Wanted::Numbers
-            || self.has_only_strays()
-            || (self.state != State::Dated && are_marks)
-            || 2 * miswritten > self.texts + self.dates;
-        let first = texts().next().filter(|_| is_suspect && !self.role.is_categorical());
-        first.map(|(text, word)| (word.first_line, &**text))
+            || (self.dates > 0 && other_words <= 3 && self.date_words > 2 * other_words)
     }
 }
 
 impl Word {
-    fn is_text(&self) -> bool {
+    pub(super) fn is_text(&self) -> bool {
         matches!(self.meaning, Meaning::Text | Meaning::Date(_))
     }
-}
 
-impl Dress {
-    fn observe(&mut self, text: &str, number: Number, line: u64) {
-        if !number.currency.is_empty()
-            && self.currency.get_or_insert_with(|| number.currency.into()) != number.currency
-        {
-            self.other_currency.get_or_insert_with(|| (line, text.into()));
+    /// NaN if it is none.
+    pub(super) fn number(&self) -> f64 {
+        match self.meaning {
+            Meaning::Number(number) => number,
+            Meaning::Dash => 0.0,
+            _ => f64::NAN,
         }
-        if number.is_grouped {
-            self.grouped.get_or_insert_with(|| text.into());
-        }
-        if !text.bytes().all(|byte| byte.is_ascii_digit()) {
-            self.is_amount = true;
-            return;
-        }
-        let (fewest, most) = self.digits.unwrap_or((usize::MAX, 0));
-        self.digits = Some((fewest.min(text.len()), most.max(text.len())));
-        if number::has_leading_zero(text.as_bytes()) {
-            self.leading_zero.get_or_insert_with(|| text.into());
-        }
-    }
-
-    pub(crate) fn is_only_digits(&self) -> bool {
-        !self.is_amount
-    }
-
-    pub(crate) fn has_one_width(&self) -> bool {
-        !self.is_amount && self.digits.is_some_and(|(fewest, most)| fewest == most)
-    }
-
-    /// Postal codes have one width, and may show their first leading zero late.
-    fn may_be_codes(&self) -> bool {
-        self.has_one_width() || (self.is_only_digits() && self.leading_zero.is_some())
     }
 }

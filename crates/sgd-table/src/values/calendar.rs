@@ -1,9 +1,12 @@
 //! A date as features: the time elapsed, and its parts in the calendar.
 
 use chrono::{DateTime, Datelike, NaiveDateTime, Timelike};
+use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
-use super::date::{DateOrder, Stamp};
+use super::date::{DateOrder, Stamp, USUAL_CENTURY};
+use super::zone;
+use crate::schema::Hint;
 
 pub(crate) const DAY: f64 = 86_400.0;
 
@@ -16,6 +19,12 @@ pub(crate) struct Calendar {
     pub offsets: Vec<i16>,
     /// The earliest instant in training.
     pub origin: f64,
+    /// The first of the hundred years that two digits stand for.
+    #[serde(default)]
+    pub century: Hint<i32>,
+    /// A zone whose clock the training times followed.
+    #[serde(default)]
+    pub zone: Hint<Tz>,
 }
 
 /// In seconds since 1970.
@@ -29,16 +38,29 @@ pub(crate) struct Moment {
 impl Calendar {
     /// `None` if the stamp is no date in this order, or needs an order and there is none.
     pub(crate) fn moment(&self, stamp: &Stamp) -> Option<Moment> {
-        let day = self.order.map_or_else(|| stamp.certain_day(), |order| stamp.day(order))?;
+        let day = stamp.day_from(self.order, self.century.0.unwrap_or(USUAL_CENTURY))?;
         let written = f64::from(day.to_epoch_days()) * DAY + stamp.seconds;
         let Some(&usual) = self.offsets.first().filter(|_| stamp.has_date) else {
             return Some(Moment { instant: written, local: written });
         };
-        let offset = stamp.offset.unwrap_or(usual);
+        let Some(offset) = stamp.offset else {
+            let offset = self.clock_at(written - 60.0 * f64::from(usual), usual);
+            return Some(Moment { instant: written - 60.0 * f64::from(offset), local: written });
+        };
         let instant = written - 60.0 * f64::from(offset);
-        // A time from a zone that training never saw is told by training's clock.
-        let clock = if self.offsets.contains(&offset) { offset } else { usual };
+        // UTC is how any zone's times may be stored, and an hour off another offset is its summer time.
+        let is_local = match self.zone.0 {
+            Some(_) => offset != 0 && self.offsets.contains(&offset),
+            None if offset != 0 && usual != 0 && offset.abs_diff(usual) == 60 => true,
+            None => self.offsets.contains(&offset),
+        };
+        let clock = if is_local { offset } else { self.clock_at(instant, usual) };
         Some(Moment { instant, local: instant + 60.0 * f64::from(clock) })
+    }
+
+    /// The offset of training's clock.
+    fn clock_at(&self, instant: f64, usual: i16) -> i16 {
+        self.zone.0.map_or(usual, |zone| zone::offset_at(zone, instant))
     }
 }
 

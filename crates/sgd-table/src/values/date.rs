@@ -2,8 +2,13 @@
 
 use std::borrow::Cow;
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate, Weekday};
 use serde::{Deserialize, Serialize};
+
+use super::zone;
+
+/// Years of two digits are from this one on, as in POSIX, until their column says otherwise.
+pub(crate) const USUAL_CENTURY: i32 = 1969;
 
 /// The order of the numbers in a date such as 01/02/03.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,48 +35,86 @@ impl DateOrder {
     }
 }
 
+/// A day, with whether its year had only two digits.
+type Day = (NaiveDate, bool);
+
 /// A date, a time of day, or both.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stamp {
-    /// Its day in each [`DateOrder`], if it is one in that order.
-    days: [Option<NaiveDate>; 3],
+    /// Its day in each [`DateOrder`], if it is one in that order. A placeholder is none in any.
+    days: [Option<Day>; 3],
     /// Since midnight.
     pub seconds: f64,
     /// Minutes ahead of UTC.
     pub offset: Option<i16>,
+    /// The name of its zone, if that does not tell the offset.
+    pub unknown_zone: Option<[u8; 4]>,
     pub has_date: bool,
 }
 
 impl Stamp {
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        if !(4..=64).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        if !(4..=64).contains(&text.len()) || !has_digits(text) {
             return None;
         }
         let text = &*separated(text);
         let Some(colon) = text.find(':') else {
-            return Some(Self {
-                days: days(text, "")?,
-                seconds: 0.0,
-                offset: None,
-                has_date: true,
-            });
+            return Some(Self::on(days(text, "").or_else(|| Some([Some(period(text)?); 3]))?));
         };
         let before = text[..colon].trim_end_matches(|letter: char| letter.is_ascii_digit());
         let mut rest = &text[before.len()..];
         let seconds = clock(&mut rest)?;
-        let offset = zone(&mut rest);
+        let offset = offset(&mut rest);
+        let name = zone_name(&mut rest);
+        let offset = offset.or(name.and_then(zone::offset_of));
+        let unknown_zone = name.filter(|_| offset.is_none()).map(|name| {
+            std::array::from_fn(|place| name.as_bytes().get(place).copied().unwrap_or(b' '))
+        });
         let has_date = !(before.is_empty() && rest.is_empty());
         let before = before.strip_suffix('T').unwrap_or(before);
-        let days = if has_date { days(before, rest)? } else { [NaiveDate::from_epoch_days(0); 3] };
-        Some(Self { days, seconds, offset, has_date })
+        let days =
+            if has_date { days(before, rest)? } else { [Some((NaiveDate::default(), false)); 3] };
+        Some(Self { days, seconds, offset, unknown_zone, has_date })
     }
 
-    pub(crate) fn day(&self, order: DateOrder) -> Option<NaiveDate> {
-        self.days[order as usize]
+    /// A number such as 20201231, or 202012 for a month.
+    pub(crate) fn of_number(number: f64) -> Option<Self> {
+        let digits = number as u32;
+        let digits = match digits {
+            _ if f64::from(digits) != number => return None,
+            0 | 99_991_231 | 99_999_999 => return Some(Self::on([None; 3])),
+            190_001..=210_012 => 100 * digits + 1,
+            18_000_101..=22_001_231 => digits,
+            _ => return None,
+        };
+        let day = date((digits / 10_000, 4), (digits / 100 % 100, 2), (digits % 100, 2))?;
+        Some(Self::on([Some(day); 3]))
+    }
+
+    fn on(days: [Option<Day>; 3]) -> Self {
+        Self { days, seconds: 0.0, offset: None, unknown_zone: None, has_date: true }
+    }
+
+    /// Whether it is what a database writes for no date, such as 0001-01-01 or 9999-12-31.
+    pub(crate) fn is_placeholder(&self) -> bool {
+        self.days == [None; 3]
+    }
+
+    /// Its day in an `order`, or with none its certain day; a year of two digits is in the usual century.
+    pub(crate) fn day(&self, order: Option<DateOrder>) -> Option<Day> {
+        order.map_or_else(|| self.certain_day(), |order| self.days[order as usize])
+    }
+
+    /// The same, where a year of two digits is in the hundred from `first_year` on.
+    pub(crate) fn day_from(&self, order: Option<DateOrder>, first_year: i32) -> Option<NaiveDate> {
+        match self.day(order)? {
+            (day, true) => day.with_year(first_year + (day.year() - first_year).rem_euclid(100)),
+            (day, false) => Some(day),
+        }
     }
 
     /// Its day, if no order gives another.
-    pub(crate) fn certain_day(&self) -> Option<NaiveDate> {
+    pub(crate) fn certain_day(&self) -> Option<Day> {
         let mut days = self.days.into_iter().flatten();
         days.next().filter(|&first| days.all(|day| day == first))
     }
@@ -80,6 +123,10 @@ impl Stamp {
     pub(crate) fn needs_no_order(&self) -> bool {
         self.days.iter().all(|&day| day == self.days[0])
     }
+}
+
+pub(crate) fn has_digits(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
 /// With separators where 20200114T030700, 14JAN2020 and 14/Jan/2020:03:07 have none or a colon.
@@ -145,9 +192,8 @@ fn clock(text: &mut &str) -> Option<f64> {
     (seconds <= 86_400.0).then_some(seconds)
 }
 
-/// Takes Z, +01:00 or GMT-0300, and gives the minutes ahead of UTC. A name such as CST stands for
-/// several zones, so it is passed over.
-fn zone(text: &mut &str) -> Option<i16> {
+/// Takes Z, +01:00 or GMT-0300, and gives the minutes ahead of UTC.
+fn offset(text: &mut &str) -> Option<i16> {
     let mut offset = takes(text, &["Z", "UTC", "GMT"]).then_some(0);
     let mut rest = *text;
     let sign = if takes(&mut rest, &["+"]) { 1 } else { -i16::from(takes(&mut rest, &["-"])) };
@@ -155,14 +201,16 @@ fn zone(text: &mut &str) -> Option<i16> {
         offset = Some(sign * minutes);
         *text = rest;
     }
-    let name = text.trim_start().split(' ').next().unwrap_or_default();
+    offset
+}
+
+/// Takes a name such as PST.
+fn zone_name<'a>(text: &mut &'a str) -> Option<&'a str> {
+    let name = text.trim_start().split(' ').next()?;
     let is_name = (3..=4).contains(&name.len())
         && name.ends_with(['T', 'C'])
         && name.bytes().all(|byte| byte.is_ascii_uppercase());
-    if is_name && month(name).is_none() {
-        takes(text, &[name]);
-    }
-    offset
+    (is_name && month(name).is_none() && takes(text, &[name])).then_some(name)
 }
 
 fn hours_and_minutes(text: &mut &str) -> Option<i16> {
@@ -170,6 +218,10 @@ fn hours_and_minutes(text: &mut &str) -> Option<i16> {
         Some(both) => (both / 100, both % 100),
         None => (digits(text, 1..=2)?, if takes(text, &[":"]) { digits(text, 2..=2)? } else { 0 }),
     };
+    // Until about 1900, a town's own time was some seconds off a whole minute.
+    if takes(text, &[":"]) {
+        digits(text, 2..=2)?;
+    }
     (hours <= 14 && minutes < 60).then_some((60 * hours + minutes) as i16)
 }
 
@@ -177,7 +229,7 @@ fn hours_and_minutes(text: &mut &str) -> Option<i16> {
 type Figure = (u32, usize);
 
 /// The day in each order of a date that is written `before` and `after` its time.
-fn days(before: &str, after: &str) -> Option<[Option<NaiveDate>; 3]> {
+fn days(before: &str, after: &str) -> Option<[Option<Day>; 3]> {
     let is_separator = |letter: char| letter.is_whitespace() || "-/.,年月日".contains(letter);
     let mut figures = Vec::with_capacity(3);
     let mut named_month = None;
@@ -196,24 +248,57 @@ fn days(before: &str, after: &str) -> Option<[Option<NaiveDate>; 3]> {
             },
         }
     }
+    if is_placeholder(&figures) {
+        return Some([None; 3]);
+    }
     let days = match named_month {
-        Some(month) => days_of_month(month, &figures)?,
+        Some(month) => days_of_month(month, &figures, before)?,
         None => days_of_figures(&figures, before)?,
     };
     days.iter().any(Option::is_some).then_some(days)
 }
 
-fn days_of_month(month: u32, figures: &[Figure]) -> Option<[Option<NaiveDate>; 3]> {
+fn is_placeholder(figures: &[Figure]) -> bool {
+    let is_year = |figure: &&Figure| matches!(figure, (0 | 1 | 9999, 4));
+    let is_of_its_first_or_last_day = |figure: &&Figure| matches!(figure, (0 | 1 | 12 | 31, 1 | 2));
+    figures.len() == 3
+        && figures.iter().filter(is_year).count() == 1
+        && figures.iter().filter(is_of_its_first_or_last_day).count() == 2
+}
+
+/// The first day of a quarter, a month or an ISO week: 2000Q1, Q1 2000, 2000M01 or 2020-W05.
+fn period(text: &str) -> Option<Day> {
+    let mut rest = text;
+    let year = digits(&mut rest, 4..=4);
+    rest = rest.trim_start_matches(['-', ' ']);
+    let kind = ["Q", "M", "W"].into_iter().find(|kind| takes(&mut rest, &[kind]))?;
+    let number = digits(&mut rest, 1..=2)?;
+    rest = rest.trim_start_matches(['-', ' ', '/']);
+    let year = year.or_else(|| digits(&mut rest, 4..=4))?;
+    let day = match kind {
+        _ if !rest.is_empty() || !(1700..=2200).contains(&year) => None,
+        "Q" => NaiveDate::from_ymd_opt(year as i32, (3 * number).checked_sub(2)?, 1),
+        "M" => NaiveDate::from_ymd_opt(year as i32, number, 1),
+        _ => NaiveDate::from_isoywd_opt(year as i32, number, Weekday::Mon),
+    };
+    Some((day?, false))
+}
+
+fn days_of_month(month: u32, figures: &[Figure], text: &str) -> Option<[Option<Day>; 3]> {
     let month = (month, 2);
     Some(match *figures {
         [year @ (_, 4)] => [date(year, month, (1, 1)); 3],
+        // As a spreadsheet shows a month: Jan-20.
+        [year @ (_, 2)] if text.starts_with(char::is_alphabetic) && text.contains(['-', '/']) => {
+            [date(year, month, (1, 1)); 3]
+        }
         [year @ (_, 4), day] | [day, year @ (_, 4)] => [date(year, month, day); 3],
         [day, year] => [date(year, month, day), date(year, month, day), date(day, month, year)],
         _ => return None,
     })
 }
 
-fn days_of_figures(figures: &[Figure], text: &str) -> Option<[Option<NaiveDate>; 3]> {
+fn days_of_figures(figures: &[Figure], text: &str) -> Option<[Option<Day>; 3]> {
     let has_points = text.contains('.');
     let is_spaced = !text.contains(['-', '/', '.', '年']);
     Some(match *figures {
@@ -231,15 +316,14 @@ fn days_of_figures(figures: &[Figure], text: &str) -> Option<[Option<NaiveDate>;
     })
 }
 
-fn date(year: Figure, month: Figure, day: Figure) -> Option<NaiveDate> {
-    let year = match year {
-        (1000.., 4) => year.0,
-        // As POSIX reads a year of two digits.
-        (69.., 2) => 1900 + year.0,
-        (_, 2) => 2000 + year.0,
+fn date(year: Figure, month: Figure, day: Figure) -> Option<Day> {
+    let whole_year = match year {
+        (year @ 1000.., 4) => year as i32,
+        (year, 2) => USUAL_CENTURY + (year as i32 - USUAL_CENTURY).rem_euclid(100),
         _ => return None,
     };
-    NaiveDate::from_ymd_opt(year as i32, month.0, day.0).filter(|_| month.1 <= 2 && day.1 <= 2)
+    let date = NaiveDate::from_ymd_opt(whole_year, month.0, day.0)?;
+    (month.1 <= 2 && day.1 <= 2).then_some((date, year.1 == 2))
 }
 
 /// In English, Portuguese, Spanish, French, German, Italian and Dutch.

@@ -8,60 +8,69 @@ use crate::error::quoted;
 /// What each column has shown, until some cell can only have a decimal point.
 pub(crate) struct Doubts {
     columns: Vec<Seen>,
-    /// Files with decimal commas seldom have commas between their cells.
-    needs_whole_numbers: bool,
+    /// Semicolons between cells are the custom where the decimal mark is a comma.
+    has_semicolons: bool,
 }
 
 #[derive(Clone, Default)]
 struct Seen {
-    ambiguous: Option<String>,
-    has_whole_number: bool,
+    /// The first cell with two readings, and its line.
+    ambiguous: Option<(String, u64)>,
+    largest_whole_number: f64,
+}
+
+/// A cell that may be a thousand times what it was read as.
+pub(crate) struct Doubt {
+    pub line: u64,
+    pub as_thousands: f64,
+    pub cause: String,
 }
 
 impl Doubts {
     pub(crate) fn none() -> Self {
-        Self { columns: Vec::new(), needs_whole_numbers: false }
+        Self { columns: Vec::new(), has_semicolons: false }
     }
 
     pub(crate) fn new(width: usize, delimiter: u8, notation: &Notation) -> Self {
-        let width = if notation.decimal == Decimal::Point { width } else { 0 };
-        Self { columns: vec![Seen::default(); width], needs_whole_numbers: delimiter == b',' }
+        let is_open = notation.decimal == Decimal::Point && !notation.is_settled;
+        let columns = vec![Seen::default(); if is_open { width } else { 0 }];
+        Self { columns, has_semicolons: delimiter == b';' }
     }
 
     pub(crate) fn observe(&mut self, block: &Block) {
         let has_point = !self.columns.is_empty() && block.text.contains('.');
-        for column in 0..self.columns.len() {
-            let cells = (0..block.rows()).map(|row| block.cell(row, column));
-            let seen = &mut self.columns[column];
-            if !seen.has_whole_number {
-                seen.has_whole_number =
-                    cells.clone().any(|cell| !cell.number.is_nan() && !cell.text.contains('.'));
+        for (column, seen) in self.columns.iter_mut().enumerate() {
+            if let (false, Some(Some((low, high)))) = (has_point, block.ranges.get(column)) {
+                seen.largest_whole_number = seen.largest_whole_number.max(*high).max(-low);
+                continue;
             }
-            for text in cells
-                .take_while(|_| has_point)
-                .map(|cell| cell.text.trim())
-                .filter(|text| text.contains('.'))
-            {
+            for (row, &line) in block.lines.iter().enumerate() {
+                let cell = block.cell(row, column);
+                if !has_point || !cell.text.contains('.') {
+                    seen.largest_whole_number = seen.largest_whole_number.max(cell.number.abs());
+                    continue;
+                }
+                let text = cell.text.trim();
                 match (number::read(text, Decimal::Point), number::read(text, Decimal::Comma)) {
                     (Some(_), None) => return self.columns.clear(),
-                    (Some(_), Some(_)) => _ = seen.ambiguous.get_or_insert_with(|| text.into()),
+                    (Some(_), Some(_)) => _ = seen.ambiguous.get_or_insert((text.into(), line)),
                     _ => {}
                 }
             }
         }
     }
 
-    /// What is in doubt in this column, if anything is.
-    pub(crate) fn warning(&self, column: usize) -> Option<String> {
-        let seen = self.columns.get(column)?;
-        let cell = seen
-            .ambiguous
-            .as_ref()
-            .filter(|_| seen.has_whole_number || !self.needs_whole_numbers)?;
-        Some(format!(
-            "{} is read with a decimal point, but the point could separate thousands; say which \
+    /// Grouped thousands stand beside whole hundreds, and never beside a whole number of four digits.
+    pub(crate) fn in_column(&self, column: usize) -> Option<Doubt> {
+        let Seen { ambiguous, largest_whole_number } = self.columns.get(column)?;
+        let least = if self.has_semicolons { 0.0 } else { 100.0 };
+        let (cell, line) =
+            ambiguous.as_ref().filter(|_| (least..1000.0).contains(largest_whole_number))?;
+        let cause = format!(
+            "the point in {} could be decimal or separate thousands; say which mark is decimal \
              with `decimal = point` or `decimal = comma`",
             quoted(cell)
-        ))
+        );
+        Some(Doubt { line: *line, as_thousands: number::read(cell, Decimal::Comma)?.value, cause })
     }
 }

@@ -7,3 +7,5 @@ pub(crate) mod doubt;
 pub(crate) mod notation;
 pub(crate) mod number;
 pub(crate) mod spelling;
+pub(crate) mod unit;
+pub(crate) mod zone;

@@ -1,6 +1,7 @@
 //! How a file writes numbers and missing values.
 
 use super::number::{self, Decimal, Number};
+use super::unit;
 use crate::block::{Block, Cell};
 use crate::error::quoted;
 use crate::limits::LARGEST_NUMBER;
@@ -10,6 +11,8 @@ use crate::{Options, Schema};
 #[derive(Clone, Copy)]
 pub(crate) enum Value<'a> {
     Missing,
+    /// One of the usual marks for a missing value. Among categories it may be one.
+    Mark,
     Number(Number<'a>),
     /// A lone dash. Accounts pad it or give it a currency, and then it is 0.
     Dash {
@@ -25,6 +28,8 @@ pub(crate) struct Notation {
     pub is_settled: bool,
     /// Whether commas are both the decimal mark and the delimiter, as they seldom are.
     pub commas_do_both: bool,
+    /// Whether any cell has had its say on the decimal mark.
+    has_seen_cells: bool,
     pub missing: Vec<String>,
     pub not_missing: Vec<String>,
     /// Those of `missing` that are numbers, which then match however they are written.
@@ -54,9 +59,24 @@ impl Notation {
             .or(remembered.map(|schema| (schema.decimal, schema.decimal_is_settled)))
             .unwrap_or((Decimal::Point, false));
         let mut notation = Self::new(decimal, is_settled, options);
+        notation.has_seen_cells = true;
         notation.commas_do_both = delimiter == b',' && decimal == Decimal::Comma;
         schema.into_iter().for_each(|schema| notation.adopt(schema));
         notation
+    }
+
+    /// Lets the texts in a typed format's first `blocks` show their mark, as those of a text file do.
+    pub(crate) fn shown_by(
+        &self,
+        blocks: &[Block],
+        options: &Options,
+        schema: Option<&Schema>,
+    ) -> Option<Self> {
+        let cells = blocks
+            .iter()
+            .flat_map(|block| (0..block.spans.len()).map(|index| block.cell(0, index)));
+        let texts = cells.filter(|cell| cell.number.is_nan()).map(|cell| cell.text.trim());
+        (!self.has_seen_cells).then(|| Self::of_text(texts, b'\t', options, schema))
     }
 
     fn new(decimal: Decimal, is_settled: bool, options: &Options) -> Self {
@@ -64,6 +84,7 @@ impl Notation {
             decimal,
             is_settled,
             commas_do_both: false,
+            has_seen_cells: false,
             missing: Vec::new(),
             not_missing: Vec::new(),
             missing_numbers: Vec::new(),
@@ -77,7 +98,8 @@ impl Notation {
         self.add(&schema.missing, &schema.not_missing);
     }
 
-    fn add(&mut self, missing: &[String], not_missing: &[String]) {
+    /// Takes more texts as `missing`, and some of the usual ones as values.
+    pub(crate) fn add(&mut self, missing: &[String], not_missing: &[String]) {
         self.missing.extend(missing.iter().map(|text| text.trim().to_owned()));
         self.not_missing.extend(not_missing.iter().map(|text| text.trim().to_owned()));
         let number = |text: &String| Some(self.number(text)?.value);
@@ -88,7 +110,8 @@ impl Notation {
     /// The value of a cell whose [`Cell::spelling`] is `text`.
     pub(crate) fn value<'a>(&self, cell: Cell, text: &'a str) -> Value<'a> {
         if self.is_missing(text) {
-            return Value::Missing;
+            let is_given = text.is_empty() || self.missing.iter().any(|mark| mark == text);
+            return if is_given { Value::Missing } else { Value::Mark };
         }
         let number =
             if cell.number.is_nan() { self.number(text) } else { Some(Number::bare(cell.number)) };
@@ -122,7 +145,8 @@ impl Notation {
 
     #[inline]
     pub(crate) fn is_missing_cell(&self, block: &Block, row: usize, column: usize) -> bool {
-        let is_missing = |cell: Cell| matches!(self.value(cell, &cell.spelling()), Value::Missing);
+        let is_missing =
+            |cell: Cell| matches!(self.value(cell, &cell.spelling()), Value::Missing | Value::Mark);
         !self.is_plain(block.number(row, column)) && is_missing(block.cell(row, column))
     }
 
@@ -133,7 +157,37 @@ impl Notation {
             || (is_usual_mark(text) && !is_listed(&self.not_missing))
     }
 
-    fn number<'a>(&self, text: &'a str) -> Option<Number<'a>> {
+    /// The one of its own marks that stands in a missing cell, if one does.
+    pub(crate) fn given_mark(&self, cell: Cell) -> Option<&String> {
+        let text = cell.spelling();
+        let number = |text: &str| self.number(text).map(|number| number.value);
+        let value = if cell.number.is_nan() { number(&text) } else { Some(cell.number) };
+        self.missing
+            .iter()
+            .find(|mark| **mark == text || (value.is_some() && number(mark) == value))
+    }
+
+    pub(crate) fn missing_numbers(&self) -> &[f64] {
+        &self.missing_numbers
+    }
+
+    /// A text that is a duration, or a number with a unit after it.
+    pub(crate) fn measurement<'a>(&self, text: &'a str) -> Option<Number<'a>> {
+        // A whole number of days is a duration only among others.
+        if let Some(seconds) = unit::duration(text).filter(|_| text.contains(':')) {
+            return Some(Number { unit: unit::SECONDS, ..Number::bare(seconds) });
+        }
+        let (number, unit) = unit::split(text)?;
+        Some(Number { unit, ..self.number(number).filter(|number| number.unit.is_empty())? })
+    }
+
+    /// The same, if it is in this `unit`.
+    pub(crate) fn measurement_in(&self, unit: &str, text: &str) -> Option<f64> {
+        let seconds = unit::duration(text).filter(|_| unit == unit::SECONDS);
+        seconds.or_else(|| Some(self.measurement(text).filter(|found| found.unit == unit)?.value))
+    }
+
+    pub(crate) fn number<'a>(&self, text: &'a str) -> Option<Number<'a>> {
         let number = number::read(text, self.decimal)?;
         (number.value.abs() <= LARGEST_NUMBER && (self.is_settled || !number.is_grouped))
             .then_some(number)
@@ -166,8 +220,11 @@ impl Notation {
 }
 
 /// What programs write for a missing value.
+pub(crate) const USUAL_MARKS: [&str; 10] =
+    ["?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null"];
+
 pub(crate) fn is_usual_mark(text: &str) -> bool {
-    matches!(text, "?" | "NA" | "N/A" | "n/a" | "#N/A" | "NaN" | "nan" | "NAN" | "NULL" | "null")
+    USUAL_MARKS.contains(&text)
 }
 
 /// The mark that more of the `cells` can only be read with, and whether that settles it.

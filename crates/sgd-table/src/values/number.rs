@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::unit::PERCENT;
+use crate::error::quoted;
 use crate::limits::LARGEST_NUMBER;
 
 /// The mark before a number's fraction.
@@ -24,19 +26,19 @@ impl Decimal {
     }
 }
 
-/// A number, and how it was dressed.
+/// A number, and how it was written.
 #[derive(Clone, Copy)]
 pub(crate) struct Number<'a> {
     pub value: f64,
-    /// Empty if it has none.
-    pub currency: &'a str,
+    /// Its currency, `%` or unit; empty if it has none.
+    pub unit: &'a str,
     /// Whether the mark that is not decimal stood between its thousands.
     pub is_grouped: bool,
 }
 
 impl Number<'_> {
     pub(crate) fn bare(value: f64) -> Self {
-        Self { value, currency: "", is_grouped: false }
+        Self { value, unit: "", is_grouped: false }
     }
 }
 
@@ -62,8 +64,9 @@ pub(crate) fn read(cell: &str, decimal: Decimal) -> Option<Number<'_>> {
     let (inner_currency, cell) = without_currency(cell);
     let (cell, per) = cell.strip_suffix('%').map_or((cell, 1.0), |rest| (rest.trim_end(), 100.0));
     let currency = if outer_currency.is_empty() { inner_currency } else { outer_currency };
+    let unit = if per == 1.0 { currency } else { PERCENT };
     let (size, is_grouped) = unsigned(cell, decimal)?;
-    Some(Number { value: sign * size / per, currency, is_grouped })
+    Some(Number { value: sign * size / per, unit, is_grouped })
 }
 
 fn without_sign(cell: &str) -> (f64, &str) {
@@ -86,7 +89,7 @@ pub(crate) fn without_currency(cell: &str) -> (&str, &str) {
     }
 }
 
-fn is_currency(text: &str) -> bool {
+pub(crate) fn is_currency(text: &str) -> bool {
     const SIGNS: &str = "$€£¥￥₹₩₽₺₪₫฿₱₦₴¢円元";
     const NAMES: [&str; 20] = [
         "USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "BRL", "CAD", "AUD", "MXN", "SEK", "NOK",
@@ -134,6 +137,11 @@ fn has_groups(whole: &str, separator: char) -> bool {
         && (fits(3) || (separator == ',' && fits(2)))
 }
 
+pub(crate) fn other_unit(cell: &str, unit: &str) -> String {
+    let kind = if is_currency(unit) { "currency" } else { "unit" };
+    format!("{} is not in {unit}, as the column is; convert it to one {kind}", quoted(cell))
+}
+
 /// Whether `cell` is a number in any notation.
 pub(crate) fn is_number_somewhere(cell: &str) -> bool {
     read(cell, Decimal::Point).is_some() || read(cell, Decimal::Comma).is_some()
@@ -144,6 +152,14 @@ pub(crate) fn is_miswritten(cell: &str) -> bool {
     is_number_somewhere(cell)
         || cell.parse().is_ok_and(f64::is_infinite)
         || (cell.starts_with('#') && cell.ends_with(['!', '?']))
+}
+
+/// Whether it is a number with a footnote's mark or a qualifier, as in `143.9#`, `<0.5` or `12.5E`.
+pub(crate) fn is_flagged(cell: &str) -> bool {
+    let bare = cell.trim_matches(|letter: char| "#*†‡<>≤≥~?!=+ ".contains(letter));
+    let unlettered = bare.trim_end_matches(|letter: char| letter.is_alphabetic() || letter == ' ');
+    is_number_somewhere(bare)
+        || (unlettered.contains(['.', ',']) && is_number_somewhere(unlettered))
 }
 
 #[cfg(test)]

@@ -1,9 +1,8 @@
 //! Categories that are one, though they are spelt in several ways.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
-
 use unicode_normalization::UnicodeNormalization;
+
+use super::number::{self, Decimal};
 
 /// `text` without what typing varies: letter case, a final full stop, spacing and Unicode form.
 pub(crate) fn folded(text: &str) -> String {
@@ -11,19 +10,19 @@ pub(crate) fn folded(text: &str) -> String {
     text.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// For each text with its count, the commonest spelling of it; of equals, the first.
-///
-/// A column of one- and two-letter codes is left alone, since `a` and `A` may well differ there.
-pub(crate) fn usual<'a>(texts: &[(&'a str, usize)]) -> Vec<&'a str> {
-    let keys: Vec<String> = texts.iter().map(|(text, _)| folded(text)).collect();
-    if keys.iter().all(|key| key.chars().count() <= 2) {
-        return texts.iter().map(|&(text, _)| text).collect();
+/// What is left of a cell when neither typing nor the way to write a number counts.
+pub(crate) fn canonical(text: &str, decimal: Decimal) -> String {
+    match number::read(text, decimal) {
+        // Long numbers that differ are equal as `f64`, so they must match as they are spelt.
+        Some(number) if !number.is_grouped && number.value.abs() < 1e15 => {
+            format!("{}{}", number.unit, number.value + 0.0)
+        }
+        _ => truth(text).map_or_else(|| folded(text), |number| number.to_string()),
     }
-    let mut order: Vec<usize> = (0..texts.len()).collect();
-    order.sort_by_key(|&index| Reverse(texts[index].1));
-    let mut commonest = HashMap::new();
-    for index in order {
-        commonest.entry(&keys[index]).or_insert(texts[index].0);
-    }
-    keys.iter().map(|key| commonest[key]).collect()
+}
+
+/// One program writes `True` where another writes 1.
+pub(crate) fn truth(text: &str) -> Option<f64> {
+    let place = ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
+    place.map(|place| place as f64)
 }

@@ -71,9 +71,7 @@ fn the_order_is_the_whole_columns() {
         assert_eq!(read(dated(&[&early[..], &[last]].concat())).unwrap().x[[1, 0]], second_row);
     }
     for cells in [&early[..], &["13/1/2030", "1/13/2030"]] {
-        let table = read(dated(cells)).unwrap();
-        assert_eq!((table.x.ncols(), table.columns[0].left_out), (0, Some("dates")));
-        assert_says(&table.warnings.concat(), &["\"when\"", "`date_order = dmy`"]);
+        assert_error(read(dated(cells)), &["\"when\"", "`date_order = dmy`"]);
     }
     let options = Options::default().with_date_order(DateOrder::Mdy);
     assert_eq!(read_with(dated(&early), &options, &roles()).unwrap().x[[1, 0]], 31.0);
@@ -106,17 +104,20 @@ fn time_elapses_between_instants_and_hours_are_the_clocks() {
 }
 
 #[test]
-fn absent_or_unreadable_dates_are_missing_with_a_warning() {
+fn a_word_among_dates_is_missing_and_an_unreadable_date_or_an_absent_column_is_an_error() {
     let rows = (1..=20).map(|day| {
         if day == 9 { "soon;3".into() } else { format!("2020-01-{day:02};{}", day % 7) }
     });
     let table = read(priced("when;size", ';', rows)).unwrap();
     assert_says(&table.warnings.concat(), &["\"soon\" on line 10", "missing"]);
-    for (text, phrase) in [("size\n4\n", "lacks \"when\""), ("size;when\n4;never\n", "\"never\"")] {
-        let (batch, said) = apply_with(&table.schema, text, &Options::default()).unwrap();
-        assert_eq!(batch.x.row(0).mapv(f64::is_nan).to_vec(), [true, true, true, false]);
-        assert_says(&said, &[phrase, "missing"]);
-    }
+    let (batch, said) =
+        apply_with(&table.schema, "size;when\n4;never\n", &Options::default()).unwrap();
+    assert_eq!(batch.x.row(0).mapv(f64::is_nan).to_vec(), [true, true, true, false]);
+    assert_says(&said, &["\"never\"", "missing"]);
+    assert_error(apply(&table.schema, "size\n4\n"), &["lacks \"when\""]);
+    assert_error(apply(&table.schema, "size;when\n4;2020-13-45\n"), &["line 2", "2020-13-45"]);
+    let days = ["2020-01-01", "2020-01-02", "2020-01-45", "2020-01-04"];
+    assert_error(read(dated(&days)), &["line 4", "2020-01-45"]);
 }
 
 #[test]
@@ -134,8 +135,79 @@ fn ratios_and_fiscal_years_are_categories() {
 }
 
 #[test]
-fn a_short_year_that_lands_decades_ahead_is_a_warning() {
-    let warnings = |cells| read(dated(cells)).unwrap().warnings.concat();
-    assert_says(&warnings(&["12/31/75", "12/30/54"]), &["\"12/30/54\" is read as in 2054"]);
-    assert_eq!(warnings(&["12/31/1975", "12/30/2054"]), "");
+fn a_year_of_two_digits_is_in_the_century_of_its_column() {
+    for cells in [["03/25/1944", "01/01/1970", "12/31/1999"], ["03/25/44", "01/01/70", "12/31/99"]]
+    {
+        let table = read(dated(&cells)).unwrap();
+        assert_says(&table.columns[0].values, &["1944-03-25 to 1999-12-31"]);
+        let days = apply(&table.schema, &dated(&["03/25/54", "03/25/1954", "03/25/04"])).unwrap().x;
+        assert_eq!(days.column(0).to_vec(), [3652.0, 3652.0, 21_915.0]);
+    }
+    assert_says(
+        &read(dated(&["12/31/98", "12/30/24"])).unwrap().columns[0].values,
+        &["1998-12-31 to 2024"],
+    );
+}
+
+#[test]
+fn months_quarters_weeks_and_bare_digits_are_dates() {
+    let quarters = |spell: fn(usize, usize) -> String| {
+        let cells = Vec::from_iter((0..12).map(|i| spell(2018 + i / 4, i % 4)));
+        dated(&Vec::from_iter(cells.iter().map(String::as_str)))
+    };
+    let iso = read(quarters(|year, quarter| format!("{year}-{:02}-01", 3 * quarter + 1))).unwrap();
+    let spellings: [fn(usize, usize) -> String; 6] = [
+        |year, quarter| format!("{}-{}", ["Jan", "Apr", "Jul", "Oct"][quarter], year % 100),
+        |year, quarter| format!("{year}Q{}", quarter + 1),
+        |year, quarter| format!("Q{} {year}", quarter + 1),
+        |year, quarter| format!("{year}M{:02}", 3 * quarter + 1),
+        |year, quarter| format!("{year}{:02}", 3 * quarter + 1),
+        |year, quarter| format!("{year}{:02}01", 3 * quarter + 1),
+    ];
+    for text in spellings.map(quarters) {
+        assert_eq!(read(&text).unwrap().x, iso.x, "{text}");
+        assert_eq!(apply(&iso.schema, &text).unwrap().x, iso.x, "{text}");
+    }
+    assert_says(
+        &read(dated(&["2020-W01", "2020-W05"])).unwrap().columns[0].values,
+        &["2019-12-30 to 2020-01-27"],
+    );
+    assert_eq!(
+        read(dated(&["20180101", "20180230", "20180301"])).unwrap().columns[0].kind,
+        "number"
+    );
+}
+
+#[test]
+fn a_placeholder_is_a_missing_date() {
+    for placeholder in ["0001-01-01", "9999-12-31 23:59:59", "0000-00-00", "1/1/0001"] {
+        let table = read(dated(&[placeholder, "2020-01-01", placeholder, "2020-01-03"])).unwrap();
+        assert_eq!(format!("{}", table.x.column(0)), "[NaN, 0, NaN, 2]");
+        assert!(apply(&table.schema, &dated(&[placeholder])).unwrap().x[[0, 0]].is_nan());
+    }
+}
+
+#[test]
+fn a_zones_name_gives_its_offset_or_is_refused() {
+    let table = read(dated(&["2024-02-29 16:00 PST", "2024-03-01 06:00 UTC"])).unwrap();
+    assert_eq!(table.x.column(0).to_vec(), [0.0, 0.25]);
+    assert_error(
+        read(dated(&["2024-02-29 16:00 IST", "2024-03-01 06:00 UTC"])),
+        &["line 3", "IST"],
+    );
+    assert_eq!(
+        read(dated(&["2024-02-29 18:00 IST", "2024-03-01 06:00 IST"])).unwrap().x[[1, 0]],
+        0.5
+    );
+}
+
+#[test]
+fn times_in_utc_are_told_by_trainings_clock_in_summer_and_in_winter() {
+    let london = ["2023-01-10 09:00+00:00", "2023-07-10 10:00+01:00", "2023-11-10 11:00+00:00"];
+    let table = read(dated(&london)).unwrap();
+    let utc = ["2023-01-10 09:00Z", "2023-07-10 09:00Z", "2023-11-10 11:00Z"];
+    assert_eq!(apply(&table.schema, &dated(&utc)).unwrap().x, table.x);
+
+    let winter = read(dated(&["2023-01-10 09:00+01:00", "2023-01-10 10:00+01:00"])).unwrap();
+    assert_eq!(apply(&winter.schema, &dated(&["2023-07-10 10:00+02:00"])).unwrap().x[[0, 1]], 1.0);
 }

@@ -120,10 +120,7 @@ fn totals_are_refused_by_their_lines() {
         assert_error(read(&text), &["total", &format!("`skip_lines = {lines}`")]);
         let table = read_with(&text, &skipping(lines), &roles()).unwrap();
         assert_eq!((table.y.len(), table.warnings.len()), (12, 0));
-        assert_says(
-            &read_with(&text, &skipping("none"), &roles()).unwrap().warnings.concat(),
-            &["total"],
-        );
+        assert!(read_with(&text, &skipping("none"), &roles()).unwrap().y.len() > 12);
     }
     let doubling =
         String::from_iter((0..20).map(|power| format!("{},{}\n", 1 << power, 3 << power)));
@@ -148,14 +145,11 @@ fn stray_quotes_are_told_from_cells_of_several_lines() {
 }
 
 #[test]
-fn a_total_is_found_above_other_summaries_and_a_label_alone_is_a_warning() {
+fn a_total_is_found_above_other_summaries() {
     let shops = String::from_iter((1..=30).map(|x| format!("shop,{x},{}\n", 100 + 2 * x)));
     let read = |last: &str| read(format!("name,x,price\n{shops}{last}"));
     assert_error(read("All,465,3930\nEach,15.5,131\n"), &["total", "`skip_lines = 32-33`"]);
-    assert_says(
-        &read("Total,480,4060\n").unwrap().warnings.concat(),
-        &["\"Total\"", "`skip_lines = 32`"],
-    );
+    assert_eq!(read("Total,480,4060\n").unwrap().y.len(), 30);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod columns;
 mod dates;
 mod dialects;
+mod evidence;
 mod layouts;
 mod numbers;
 mod predicting;

@@ -42,13 +42,13 @@ fn a_second_currency_is_an_error() {
 }
 
 #[test]
-fn a_point_that_could_separate_thousands_is_a_warning_until_it_is_settled() {
+fn a_point_that_could_separate_thousands_is_refused_until_it_is_settled() {
     // The doubt may come long after the start, from which the notation is worked out.
     for small in [1, 3000] {
         let cells =
             (0..small).map(|row| (300 + row % 600).to_string()).chain(names(["2.741", "1.684"]));
         let text = priced("a", ';', cells);
-        assert_says(&read(&text).unwrap().warnings.concat(), &["\"2.741\"", "`decimal = comma`"]);
+        assert_error(read(&text), &["\"2.741\"", "`decimal = comma`"]);
         for (decimal, value) in [(Decimal::Comma, 2741.0), (Decimal::Point, 2.741)] {
             let table =
                 read_with(&text, &Options::default().with_decimal(decimal), &roles()).unwrap();
@@ -59,6 +59,22 @@ fn a_point_that_could_separate_thousands_is_a_warning_until_it_is_settled() {
         }
     }
     assert!(read(column(&["313", "2.741", "0.5"])).unwrap().warnings.is_empty());
+    for delimiter in [',', '\t'] {
+        assert_error(
+            read(priced("a", delimiter, ["313", "2.741", "1.684"])),
+            &["`decimal = point`"],
+        );
+        assert_eq!(read(priced("a", delimiter, ["3", "2.741", "1.684"])).unwrap().x[[1, 0]], 2.741);
+    }
+    let trained_on = |cells: [&str; 3]| read(column(&cells)).unwrap().schema;
+    assert_error(
+        apply(&trained_on(["900", "4100", "2500"]), "a;b\n2.741;1\n"),
+        &["line 2", "`decimal = comma`"],
+    );
+    assert_eq!(
+        apply(&trained_on(["0.9", "4.1", "2.5"]), "a;b\n2.741;1\n").unwrap().x,
+        array![[2.741]]
+    );
 }
 
 #[test]

@@ -39,3 +39,30 @@ fn rows_know_their_records() {
     let table = read("x,price\n1,5\n2,\n\n,\n4,6\n5,9\n").unwrap();
     assert_eq!([0, 1, 2].map(|row| table.origins.record(row)), [0, 3, 4]);
 }
+
+#[test]
+fn a_percentage_is_read_only_where_training_shows_its_scale() {
+    let trained_on = |cells: [&str; 3]| read(priced("rate", ',', cells)).unwrap().schema;
+    let in_per_cent = trained_on(["5.46", "8.79", "24.5"]);
+    assert_error(apply(&in_per_cent, "rate\n19.99%\n"), &["line 2", "19.99%", "bare number"]);
+    for fractions in
+        [trained_on(["0.0546", "0.0879", "0.245"]), trained_on(["5.46%", "8.79%", "24.5%"])]
+    {
+        assert_eq!(apply(&fractions, "rate\n12.5%\n0.125\n").unwrap().x, array![[0.125], [0.125]]);
+    }
+    assert_error(
+        apply(&trained_on(["5.46%", "8.79%", "24.5%"]), "rate\n12.5\n"),
+        &["line 2", "with a %"],
+    );
+}
+
+#[test]
+fn a_column_that_is_blank_or_far_from_training_is_a_warning() {
+    let schema = read(priced("x,z", ',', ["52.3,1", "87.1,3", "64.9,2"])).unwrap().schema;
+    let said = |text| apply_with(&schema, text, &Options::default()).unwrap().1;
+    assert_says(&said("x,z\n,1\n,2\n"), &["no row", "\"x\""]);
+    for text in ["x,z\n52300,1\n60,2\n70,2\n", "x,z\n0.6,1\n0.7,2\n"] {
+        assert_says(&said(text), &["\"x\"", "far outside", "about 50 to 90"]);
+    }
+    assert_eq!(said("x,z\n95,1\n,2\n40,4\n"), "");
+}

@@ -125,7 +125,7 @@ fn missing_cells_are_never_zero_and_rows_without_a_target_are_counted() {
 #[test]
 fn what_cannot_help_is_left_out_aloud() {
     let rows: String = (0..30)
-        .map(|i| format!("{i},{},name {i},14.62,0{}/04/2020,{i},{}\n", 100 - i, i % 3 + 1, i % 7))
+        .map(|i| format!("{i},{},name {i},14.62,01/04/2020,{},{}\n", 100 - i, i * i % 11, i % 7))
         .collect();
     let table = read(format!(",user_id,name,k,day,x,price\n{rows}")).unwrap();
     let reasons: Vec<_> =
@@ -137,7 +137,7 @@ fn what_cannot_help_is_left_out_aloud() {
             "identifiers",
             "free text or identifiers",
             "constant",
-            "dates",
+            "constant",
             "used",
             "the target"
         ]
@@ -246,8 +246,13 @@ fn spellings_of_one_category_are_merged_aloud_unless_they_are_codes() {
 
 #[test]
 fn numbers_may_be_formatted_as_a_spreadsheet_shows_them() {
-    let table = read("a;price\n(1,5);1\n2,5-;2\n1\u{a0}106,5;3\n12,5 %;4\n").unwrap();
+    let table = read("a;price\n(1,5);1\n2,5-;2\n1\u{a0}106,5;3\n0,125;4\n").unwrap();
     assert_eq!(table.x.column(0).to_vec(), [-1.5, -2.5, 1106.5, 0.125]);
+    assert_eq!(
+        read("a;price\n12,5 %;1\n0;2\n50%;4\n").unwrap().x.column(0).to_vec(),
+        [0.125, 0.0, 0.5]
+    );
+    assert_error(read("a;price\n12,5 %;1\n7;2\n50%;4\n"), &["line 3", "not in %"]);
 }
 
 #[test]

@@ -11,7 +11,9 @@ use derive_setters::Setters;
 use mnist_io::{Dataset, Images};
 use ndarray::{Array1, Array2};
 use sgd_core::{Dependence, Features, Targets};
-use sgd_table::{Column, Options, Origins, Reader, Roles, Schema, Summary, Table};
+use sgd_table::{
+    Column, Options, Origins, Reader, Roles, Schema, Summary, Table, forget_rare_categories,
+};
 
 use crate::formula::Design;
 use crate::{Error, Formula, Layout, Result};
@@ -81,7 +83,7 @@ enum Store {
 
 impl Data {
     /// Reads `mnist`, which is built in; a folder of IDX files; or a table: delimited text, plain
-    /// or gzipped, an Excel workbook or a Parquet file. `-` is standard input.
+    /// or gzipped, an Excel workbook, or a Parquet file or folder. `-` is standard input.
     pub fn open(path: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
         let path = path.as_ref();
         if Dataset::is_member(path) && path.is_file() {
@@ -168,6 +170,14 @@ impl Data {
         if let (Some(formula), Layout::Table(schema)) = (formula, &data.layout) {
             data.design = Some(Design::new(formula, schema)?);
         }
+        // A formula asks for a coefficient of every category, as it would in R.
+        if let (None, Layout::Table(schema), Store::Table(x)) =
+            (formula, &mut data.layout, &mut data.x)
+        {
+            let notes =
+                forget_rare_categories(schema, x).map_err(|cause| Error::file(path, cause))?;
+            data.notes.extend(notes);
+        }
         Ok(data)
     }
 
@@ -252,6 +262,12 @@ impl Data {
         }
     }
 
+    /// The same rows, as they were read in another way.
+    pub(crate) fn typed_as(self, other: Self) -> Self {
+        let are_same_rows = self.origins == other.origins;
+        if are_same_rows { Self { groups: self.groups, times: self.times, ..other } } else { other }
+    }
+
     /// The terms of its formula, if it was read by one.
     pub(crate) fn design(&self) -> Option<&Design> {
         self.design.as_ref()
@@ -285,5 +301,6 @@ impl Data {
 
 /// What is left is `mnist`, a folder, a prefix of IDX files' names, or nothing.
 fn is_table(path: &Path) -> bool {
-    path == Path::new("-") || (path.exists() && !path.is_dir() && path.as_os_str() != "mnist")
+    let holds_table = if path.is_dir() { Reader::is_folder_of_parts(path) } else { path.exists() };
+    path == Path::new("-") || (holds_table && path.as_os_str() != "mnist")
 }

@@ -1,33 +1,45 @@
-//! Parquet files. Numbers stay numbers, and dates are handed on in ISO 8601.
+//! Parquet files, by way of Arrow, whose schema in the file keeps units, zones and categories.
 
-mod clock;
-mod column;
+pub(super) mod parts;
 
-use std::ops::Range;
+use std::collections::VecDeque;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use parquet::basic::ConvertedType;
-use parquet::errors::Result as Parsed;
-use parquet::file::metadata::FileMetaData;
-use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::Type as Physical;
+use parquet::file::reader::ChunkReader;
 use parquet::schema::types::Type;
 
+use super::memory::{blocks, rows_at_once};
 use super::source::{Declared, Opened, Source, guarded, require_holdable};
 use crate::block::Block;
-use crate::error::quoted;
-use crate::limits::ROW_BYTES;
-use crate::{Error, Options};
-use column::Column;
+use crate::error::listed;
+use crate::{Column, Datum, Error, Options};
 
-const CELLS_AT_ONCE: usize = 1 << 15;
+/// One file.
+struct Part {
+    name: String,
+    rows: usize,
+    schema: SchemaRef,
+    batches: ParquetRecordBatchReader,
+    /// The columns that its folders stand for, with their one value.
+    partition: Vec<(String, String)>,
+}
 
 struct Parquet {
-    name: String,
-    file: Box<dyn FileReader>,
-    columns: Vec<Column>,
-    /// What is left: row groups, rows of the open group, and rows of the columns' cells.
-    groups: Range<usize>,
-    unread: usize,
-    rows: Range<usize>,
+    part: Part,
+    /// The folder, and its files that are still to be read.
+    folder: PathBuf,
+    files: VecDeque<PathBuf>,
+    names: Vec<String>,
+    orders: Vec<Vec<String>>,
     line: u64,
 }
 
@@ -36,121 +48,159 @@ pub(super) fn open(
     bytes: impl ChunkReader + 'static,
     options: &Options,
 ) -> Result<Opened<'static>, Error> {
-    let file = guarded(name, || {
-        let file = SerializedFileReader::new(bytes).map_err(damaged)?;
-        for chunk in file.metadata().row_groups().iter().flat_map(|group| group.columns()) {
-            let size = chunk.uncompressed_size().unsigned_abs();
-            require_holdable(size, "a column of one row group")?;
-        }
-        Ok(file)
+    let part = Part::open(name, bytes)?;
+    let rows = part.rows;
+    opened(name, Parquet::new(part), rows, options)
+}
+
+pub(super) fn open_folder(folder: &Path, options: &Options) -> Result<Opened<'static>, Error> {
+    let name = folder.display().to_string();
+    let mut files = VecDeque::from(parts::files(folder).map_err(|error| Error::new(&name, error))?);
+    let first = files.pop_front().ok_or_else(|| {
+        Error::new(&name, "it is a folder with no Parquet files; name the table's own file")
     })?;
-    let about = file.metadata().file_metadata();
-    let categorical = categorical_in_pandas(about).unwrap_or_default();
-    let header = |field: &Type| {
-        let is_categorical = categorical.iter().any(|name| name == field.name());
-        let is_text = declared(field) == Declared::Texts;
-        (
-            field.name().trim().to_owned(),
-            if is_categorical && !is_text { Declared::Categories } else { declared(field) },
-        )
-    };
-    let header = about.schema().get_fields().iter().map(|field| header(field)).collect();
-    let count = usize::try_from(about.num_rows()).unwrap_or(usize::MAX);
-    let source = Parquet {
-        name: name.into(),
-        columns: Column::all(about.schema_descr()),
-        groups: 0..file.num_row_groups(),
-        file: Box::new(file),
-        unread: 0,
-        rows: 0..0,
-        line: 0,
-    };
-    Opened::typed(name, header, count, options, source)
-}
-
-fn damaged(error: parquet::errors::ParquetError) -> String {
-    let cause = String::from_iter(error.to_string().chars().take(200));
-    format!("it is no whole Parquet file ({cause}); save or copy it again")
-}
-
-fn declared(field: &Type) -> Declared {
-    match field.get_basic_info().converted_type() {
-        ConvertedType::ENUM => Declared::Categories,
-        ConvertedType::UTF8 => Declared::Texts,
-        _ => Declared::Nothing,
+    let part = Part::in_folder(folder, &first)?;
+    let mut rows = part.rows;
+    for file in &files {
+        rows = rows.saturating_add(Part::in_folder(folder, file)?.rows);
     }
+    opened(&name, Parquet { folder: folder.into(), files, ..Parquet::new(part) }, rows, options)
+}
+
+fn opened(
+    name: &str,
+    source: Parquet,
+    rows: usize,
+    options: &Options,
+) -> Result<Opened<'static>, Error> {
+    let categorical = categorical_in_pandas(&source.part.schema).unwrap_or_default();
+    let header = |column: &Column| {
+        let is_categorical = categorical.contains(&column.name);
+        (column.name.clone(), if is_categorical { Declared::Categories } else { column.declared })
+    };
+    let none = RecordBatch::new_empty(source.part.schema.clone());
+    let header = source.part.columns(&none).iter().map(header).collect();
+    Opened::typed(name, header, rows, options, source)
 }
 
 /// Parquet has no type for numbers that are categories, so pandas names them in a note.
-fn categorical_in_pandas(about: &FileMetaData) -> Option<Vec<String>> {
-    let note = about.key_value_metadata()?.iter().find(|entry| entry.key == "pandas")?;
-    let note: serde_json::Value = serde_json::from_str(note.value.as_ref()?).ok()?;
+fn categorical_in_pandas(schema: &Schema) -> Option<Vec<String>> {
+    let note: serde_json::Value = serde_json::from_str(schema.metadata().get("pandas")?).ok()?;
     let columns = note["columns"].as_array()?.iter();
     let categorical = columns.filter(|column| column["pandas_type"] == "categorical");
     Some(categorical.filter_map(|column| Some(column["field_name"].as_str()?.into())).collect())
 }
 
-impl Source for Parquet {
-    fn next_blocks(&mut self) -> Result<Vec<Block>, Error> {
-        if self.rows.is_empty() {
-            self.read_cells()?;
-        }
-        let name = self.name.clone();
-        let block = guarded(&name, || self.block())?;
-        Ok(Vec::from_iter((block.rows() > 0).then_some(block)))
+fn damaged(error: impl ToString) -> String {
+    let cause = String::from_iter(error.to_string().chars().take(200));
+    format!("it is no whole Parquet file ({cause}); save or copy it again")
+}
+
+impl Part {
+    fn in_folder(folder: &Path, path: &Path) -> Result<Self, Error> {
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| Error::new(&name, error))?;
+        let mut part = Self::open(&name, file)?;
+        part.partition = parts::partition(folder, path);
+        part.partition.retain(|(name, _)| part.schema.column_with_name(name).is_none());
+        Ok(part)
     }
 
-    fn warnings(&self) -> Vec<String> {
-        let fields = self.file.metadata().file_metadata().schema().get_fields();
-        let nested = fields.iter().zip(&self.columns).filter(|(_, column)| column.is_nested());
-        let warning =
-            |name| format!("in {}, {name} holds lists or records, which cannot be used", self.name);
-        nested.map(|(field, _)| warning(quoted(field.name()))).collect()
+    fn open(name: &str, bytes: impl ChunkReader + 'static) -> Result<Self, Error> {
+        guarded(name, || {
+            let about = ArrowReaderMetadata::load(&bytes, Default::default()).map_err(damaged)?;
+            for chunk in about.metadata().row_groups().iter().flat_map(|group| group.columns()) {
+                let size = chunk.uncompressed_size().unsigned_abs();
+                require_holdable(size, "a column of one row group")?;
+            }
+            let schema = safe_schema(&about);
+            let options = ArrowReaderOptions::new().with_schema(schema.clone());
+            let about = ArrowReaderMetadata::try_new(about.metadata().clone(), options);
+            let builder =
+                ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, about.map_err(damaged)?);
+            let rows = builder.metadata().file_metadata().num_rows().try_into().map_err(damaged)?;
+            let batches = builder.with_batch_size(rows_at_once(schema.fields().len())).build();
+            let batches = batches.map_err(damaged)?;
+            Ok(Self { name: name.into(), rows, schema, batches, partition: Vec::new() })
+        })
+    }
+
+    fn next_batch(&mut self) -> Result<Option<RecordBatch>, Error> {
+        guarded(&self.name, || self.batches.next().transpose().map_err(damaged))
+    }
+
+    fn columns<'a>(&'a self, batch: &'a RecordBatch) -> Vec<Column<'a>> {
+        let mut columns = Column::of_arrow(&self.batches.schema(), std::slice::from_ref(batch));
+        for (name, value) in &self.partition {
+            columns.push(Column::typed(name, batch.num_rows(), move |_| Datum::Text(value)));
+        }
+        columns
     }
 }
 
+/// Texts are viewed and not copied, since a dictionary may repeat a vast one. Spark's times are
+/// taken in microseconds, since nanoseconds reach only from 1677 to 2262.
+fn safe_schema(about: &ArrowReaderMetadata) -> SchemaRef {
+    let safe = |(field, stored): (&Arc<Field>, &Arc<Type>)| {
+        let is_sparks = stored.is_primitive() && stored.get_physical_type() == Physical::INT96;
+        let data_type = match field.data_type() {
+            DataType::Utf8 | DataType::LargeUtf8 => DataType::Utf8View,
+            DataType::Binary | DataType::LargeBinary => DataType::BinaryView,
+            DataType::Timestamp(_, zone) if is_sparks => {
+                DataType::Timestamp(TimeUnit::Microsecond, zone.clone())
+            }
+            other => other.clone(),
+        };
+        Field::clone(field).with_data_type(data_type)
+    };
+    let fields =
+        about.schema().fields().iter().zip(about.parquet_schema().root_schema().get_fields());
+    let fields = Vec::from_iter(fields.map(safe));
+    Arc::new(Schema::new_with_metadata(fields, about.schema().metadata().clone()))
+}
+
 impl Parquet {
-    /// Gives every column its next cells, if there are any.
-    fn read_cells(&mut self) -> Result<(), Error> {
-        while self.unread == 0 {
-            let Some(group) = self.groups.next() else { return Ok(()) };
-            let name = self.name.clone();
-            guarded(&name, || self.open_group(group).map_err(damaged))?;
+    fn new(part: Part) -> Self {
+        let own = part.schema.fields().iter().map(|field| field.name());
+        let names = own.chain(part.partition.iter().map(|(name, _)| name));
+        let names = Vec::from_iter(names.map(|name| name.trim().to_owned()));
+        let orders = vec![Vec::new(); names.len()];
+        Self { part, folder: PathBuf::new(), files: VecDeque::new(), names, orders, line: 1 }
+    }
+
+    fn next_batch(&mut self) -> Result<Option<RecordBatch>, Error> {
+        loop {
+            if let Some(batch) = self.part.next_batch()? {
+                return Ok(Some(batch));
+            }
+            let Some(file) = self.files.pop_front() else { return Ok(None) };
+            self.part = Part::in_folder(&self.folder, &file)?;
         }
-        let rows = self.unread.min(CELLS_AT_ONCE.div_ceil(self.columns.len()));
-        // One after another, since their readers share the file's one position.
-        let read = |column: &mut Column| column.read(rows).map_err(damaged);
-        guarded(&self.name, || self.columns.iter_mut().try_for_each(read))?;
-        self.unread -= rows;
-        self.rows = 0..rows;
-        Ok(())
     }
+}
 
-    fn open_group(&mut self, index: usize) -> Parsed<()> {
-        let group = self.file.get_row_group(index)?;
-        self.unread = group.metadata().num_rows().try_into()?;
-        self.columns.iter_mut().try_for_each(|column| column.open(&*group))
-    }
-
-    fn block(&mut self) -> Result<Block, String> {
-        let mut block = Block::new(self.columns.len());
-        while !block.is_full() {
-            let Some(row) = self.rows.next() else { break };
-            self.line += 1;
-            block.lines.push(self.line);
-            let start = block.text.len();
-            for column in &self.columns {
-                column.push(row, &mut block);
-                if block.text.len() - start > ROW_BYTES {
-                    let limit = ROW_BYTES >> 20;
-                    return Err(format!(
-                        "row {} is longer than the limit of {limit} MiB",
-                        self.line
-                    ));
-                }
+impl Source for Parquet {
+    fn next_blocks(&mut self) -> Result<Vec<Block>, Error> {
+        let Some(batch) = self.next_batch()? else { return Ok(Vec::new()) };
+        let fail = |cause| Error::new(&self.part.name, cause);
+        let columns = self.part.columns(&batch);
+        if !columns.iter().map(|column| &column.name).eq(&self.names) {
+            return Err(fail(format!(
+                "its columns are not those of the first part, {}; move it out of the folder",
+                listed(&self.names)
+            )));
+        }
+        for (order, column) in self.orders.iter_mut().zip(&columns) {
+            if column.order.len() > order.len() {
+                order.clone_from(&column.order);
             }
         }
-        block.find_ranges();
-        Ok(block)
+        let blocks = blocks(&columns, 0..batch.num_rows(), self.line).map_err(fail)?;
+        self.line += batch.num_rows() as u64;
+        Ok(blocks)
+    }
+
+    fn order(&self, column: usize) -> Vec<String> {
+        self.orders[column].clone()
     }
 }
