@@ -126,9 +126,13 @@ class Estimator(BaseEstimator):
         self._tell(json.loads(facts))
         return self
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a model file, which `sgd.load` and the `sgd` command open."""
-        self._fitted().save(path)
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write a model file, which `sgd.load` and the `sgd` command open.
+
+        A name that ends in `.onnx` gets ONNX, for other programs. A file of another kind is
+        replaced only with `force`.
+        """
+        self._fitted().save(path, force)
 
     def report(self, X: Any, y: Any) -> _sgd.Report:
         """Return the scores on some rows, with charts of the errors."""

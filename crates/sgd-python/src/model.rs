@@ -11,7 +11,7 @@ use serde_json::json;
 use sgd::{Estimator, Explainer, Layout, Predict};
 use sgd_core::Features;
 
-use crate::errors::{all_in_arguments, raised};
+use crate::errors::{all_in_arguments, in_arguments, raised};
 use crate::input::Input;
 use crate::report::Report;
 use crate::work::{detached, guarded};
@@ -44,8 +44,11 @@ impl Model {
         Ok((self.0.to_bytes().map_err(raised)?.into(),))
     }
 
-    fn save(&self, path: PathBuf) -> PyResult<()> {
-        self.0.save(path).map_err(|error| PyOSError::new_err(error.to_string()))
+    fn save(&self, path: PathBuf, force: bool) -> PyResult<()> {
+        self.0.save_with(path, force).map_err(|error| match error {
+            sgd::Error::File(..) => PyOSError::new_err(in_arguments(&error.to_string())),
+            other => raised(other),
+        })
     }
 
     /// JSON, with all that Python shows of it.

@@ -18,8 +18,11 @@ impl From<sgd::Report> for Report {
 #[pymethods]
 impl Report {
     /// Write the tables as CSV, the charts as PNG and SVG, and a page that shows them to a folder.
-    fn save(&self, py: Python, folder: PathBuf) -> PyResult<()> {
-        detached(py, 1, || self.0.write(folder))
+    ///
+    /// They take the place of any earlier report's. Other files are replaced only with `force`.
+    #[pyo3(signature = (folder, *, force = false))]
+    fn save(&self, py: Python, folder: PathBuf, force: bool) -> PyResult<()> {
+        detached(py, 1, || self.0.write_with(folder, force))
     }
 
     fn _repr_html_(&self, py: Python) -> PyResult<String> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use nn::Trainer;
-use sgd_core::{Dependence, Examples, Observer, Parts, Persist, Predict, Real};
+use sgd_core::{Dependence, Examples, Observer, Parts, Persist, Predict, Real, atomic};
 use sha2::{Digest, Sha256};
 
 use crate::encoder::Encoder;
@@ -68,6 +68,11 @@ impl Checkpoint {
         ))
     }
 
+    fn is_of_one_run_with(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|run| run.settings().clone().with_epochs(0));
+        self.data.single == other.data.single && self.treatment == other.treatment && own == others
+    }
+
     /// Fails unless this is the same run, though perhaps a longer one.
     fn require_same_run(&self, settings: &nn::Settings, examples: &Examples) -> Result<()> {
         if self.treatment != treatment(examples) {
@@ -124,11 +129,27 @@ impl Persist for Checkpoint {
 pub(crate) struct Checkpointing {
     pub path: Option<PathBuf>,
     pub resumed: Option<Checkpoint>,
+    pub force: bool,
 }
 
 impl Checkpointing {
     pub(crate) fn is_wanted(&self) -> bool {
         self.path.is_some() || self.resumed.is_some()
+    }
+
+    /// Fails if saving would lose a file other than a checkpoint of the run that is resumed.
+    pub(crate) fn require_replaceable(&self) -> Result<()> {
+        let Some(path) = self.path.as_ref().filter(|_| !self.force) else { return Ok(()) };
+        let is_resumed = |_| {
+            let both = self.resumed.as_ref().zip(Checkpoint::load(path).ok());
+            Ok(both.is_some_and(|(resumed, there)| resumed.is_of_one_run_with(&there)))
+        };
+        atomic::require_replaceable(
+            path,
+            "a checkpoint of a run that `resume` continues",
+            is_resumed,
+        )
+        .map_err(|error| file::unwritten(path, error))
     }
 
     /// Fits a network to the `examples` of `data`. `model` makes a whole model of it.

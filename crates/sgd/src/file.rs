@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use bytemuck::Pod;
@@ -39,10 +39,60 @@ struct Version {
     format: u64,
 }
 
+/// A form in which a model is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileKind {
+    /// A finished model, as safetensors.
+    Model,
+    /// A model with the state of its run.
+    Checkpoint,
+    /// A model for other programs.
+    Onnx,
+}
+
+impl FileKind {
+    /// What a model that is saved under this name becomes.
+    pub fn named_by(path: &Path) -> Self {
+        let is_onnx =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx"));
+        if is_onnx { Self::Onnx } else { Self::Model }
+    }
+
+    /// Fails if `path` holds anything but a file of this kind that sgd wrote.
+    pub fn require_replaceable(self, path: &Path) -> io::Result<()> {
+        let name = match self {
+            Self::Model => "a finished model of sgd's",
+            Self::Checkpoint => "a checkpoint",
+            Self::Onnx => "an ONNX file that sgd wrote",
+        };
+        atomic::require_replaceable(path, name, |file| Ok(Self::of(file)? == Some(self)))
+    }
+
+    /// Judged by its start alone, so that a damaged model is still one.
+    fn of(mut file: File) -> io::Result<Option<Self>> {
+        let mut start = Vec::new();
+        file.by_ref().take(9).read_to_end(&mut start)?;
+        if !starts_like_safetensors(&start) {
+            return Ok(crate::onnx::is_own(&start).then_some(Self::Onnx));
+        }
+        let length = u32::from_le_bytes([start[0], start[1], start[2], start[3]]);
+        let mut header = Vec::new();
+        file.take(length.into()).read_to_end(&mut header)?;
+        let header = String::from_utf8_lossy(&header);
+        let kind =
+            if header.contains(r#"\"data_sha256\":"#) { Self::Checkpoint } else { Self::Model };
+        Ok(header.starts_with(&format!(r#""__metadata__":{{"{KEY}":"#)).then_some(kind))
+    }
+}
+
 pub(crate) fn save(value: &impl Persist, path: &Path) -> Result<()> {
     let bytes = to_bytes(value).map_err(|cause| Error::file(path, cause))?;
-    atomic::write(path, &bytes)
-        .map_err(|error| Error::file(path, format!("cannot write it: {error}")))
+    atomic::write(path, &bytes).map_err(|error| unwritten(path, error))
+}
+
+pub(crate) fn unwritten(path: &Path, error: io::Error) -> Error {
+    Error::file(path, format!("cannot write it: {error}"))
 }
 
 pub(crate) fn load<T: Persist>(path: &Path) -> Result<T> {

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use sgd_core::Features;
 use sgd_table::{Field, Schema};
 
+use crate::Framing;
+
 /// What the features and the target of some data are.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +30,9 @@ pub struct ImageLayout {
     pub transposed: bool,
     /// What the training files' pixels were divided by.
     pub divisor: f32,
+    /// How the training images sit in their frames.
+    #[serde(default)]
+    pub framing: Framing,
 }
 
 impl Layout {

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use ndarray::Array2;
-use sgd_core::{Features, History, Loss, Parts, Persist, Predict};
+use sgd_core::{Features, History, Loss, Parts, Persist, Predict, atomic};
 
 use crate::encoder::{Encoder, Input};
 use crate::formula::Function;
-use crate::{Data, Error, Estimator, Layout, Method, Result, Training, file};
+use crate::{Data, Error, Estimator, FileKind, Layout, Method, Result, Training, file};
 
 /// An estimator, with the layout of its data, its preprocessing and the settings that made it.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,12 +38,27 @@ impl Model {
         file::is_model(path.as_ref())
     }
 
-    /// Writes a safetensors file. If that fails, any earlier file is whole.
+    /// Writes a safetensors file, or ONNX if the name ends in `.onnx`. It replaces only a file of
+    /// the same kind, and if writing fails, that is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save(self, path.as_ref())
+        self.save_with(path, false)
     }
 
-    /// The bytes that [`Model::save`] writes.
+    /// The same, but with `force` it replaces a file of any kind.
+    pub fn save_with(&self, path: impl AsRef<Path>, force: bool) -> Result<()> {
+        let path = path.as_ref();
+        let kind = FileKind::named_by(path);
+        let unwritten = |error| file::unwritten(path, error);
+        if !force {
+            kind.require_replaceable(path).map_err(unwritten)?;
+        }
+        match kind {
+            FileKind::Onnx => atomic::write(path, &self.to_onnx()?).map_err(unwritten),
+            _ => file::save(self, path),
+        }
+    }
+
+    /// The bytes of its safetensors file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         file::to_bytes(self).map_err(Error::Unsupported)
     }

@@ -174,6 +174,12 @@ impl<'a> Training<'a> {
         self
     }
 
+    /// Lets the checkpoint replace any file. Otherwise it replaces only one of the run that is resumed.
+    pub fn with_force(mut self, force: bool) -> Self {
+        self.checkpointing.force = force;
+        self
+    }
+
     /// Continues a network's run. The data and settings must be its own, but for the epochs.
     pub fn resuming(mut self, checkpoint: Checkpoint) -> Self {
         self.checkpointing.resumed = Some(checkpoint);
@@ -226,6 +232,7 @@ impl<'a> Training<'a> {
     }
 
     pub(crate) fn fit(mut self) -> Result<Fitted> {
+        self.checkpointing.require_replaceable()?;
         if self.treatment.refits && self.checkpointing.is_wanted() {
             return Err(Error::Usage("`refit` does not go with checkpoints".into()));
         }

@@ -45,6 +45,7 @@ CATEGORY_RUNS = [
     "boost --target kind --ignore y,high --min-leaf 3 --trees 30",
     "boost --target high --ignore y,kind",
 ]
+MARKED_RUNS = ["linear", "net --epochs 5", "boost --trees 20", "boost --bins 4 --trees 20"]
 IMAGE_RUNS = [
     "linear",
     "linear --transpose",
@@ -117,6 +118,17 @@ def write_categories(path: Path, seed: int, towns: int, decimals: int) -> None:
     path.write_text("\n".join(lines))
 
 
+def write_marks(path: Path) -> None:
+    """A table in which -999 and 2 mean missing, though 2 is also the place of a category."""
+    rng = np.random.default_rng(3)
+    lines = ["a,b,town,y"]
+    for row in range(300):
+        a, b, town = rng.normal(), rng.normal(), rng.integers(8)
+        cells = f"{a if row % 7 else -999},{b if row % 5 else 2},t{town}"
+        lines.append(f"{cells},${30 + 3 * a - b + town:.3f}")
+    path.write_text("\n".join(lines))
+
+
 def main() -> None:
     """Check every run, on tables with missing cells and categories, and on images."""
     rng = np.random.default_rng(0)
@@ -135,9 +147,15 @@ def main() -> None:
     write_categories(new, seed=2, towns=55, decimals=2)
     for run in CATEGORY_RUNS:
         check(run, table, new)
+    write_marks(table)
+    for run in MARKED_RUNS:
+        check(f"{run} --target y --missing=-999 --missing 2", table, table)
+    metadata = onnxruntime.InferenceSession("model.onnx").get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["units"]) == {"y": "$"}
     for run in IMAGE_RUNS:
         check(run, IMAGES, IMAGES)
-    print(f"onnxruntime agrees on {len(TABLE_RUNS + CATEGORY_RUNS + IMAGE_RUNS)} models")
+    runs = TABLE_RUNS + CATEGORY_RUNS + MARKED_RUNS + IMAGE_RUNS
+    print(f"onnxruntime agrees on {len(runs)} models")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ use mnist_io::{Cause, Dataset, Idx, Images};
 use sgd_core::Features;
 
 use super::{Data, IN_MEMORY, Store};
-use crate::{Error, ImageLayout, Layout, Result};
+use crate::{Error, Framing, ImageLayout, Layout, Result};
 
 impl Data {
     /// Reads one IDX file of images to predict. Its labels mean nothing.
@@ -32,8 +32,9 @@ impl Data {
         let seen: BTreeSet<u32> = set.train.labels().into_iter().copied().collect();
         let classes =
             seen.into_iter().map(|class| set.classes[class as usize].to_string()).collect();
-        let layout =
-            ImageLayout { size: set.train.size(), classes, transposed, divisor: set.divisor };
+        let size = set.train.size();
+        let framing = Framing::of(set.train.features(), size);
+        let layout = ImageLayout { size, classes, transposed, divisor: set.divisor, framing };
         let mut data = Self::images(path, &layout, set.train, &set.classes);
         data.test = set.test.map(|test| Box::new(Self::images(path, &layout, test, &set.classes)));
         let (height, width) = layout.size;

@@ -1,13 +1,41 @@
-//! Pictures of single digits, for an image model to read.
+//! Picture files, for an image model to read.
 
 use std::path::Path;
 
 use mnist_io::Picture;
 use ndarray::Array2;
 
-use crate::{Error, ImageLayout, Result};
+use crate::framing::border;
+use crate::{Error, Framing, ImageLayout, Result};
+
+/// The share of the pixels' range by which a picture's ground may differ from the training images'.
+const GROUND_SLACK: f32 = 0.15;
 
 impl ImageLayout {
+    /// A PNG or JPEG file, framed as the training images were.
+    pub fn picture(&self, path: impl AsRef<Path>) -> Result<Array2<f32>> {
+        let Framing::Plain { pixels: [low, high], ground: [darkest, lightest] } = self.framing
+        else {
+            return self.frame(path);
+        };
+        let grey = self.resize(&path)?;
+        // Pixels that ran from 0 to 16, or from −1 to 1, are stretched when they are saved.
+        let is_stretched = low < 0.0 || grey.iter().any(|&pixel| pixel > 2.0 * high);
+        let (black, white) = if is_stretched { (low, high) } else { (0.0, 1.0) };
+        let positive = black + grey * (white - black);
+        let negative = black + white - &positive;
+        let slack = GROUND_SLACK * (white - black);
+        let grounds = darkest - slack..=lightest + slack;
+        let has_known_ground = |picture: &Array2<f32>| grounds.contains(&border(picture.view()));
+        [positive, negative].into_iter().find(has_known_ground).ok_or_else(|| {
+            Error::file(
+                path.as_ref(),
+                "its background is unlike that of any training image; for a photograph of \
+                 handwriting give `frame = true`, or take it as it is with `as_is = true`",
+            )
+        })
+    }
+
     /// The digit or letter in a PNG or JPEG file, framed as MNIST frames its own.
     pub fn frame(&self, path: impl AsRef<Path>) -> Result<Array2<f32>> {
         let blank = || {

@@ -2,6 +2,7 @@
 
 mod chain;
 mod network;
+mod precision;
 mod proto;
 mod trees;
 
@@ -9,26 +10,27 @@ use prost::Message;
 use serde_json::{Map, json};
 use sgd_core::Loss;
 use sgd_linear::Term;
+use sgd_table::Schema;
 
-use crate::encoder::{Encoder, Input};
+use crate::encoder::Encoder;
 use crate::{Error, Estimator, Layout, Model, Result};
 use chain::Chain;
 use proto::{Attribute, Entry, Graph, OperatorSet, Value};
 
 const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
-/// The share of a value by which an export may be off.
-const VISIBLE: f64 = 1e-2;
 /// Protocol Buffers' limit.
 const MOST_BYTES: usize = i32::MAX as usize;
 
 impl Model {
-    /// The model as an ONNX file, unless it uses dates, or a formula's functions or interactions.
+    /// The model as an ONNX file, unless it uses dates, or a formula's functions or interactions, or
+    /// float32 cannot hold it.
     ///
     /// `input` is a float32 matrix of the features in the training order, or of pixels. A category
-    /// is its place in its list, and NaN is missing. `output` has a column of values or a probability
-    /// for each class. The metadata hold, in JSON, the `features`, `categories` and `classes`; or
-    /// for images the `size`, the pixels' `divisor`, and whether the files were `transposed`.
+    /// is its place in its list. NaN is missing, as is any number that meant missing in training.
+    /// `output` has a column of values or a probability for each class. The metadata hold, in JSON,
+    /// the `features`, `categories`, `units` and `classes`; or for images the `size`, the pixels'
+    /// `divisor`, their `framing`, and whether the files were `transposed`.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         require_exportable(self)?;
         let graph = Graph {
@@ -38,6 +40,11 @@ impl Model {
             ..Graph::default()
         };
         let mut chain = Chain { graph, last: "input".into() };
+        if let Layout::Table(schema) = &self.layout {
+            precision::require_held(self, schema)?;
+            apply_missing_marks(&mut chain, schema);
+        }
+        let features = chain.last.clone();
         let mut opset_import = vec![OperatorSet { domain: String::new(), version: OPERATOR_SET }];
         self.encoder.iter().for_each(|encoder| encode(&mut chain, encoder));
         match &self.estimator {
@@ -53,7 +60,7 @@ impl Model {
             }
         }
         if self.layout.predictors() < self.layout.width() {
-            multiply_by_exposure(&mut chain, self.layout.predictors());
+            multiply_by_exposure(&mut chain, features, self.layout.predictors());
         }
         chain.cast::<f32>();
         chain.graph.node.last_mut().into_iter().for_each(|node| node.output = "output".into());
@@ -69,6 +76,11 @@ impl Model {
         }
         Ok(model.encode_to_vec())
     }
+}
+
+/// Whether a file's `start` is that of one from [`Model::to_onnx`]: a version, and then the producer.
+pub(crate) fn is_own(start: &[u8]) -> bool {
+    matches!(start, [0x08, _, 0x12, 3, b's', b'g', b'd', ..])
 }
 
 fn require_exportable(model: &Model) -> Result<()> {
@@ -88,42 +100,9 @@ fn require_exportable(model: &Model) -> Result<()> {
             field.column()
         ),
         None if layout.predictors() == 0 => "the model has no inputs to export".into(),
-        None => {
-            return blurred_feature(model).map_or(Ok(()), |feature| {
-                Err(blurred(&format!("{:?}", layout.feature_name(feature))))
-            });
-        }
+        None => return Ok(()),
     };
     Err(Error::Unsupported(cause))
-}
-
-fn blurred(name: &str) -> Error {
-    Error::Unsupported(format!(
-        "ONNX takes float32, which cannot hold the values of {name} finely enough for this model; \
-         centre or rescale it, and train again"
-    ))
-}
-
-/// A number whose rounding to float32 would visibly move a network's or a linear model's output.
-fn blurred_feature(model: &Model) -> Option<usize> {
-    let inputs = &model.encoder.as_ref()?.0;
-    let rounding = |value: f64| value.abs() * f64::from(f32::EPSILON);
-    let Some(linear) = model.linear() else {
-        let is_blurred = |input: &&Input| {
-            input.clip.is_none() && rounding(input.centre) > VISIBLE * input.spread
-        };
-        return inputs.iter().find(is_blurred).map(|input| input.feature);
-    };
-    let scale = match linear.inference() {
-        _ if linear.loss().has_link() => 1.0,
-        fit => model.baseline[0].abs().max(fit.map_or(0.0, |fit| fit.residual_standard_error)),
-    };
-    linear.coefficients().indexed_iter().find_map(|((_, term), coefficient)| {
-        let Term::Power { column, power: 1 } = linear.terms()[term] else { return None };
-        let error = rounding(inputs[column].fill);
-        (error > VISIBLE && error * coefficient.abs() > VISIBLE * scale)
-            .then_some(inputs[column].feature)
-    })
 }
 
 fn metadata(layout: &Layout) -> Vec<Entry> {
@@ -133,15 +112,19 @@ fn metadata(layout: &Layout) -> Vec<Entry> {
             let levels = fields
                 .clone()
                 .filter_map(|field| Some((field.name.clone(), json!(field.levels.as_ref()?))));
+            let units = schema.features.iter().chain(&schema.target);
+            let units = units.filter_map(|field| Some((field.name.clone(), json!(field.unit()?))));
             vec![
                 ("features", fields.map(|field| field.name.as_str()).collect()),
                 ("categories", Map::from_iter(levels).into()),
+                ("units", Map::from_iter(units).into()),
             ]
         }
         Layout::Images(images) => vec![
             ("size", json!(images.size)),
             ("divisor", json!(images.divisor)),
             ("transposed", json!(images.transposed)),
+            ("framing", json!(images.framing)),
         ],
     };
     entries.extend(layout.classes().map(|classes| ("classes", json!(classes))));
@@ -149,6 +132,23 @@ fn metadata(layout: &Layout) -> Vec<Entry> {
         .into_iter()
         .map(|(key, value)| Entry { key: key.into(), value: value.to_string() })
         .collect()
+}
+
+/// Makes NaN of the numbers that meant missing in the training file.
+fn apply_missing_marks(chain: &mut Chain, schema: &Schema) {
+    let marks = schema.features.iter().map(|field| match field.levels {
+        Some(_) => Vec::new(),
+        None => schema.missing_numbers(field),
+    });
+    let marks = Vec::from_iter(marks);
+    for place in 0..marks.iter().map(Vec::len).max().unwrap_or(0) {
+        let values = chain.last.clone();
+        // Nothing equals NaN, so it stands in where a column has fewer marks.
+        let mark = |own: &Vec<f64>| own.get(place).map_or(f32::NAN, |&mark| mark as f32);
+        chain.then_with("Equal", marks.iter().map(mark));
+        let missing = chain.constant(&[1], [f32::NAN]);
+        chain.then("Where", &[missing, values], Vec::new());
+    }
 }
 
 /// Codes, imputes and scales in double precision, as [`Encoder`] does.
@@ -189,8 +189,8 @@ fn encode(chain: &mut Chain, Encoder(inputs): &Encoder) {
     }
 }
 
-fn multiply_by_exposure(chain: &mut Chain, offset: usize) {
-    let rate = std::mem::replace(&mut chain.last, "input".into());
+fn multiply_by_exposure(chain: &mut Chain, features: String, offset: usize) {
+    let rate = std::mem::replace(&mut chain.last, features);
     chain.gather(1, &[1], [offset]);
     chain.cast::<f64>();
     chain.then("Exp", &[], Vec::new());

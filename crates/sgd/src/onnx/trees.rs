@@ -4,6 +4,7 @@ use sgd_boost::Node;
 use sgd_core::Loss;
 
 use super::chain::Chain;
+use super::precision::blurred;
 use super::proto::Attribute;
 use crate::{Layout, Result};
 
@@ -13,7 +14,7 @@ pub(super) const VERSION: i64 = 3;
 pub(super) fn append(chain: &mut Chain, model: &sgd_boost::Model, layout: &Layout) -> Result<()> {
     let features = layout.predictors();
     let thresholds = thresholds(model, features + model.statistics().len());
-    require_single_precision(model, layout, &thresholds[..features])?;
+    require_single_precision(layout, &thresholds[..features])?;
     if !model.statistics().is_empty() {
         append_statistics(chain, model, layout, &thresholds[features..]);
     }
@@ -46,6 +47,7 @@ fn append_statistics(
     layout: &Layout,
     thresholds: &[Vec<f64>],
 ) {
+    let features = chain.last.clone();
     let mut columns = Vec::new();
     for (statistic, thresholds) in model.statistics().iter().zip(thresholds) {
         let levels = layout.levels(statistic.feature).map_or(0, <[_]>::len);
@@ -53,7 +55,7 @@ fn append_statistics(
         for (&category, &value) in statistic.categories.iter().zip(&statistic.values) {
             places[levels.min(category as usize)] = place(thresholds, value) as f32;
         }
-        chain.last = "input".into();
+        chain.last = features.clone();
         chain.gather(1, &[1], [statistic.feature]);
         let codes = chain.last.clone();
         let missing = chain.constant(&[1], [levels as f32]);
@@ -65,7 +67,7 @@ fn append_statistics(
         chain.then("Gather", &[indices], Vec::new());
         columns.push(chain.last.clone());
     }
-    chain.last = "input".into();
+    chain.last = features;
     chain.gather(1, &[layout.predictors()], 0..layout.predictors());
     chain.then("Concat", &columns, vec![Attribute::int("axis", 1)]);
 }
@@ -97,24 +99,16 @@ fn single(threshold: f64) -> f32 {
 }
 
 /// Fails where float32 cannot tell a feature's thresholds apart, or cannot hold a number.
-fn require_single_precision(
-    model: &sgd_boost::Model,
-    layout: &Layout,
-    thresholds: &[Vec<f64>],
-) -> Result<()> {
+fn require_single_precision(layout: &Layout, thresholds: &[Vec<f64>]) -> Result<()> {
     let is_held = |value: f64| value == 0.0 || value.is_infinite() || (value as f32).is_normal();
     let is_blurred = |thresholds: &Vec<f64>| {
         thresholds.windows(2).any(|pair| single(pair[0]) == single(pair[1]))
             || !thresholds.iter().copied().all(is_held)
     };
-    let size = |node| if let Node::Leaf(value) = node { f64::abs(value) } else { 0.0 };
-    let largest_leaf = model.nodes().flatten().map(size).fold(0.0, f64::max);
-    let name = match thresholds.iter().position(is_blurred) {
-        Some(feature) => format!("{:?}", layout.feature_name(feature)),
-        None if !is_held(largest_leaf) => "the target".into(),
-        None => return Ok(()),
-    };
-    Err(super::blurred(&name))
+    match thresholds.iter().position(is_blurred) {
+        Some(feature) => Err(blurred(&format!("{:?}", layout.feature_name(feature)))),
+        None => Ok(()),
+    }
 }
 
 /// One row of the operator's lists of nodes.

@@ -4,6 +4,7 @@ mod classes;
 mod diagnostics;
 mod explanation;
 mod features;
+mod folder;
 mod page;
 mod ranking;
 
@@ -193,16 +194,29 @@ impl Report {
         page::embedded(self)
     }
 
-    /// Writes the files, each atomically, and the page last.
+    /// Writes the files, each atomically, in place of those of any earlier report. It fails rather
+    /// than replace any other file.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
-        let save = |name: String, bytes: &[u8]| sgd_plot::save(&folder.as_ref().join(name), bytes);
+        self.write_with(folder, false)
+    }
+
+    /// The same, but with `force` it replaces any file that has the name of one of its own.
+    pub fn write_with(&self, folder: impl AsRef<Path>, force: bool) -> Result<()> {
+        let mut files = Vec::new();
         for Section { name, sheet, figure, .. } in &self.sections {
-            save(format!("{name}.csv"), &sheet.to_csv())?;
+            sgd_core::cancel::check();
+            files.push((format!("{name}.csv"), sheet.to_csv()));
             if let Some(figure) = figure {
-                figure.save(folder.as_ref(), name)?;
+                files.push((format!("{name}.png"), figure.to_png()?));
+                files.push((format!("{name}.svg"), figure.to_svg().into()));
             }
         }
-        Ok(save("index.html".into(), page::render(self).as_bytes())?)
+        folder::write(folder.as_ref(), &files, &page::render(self, &files), force)
+    }
+
+    /// Fails if the `folder` has a page that is no report's, which can be known before any work.
+    pub fn require_replaceable(folder: impl AsRef<Path>) -> Result<()> {
+        folder::require_page_replaceable(folder.as_ref())
     }
 }
 

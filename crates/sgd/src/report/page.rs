@@ -4,15 +4,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sgd_plot::{Figure, Sheet};
 
+use super::folder::digest;
 use super::{MOST_SHOWN, Report, Section, rounded};
 use crate::Result;
 
+/// It is also what a report's page is known by.
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:60rem;margin:2rem auto;padding:0 \
      1rem;color:#111;background:#fff}img{max-width:100%;max-height:44rem}h2{font-size:1.15rem;\
      margin-top:2.5rem}table{border-collapse:collapse}td,th{padding:.2rem .8rem;border-bottom:1px \
      solid #ddd;text-align:left}.number{text-align:right}";
 
-pub(super) fn render(report: &Report) -> String {
+/// The page that links to the report's `files`, each a name and its contents.
+pub(super) fn render(report: &Report, files: &[(String, Vec<u8>)]) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -22,7 +25,7 @@ pub(super) fn render(report: &Report) -> String {
                 title { (report.title) }
                 style { (PreEscaped(STYLE)) }
             }
-            body { (body(report, linked)) }
+            body { (body(report, |_, section| linked(section, files))) }
         }
     };
     page.into_string()
@@ -30,7 +33,10 @@ pub(super) fn render(report: &Report) -> String {
 
 /// The page's body, with its pictures inside it.
 pub(super) fn embedded(report: &Report) -> Result<String> {
-    let png = |section: &Section| section.figure.as_ref().map(Figure::to_png).transpose();
+    let png = |section: &Section| {
+        sgd_core::cancel::check();
+        section.figure.as_ref().map(Figure::to_png).transpose()
+    };
     let pictures: Vec<_> = report.sections.iter().map(png).collect::<Result<_, _>>()?;
     let inside = |place: usize, section: &Section| {
         html! {
@@ -55,14 +61,32 @@ fn body(report: &Report, files: impl Fn(usize, &Section) -> Markup) -> Markup {
     }
 }
 
-fn linked(_: usize, section: &Section) -> Markup {
+fn linked(section: &Section, files: &[(String, Vec<u8>)]) -> Markup {
+    let file = |extension: &str| {
+        let wanted = format!("{}.{extension}", section.name);
+        files.iter().find(|(name, _)| *name == wanted).map(|(name, bytes)| (name, digest(bytes)))
+    };
     html! {
-        @if section.figure.is_some() { img src={ (section.name) ".png" } alt=(section.caption); }
+        @if let Some((name, digest)) = file("png") { img src=(name) data-sha256=(digest) alt=(section.caption); }
         p {
-            a href={ (section.name) ".csv" } { (section.name) ".csv" }
-            @if section.figure.is_some() { ", " a href={ (section.name) ".svg" } { (section.name) ".svg" } }
+            @if let Some((name, digest)) = file("csv") { a href=(name) data-sha256=(digest) { (name) } }
+            @if let Some((name, digest)) = file("svg") { ", " a href=(name) data-sha256=(digest) { (name) } }
         }
     }
+}
+
+pub(super) fn is_own(page: &str) -> bool {
+    page.starts_with(DOCTYPE.0) && page.contains(STYLE)
+}
+
+/// The report's files that a `page` links to, each with its digest if the page gives one.
+pub(super) fn links(page: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    let starts = ["<img src=\"", "<a href=\""].into_iter().flat_map(|tag| page.split(tag).skip(1));
+    starts.filter_map(|start| {
+        let (name, rest) = start.split_once('"')?;
+        let digest = rest.strip_prefix(" data-sha256=\"").and_then(|rest| rest.split('"').next());
+        Report::file_names().any(|own| own == name).then_some((name, digest))
+    })
 }
 
 fn table(sheet: &Sheet) -> Markup {

@@ -73,7 +73,7 @@ fn a_link_stays_and_its_target_is_replaced_with_its_mode() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     let folder = Folder::with_table(prices());
-    folder.write("models/latest", "stale");
+    folder.write("models/latest", "");
     fs::set_permissions(folder.path("models/latest"), Permissions::from_mode(0o600)).unwrap();
     symlink("models/latest", folder.path("m")).unwrap();
     let model = folder.train("linear t.csv --target price");

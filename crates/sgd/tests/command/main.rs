@@ -9,6 +9,7 @@ mod idx;
 mod inference;
 mod judging;
 mod limits;
+mod outputs;
 mod pictures;
 mod predicting;
 mod reading;

@@ -67,3 +67,41 @@ fn a_digit_is_read_however_it_was_pictured() {
     folder.write("text.png", "not a picture");
     folder.fails("predict m text.png", 1, &["text.png", "PNG or JPEG"]);
 }
+
+/// A grey square in one of four corners, which centring would make all alike.
+fn corner(image: u32, ground: u8, ink: u8) -> GrayImage {
+    let [left, top] = [image % 2, image / 2 % 2].map(|half| 2 + 8 * half + image / 4 % 2);
+    let is_inked = |x, y| (left..left + 4).contains(&x) && (top..top + 4).contains(&y);
+    GrayImage::from_fn(16, 16, |x, y| Luma([if is_inked(x, y) { ink } else { ground }]))
+}
+
+#[test]
+fn a_picture_is_framed_as_the_models_training_images_were() {
+    for (ground, ink) in [(0, 255), (230, 40), (0, 16)] {
+        let folder = Folder::new();
+        let pixels = (0..80).flat_map(|image| corner(image, ground, ink).into_raw());
+        folder.write(IMAGES, idx(8, &[80, 16, 16], pixels));
+        folder.write(LABELS, idx(8, &[80], (0..80).map(|image| image % 4)));
+        folder.train("linear d --l2 0.001");
+        for image in 0..4 {
+            let own = corner(image, ground, ink);
+            own.save(folder.path("own.png")).unwrap();
+            resize(&own, 64, 64, FilterType::Nearest).save(folder.path("large.png")).unwrap();
+            let bright = if ink == 16 { 255 } else { ink };
+            corner(image, ground, bright).save(folder.path("stretched.png")).unwrap();
+            corner(image, 255 - ground, 255 - bright).save(folder.path("negative.png")).unwrap();
+            let printed = folder
+                .run("predict m own.png large.png stretched.png negative.png --probabilities");
+            let predicted = sheet(&printed.out);
+            assert_eq!(predicted.texts("prediction"), [image.to_string().as_str(); 4]);
+            let shares = predicted.points(&format!("probability_{image}"), "prediction");
+            let shares = Vec::from_iter(shares.iter().map(|point| point.0));
+            assert_near(&shares, &[shares[0]; 4], 0.1);
+        }
+        corner(0, 128, 0).save(folder.path("grey.png")).unwrap();
+        folder.fails("predict m grey.png", 1, &["background", "--frame", "--as-is"]);
+        for flag in ["--frame", "--as-is"] {
+            assert_eq!(folder.labels(&format!("m grey.png {flag}")).len(), 1);
+        }
+    }
+}

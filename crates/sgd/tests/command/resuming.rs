@@ -9,7 +9,7 @@ fn a_resumed_run_gives_the_same_bytes_as_an_unbroken_one() {
     for schedule in ["cosine", "decreasing", "step"] {
         let run = format!("{RUN} --schedule {schedule}");
         let whole = folder.train(&run);
-        assert!(folder.train(&format!("{run} --stop-after 2 --checkpoint c")) != whole);
+        assert!(folder.train(&format!("{run} --stop-after 2 --checkpoint c --force")) != whole);
         assert!(folder.train("net d --resume c --threads 1") == whole, "{schedule}");
         assert!(folder.train(&format!("{run} --resume c --checkpoint c")) == whole, "{schedule}");
     }

@@ -73,3 +73,21 @@ fn a_closed_pipe_changes_no_status_and_loses_no_file() {
     }
     assert!(dir.path().join("toy.png").exists());
 }
+
+#[test]
+fn out_replaces_only_what_toy_wrote() {
+    for (run, name) in [("", "toy.csv"), ("--runs 3", "toy.png"), ("--optimizer adam", "race.csv")]
+    {
+        let dir = tempfile::tempdir().unwrap();
+        let run = format!("{run} --steps 3 --out {}", dir.path().display());
+        std::fs::write(dir.path().join(name), "mine").unwrap();
+        let refused = toy(&run);
+        assert!(
+            !refused.status.success()
+                && String::from_utf8_lossy(&refused.stderr).contains("--force")
+        );
+        assert_eq!(std::fs::read_dir(&dir).unwrap().count(), 1);
+        assert_eq!(std::fs::read(dir.path().join(name)).unwrap(), b"mine");
+        assert!(toy(&format!("{run} --force")).status.success() && toy(&run).status.success());
+    }
+}

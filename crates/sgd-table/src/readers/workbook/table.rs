@@ -87,7 +87,7 @@ pub(super) fn open(
 /// pandas writes a duration as its days in the format `0`, which only a model's knowledge of the
 /// column tells from a number.
 fn take_durations(region: &mut Region, names: &[String], schema: &Schema) {
-    let durations = schema.fields().filter(|field| field.unit() == Some("seconds"));
+    let durations = schema.fields().filter(|field| field.unit() == Some("s"));
     let durations = Vec::from_iter(durations.map(|field| loosely(field.column())));
     let named =
         region.columns.iter().zip(names).filter(|(_, name)| durations.contains(&loosely(name)));

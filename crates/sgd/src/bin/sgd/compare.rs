@@ -5,8 +5,8 @@ use clap::Args;
 use serde_json::{Value, json};
 use sgd::{Comparison, Report, Rule, rounded};
 
+use crate::console;
 use crate::flags::{NetFlags, RunFlags, Steps, optimizer};
-use crate::{console, summary};
 use sgd::choices::Decay;
 
 /// Race optimizers, step sizes, schedules or batch sizes on a network, over several seeds
@@ -47,7 +47,7 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self) -> Result<()> {
-        self.run.outputs()?;
+        let outputs = self.run.outputs()?;
         let (data, test) = self.run.open(&self.run.reading(), None)?;
         let settings: Vec<_> = self
             .combinations()
@@ -59,7 +59,7 @@ impl Compare {
             Comparison::run(&data, test.as_ref(), &settings, self.seeds, || bar.inc(1))?;
         bar.finish_and_clear();
         if let Some(folder) = &self.run.report {
-            summary::write_report(Report::of_comparison(&comparison, &data), folder)?;
+            outputs.write_report(Report::of_comparison(&comparison, &data), folder)?;
         }
 
         let sheet = comparison.summary();

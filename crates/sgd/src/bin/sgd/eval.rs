@@ -9,7 +9,7 @@ use serde_json::json;
 use sgd::{Data, Evaluation, Model, Report};
 
 use crate::flags::{DataFlags, in_flags};
-use crate::outputs::Outputs;
+use crate::outputs::{Force, Outputs};
 use crate::{console, summary};
 
 const MOST_CLASSES_SHOWN: usize = 50;
@@ -32,13 +32,16 @@ pub struct Eval {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     reading: DataFlags,
 }
 
 impl Eval {
     pub fn run(self) -> Result<()> {
         let model = Model::load(&self.model)?;
-        Outputs::beside([&self.model, &self.data]).report(self.report.as_ref())?;
+        let mut outputs = Outputs::beside([&self.model, &self.data], self.force);
+        outputs.report(self.report.as_ref())?;
         let data = Data::open_like(&self.data, model.layout(), &self.reading.options_for(&model)?)?;
         console::tell_of(&data);
         console::notes(model.response_note());
@@ -48,7 +51,7 @@ impl Eval {
         let warnings = evaluation.warnings(&model);
         warnings.iter().for_each(console::warn);
         if let Some(folder) = &self.report {
-            summary::write_report(Report::of_scores(&model, &data, &evaluation)?, folder)?;
+            outputs.write_report(Report::of_scores(&model, &data, &evaluation)?, folder)?;
         }
         let confusion = model.layout().classes().zip(evaluation.confusion());
         if self.json {

@@ -1,7 +1,8 @@
 //! `sgd explain`.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -11,9 +12,9 @@ use sgd::{Estimator, Explainer, Layout, Model, Report};
 use sgd_plot::Cell;
 
 use crate::flags::DataFlags;
-use crate::outputs::Outputs;
-use crate::sink::with_kept_names;
-use crate::{Usage, console, summary};
+use crate::outputs::{Force, Outputs};
+use crate::sink::{first_rows, with_kept_names};
+use crate::{Usage, console};
 
 /// Bounds the memory that the contributions take.
 const CELLS_AT_ONCE: usize = 1 << 18;
@@ -37,6 +38,8 @@ pub struct Explain {
     #[arg(long, value_name = "DIR")]
     report: Option<PathBuf>,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     reading: DataFlags,
 }
 
@@ -54,9 +57,9 @@ impl Explain {
                     .into()
             ));
         }
-        let mut outputs = Outputs::beside([&self.model, &self.data]);
+        let mut outputs = Outputs::beside([&self.model, &self.data], self.force);
         outputs.report(self.report.as_ref())?;
-        outputs.file("--out", self.out.as_ref())?;
+        outputs.file("--out", self.out.as_ref(), require_replaceable)?;
 
         let options = self.reading.options_for(&model)?;
         let reader = Reader::open(&self.data, &options, Some(schema))?;
@@ -70,7 +73,7 @@ impl Explain {
             let labelled = self.labelled_rows(schema, &options)?;
             let labelled = labelled.as_ref().map(|rows| ((&rows.x).into(), rows.y.view()));
             let report = Report::of_explanation(&model, &self.data, (&batch.x).into(), labelled);
-            summary::write_report(report.map_err(located)?, folder)?;
+            outputs.write_report(report.map_err(located)?, folder)?;
         }
         if is_net {
             console::note("A network has no exact contributions, so there is only the report.");
@@ -98,6 +101,24 @@ impl Explain {
         let Ok(mut rows) = Rows::new(reader, schema, true) else { return Ok(None) };
         Ok(Some(rows.next_batch(usize::MAX)?).filter(|batch| batch.y.len() > 1))
     }
+}
+
+/// Fails if `path` holds anything but contributions: numbers from a column `base` on, which is the
+/// same in every row of a class.
+fn require_replaceable(path: &Path) -> io::Result<()> {
+    sgd_core::atomic::require_replaceable(path, "a file of contributions", |file| {
+        let rows = first_rows(file, 100);
+        let Some((header, rows)) = rows.split_first() else { return Ok(false) };
+        let Some(base) = header.iter().position(|name| name == "base") else { return Ok(false) };
+        let class = base.checked_sub(1).filter(|&column| &header[column] == "class");
+        let is_ours =
+            |cell: &str| cell.parse().is_ok_and(|number: f64| format!("{number:?}") == cell);
+        let mut bases = HashMap::new();
+        Ok(rows.iter().all(|row| {
+            let first = *bases.entry(class.map(|column| &row[column])).or_insert(&row[base]);
+            first == &row[base] && row.iter().skip(base).all(is_ours)
+        }))
+    })
 }
 
 fn write(

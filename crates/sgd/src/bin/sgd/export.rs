@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use sgd::Model;
+use sgd::{FileKind, Model};
 
 use crate::console;
-use crate::outputs::Outputs;
+use crate::outputs::{Force, Outputs};
 
 /// Write a model for other programs
 #[derive(Args)]
@@ -18,11 +18,15 @@ pub struct Export {
     /// The ONNX file to write
     #[arg(long, value_name = "FILE")]
     onnx: PathBuf,
+    #[command(flatten)]
+    force: Force,
 }
 
 impl Export {
     pub fn run(self) -> Result<()> {
-        Outputs::beside([&self.model]).file("--onnx", Some(&self.onnx))?;
+        let mut outputs = Outputs::beside([&self.model], self.force);
+        outputs
+            .file("--onnx", Some(&self.onnx), |path| FileKind::Onnx.require_replaceable(path))?;
         let model = Model::load(&self.model)?;
         sgd_plot::save(
             &self.onnx,

@@ -1,24 +1,37 @@
 //! Finds out before any work whether its results can be written.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
 use same_file::Handle;
 use sgd::Report;
 use sgd_core::atomic;
 
-use crate::Usage;
+use crate::flags::in_flags;
+use crate::{Usage, console};
+
+#[derive(Args, Clone, Copy)]
+pub struct Force {
+    /// Let an output replace a file of another kind; an input is never replaced
+    #[arg(long)]
+    force: bool,
+}
 
 pub struct Outputs {
     inputs: Vec<Handle>,
     claimed: Vec<PathBuf>,
+    force: bool,
 }
 
 impl Outputs {
     /// For a command that reads `inputs`.
-    pub fn beside<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        let mut outputs = Self { inputs: Vec::new(), claimed: Vec::new() };
+    pub fn beside<'a>(
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+        Force { force }: Force,
+    ) -> Self {
+        let mut outputs = Self { inputs: Vec::new(), claimed: Vec::new(), force };
         inputs.into_iter().for_each(|input| outputs.protect(input));
         outputs
     }
@@ -32,10 +45,22 @@ impl Outputs {
         }
     }
 
-    pub fn file(&mut self, flag: &str, path: Option<&PathBuf>) -> Result<()> {
+    pub fn is_forced(&self) -> bool {
+        self.force
+    }
+
+    /// `require_kind` fails if the file that is there is of another kind.
+    pub fn file(
+        &mut self,
+        flag: &str,
+        path: Option<&PathBuf>,
+        require_kind: fn(&Path) -> io::Result<()>,
+    ) -> Result<()> {
         let Some(path) = path else { return Ok(()) };
         refuse_dash(flag, path)?;
-        self.claim(path).with_context(|| format!("cannot write {flag} {}", path.display()))
+        let context = || format!("cannot write {flag} {}", path.display());
+        self.claim(path).with_context(context)?;
+        if self.force { Ok(()) } else { require_kind(path).with_context(context) }
     }
 
     pub fn report(&mut self, folder: Option<&PathBuf>) -> Result<()> {
@@ -43,7 +68,17 @@ impl Outputs {
         refuse_dash("--report", folder)?;
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder --report {}", folder.display()))?;
-        Report::file_names().try_for_each(|name| self.file("--report", Some(&folder.join(name))))
+        // Which of them it will write is not known yet, so only its page is judged by its kind.
+        for name in Report::file_names() {
+            self.file("--report", Some(&folder.join(name)), |_| Ok(()))?;
+        }
+        if self.force { Ok(()) } else { Ok(Report::require_replaceable(folder)?) }
+    }
+
+    pub fn write_report(&self, report: Report, folder: &Path) -> Result<()> {
+        report.with_wording(in_flags).write_with(folder, self.force)?;
+        console::note(format!("Wrote the report {}.", folder.join("index.html").display()));
+        Ok(())
     }
 
     fn claim(&mut self, path: &Path) -> Result<()> {

@@ -11,8 +11,8 @@ use sgd::{Data, ImageLayout, Layout, Model, Predict};
 use sgd_core::Features;
 
 use crate::flags::DataFlags;
-use crate::outputs::Outputs;
-use crate::sink::{Kept, Outcome, Sink};
+use crate::outputs::{Force, Outputs};
+use crate::sink::{self, Kept, Outcome, Sink};
 use crate::{Usage, console};
 
 /// Bounds the memory that a table of any length takes.
@@ -47,9 +47,14 @@ pub struct Predictions {
     /// Draw each picture as the model saw it, on standard error
     #[arg(long)]
     show: bool,
-    /// Only resize pictures, and do not frame them as MNIST frames its digits
+    /// Only resize pictures [default: frame them as the training images were framed]
     #[arg(long)]
     as_is: bool,
+    /// Find the handwriting in each picture, and frame it as MNIST frames its digits
+    #[arg(long, conflicts_with = "as_is")]
+    frame: bool,
+    #[command(flatten)]
+    force: Force,
     #[command(flatten)]
     reading: DataFlags,
 }
@@ -73,7 +78,8 @@ impl Predictions {
         let Some(path) = &self.out else {
             return self.write(&model, io::stdout().lock(), "standard output");
         };
-        Outputs::beside(self.inputs.iter().chain([&self.model])).file("--out", Some(path))?;
+        let mut outputs = Outputs::beside(self.inputs.iter().chain([&self.model]), self.force);
+        outputs.file("--out", Some(path), sink::require_replaceable)?;
         let mut file = sgd_core::atomic::open(path)?;
         self.write(&model, &mut file, &path.display().to_string())?;
         file.commit().with_context(|| format!("cannot write {}", path.display()))
@@ -167,7 +173,11 @@ impl Predictions {
             }?;
             return Ok(self.outcome(model, data.features())?);
         }
-        let picture = if self.as_is { layout.resize(path) } else { layout.frame(path) }?;
+        let picture = match (self.as_is, self.frame) {
+            (true, _) => layout.resize(path),
+            (_, true) => layout.frame(path),
+            _ => layout.picture(path),
+        }?;
         if self.show {
             console::note(format!("{}\n{}", path.display(), drawn(&picture)));
         }

@@ -1,9 +1,10 @@
 //! Predictions as CSV.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use ndarray::{Array1, Array2};
+use sgd_core::atomic;
 use sgd_plot::Cell;
 
 /// Columns of the input that are copied to the output.
@@ -78,4 +79,22 @@ pub fn with_kept_names(kept: &[String], own: Vec<String>) -> Vec<String> {
         if own.contains(&escaped) { format!("input_{name}") } else { escaped }
     };
     kept.iter().map(distinct).chain(own.iter().cloned()).collect()
+}
+
+/// Fails if `path` holds anything but predictions, whose header ends with the columns that are ours.
+pub fn require_replaceable(path: &Path) -> io::Result<()> {
+    atomic::require_replaceable(path, "a file of predictions", |file| {
+        let rows = first_rows(file, 1);
+        let is_own = |name: &&str| {
+            ["file", "lower", "upper"].contains(name) || name.starts_with("probability_")
+        };
+        Ok(rows.iter().flatten().rev().find(|name| !is_own(name)) == Some("prediction"))
+    })
+}
+
+/// Up to `count` rows of a file, for as long as it is CSV.
+pub fn first_rows(file: impl Read, count: usize) -> Vec<csv::StringRecord> {
+    let start = file.take(sgd::table::limits::ROW_BYTES as u64);
+    let csv = csv::ReaderBuilder::new().has_headers(false).from_reader(start);
+    csv.into_records().take(count).map_while(Result::ok).collect()
 }

@@ -8,9 +8,9 @@ use sgd::table::Task;
 use sgd::theory::{Curve, Decay, Study};
 use sgd::{Data, Report, rounded};
 
+use crate::console;
 use crate::flags::{DataFlags, in_flags, require_suits};
-use crate::outputs::Outputs;
-use crate::{console, summary};
+use crate::outputs::{Force, Outputs};
 
 /// Check the thesis's convergence theorems on a regression of your own
 #[derive(Args)]
@@ -48,12 +48,15 @@ pub struct Theory {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     reading: DataFlags,
 }
 
 impl Theory {
     pub fn run(self) -> Result<()> {
-        Outputs::beside([&self.data]).report(self.report.as_ref())?;
+        let mut outputs = Outputs::beside([&self.data], self.force);
+        outputs.report(self.report.as_ref())?;
         let mut reading = self.reading.reading();
         if reading.roles.target.is_some() {
             reading.roles.task.get_or_insert(Task::Regression);
@@ -67,7 +70,7 @@ impl Theory {
         spinner.finish_and_clear();
         theory.warnings.iter().skip(data.warnings().len()).for_each(console::warn);
         if let Some(folder) = &self.report {
-            summary::write_report(Report::of_theory(&theory, &data), folder)?;
+            outputs.write_report(Report::of_theory(&theory, &data), folder)?;
         }
         if self.json {
             theory.warnings.iter_mut().for_each(|warning| *warning = in_flags(warning));

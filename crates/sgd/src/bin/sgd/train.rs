@@ -8,12 +8,12 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand, ValueEnum, value_parser};
 use serde_json::json;
 use sgd::{
-    Checkpoint, Data, Predict, Progress, Reading, Report, Schedule, StopReason, Trained, Training,
-    choices, rounded,
+    Checkpoint, Data, FileKind, Predict, Progress, Reading, Report, Schedule, StopReason, Trained,
+    Training, choices, rounded,
 };
 
 use crate::flags::{BoostFlags, LinearFlags, NetFlags, RunFlags, Steps, in_flags};
-use crate::{console, summary};
+use crate::{Usage, console, summary};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -173,15 +173,24 @@ impl Common {
         training: impl for<'a> FnOnce(&'a Data, Option<&Checkpoint>) -> sgd::Result<Training<'a>>,
     ) -> Result<()> {
         let mut outputs = self.run.outputs()?;
-        outputs.file("--checkpoint", stopping.checkpoint.as_ref())?;
+        // Only the library can tell whether a checkpoint is of the run that is resumed.
+        outputs.file("--checkpoint", stopping.checkpoint.as_ref(), |_| Ok(()))?;
         stopping.resume.iter().for_each(|path| outputs.protect(path));
-        outputs.file("--out", self.out.as_ref())?;
+        if self.out.as_deref().is_some_and(|path| FileKind::named_by(path) == FileKind::Onnx) {
+            bail!(Usage(
+                "--out writes a model file, not ONNX; give another name, and then run sgd export"
+                    .into()
+            ));
+        }
+        outputs
+            .file("--out", self.out.as_ref(), |path| FileKind::Model.require_replaceable(path))?;
 
         let resumed = stopping.resume.as_ref().map(Checkpoint::load).transpose()?;
         let (data, test) = self.run.open(reading, resumed.as_ref())?;
         let training =
             training(&data, resumed.as_ref())?.with_balanced_classes(self.class_weight.is_some());
         let training = if self.refit { training.with_refit(true) } else { training };
+        let training = training.with_force(outputs.is_forced());
         let training = self.folds.into_iter().fold(training, Training::with_folds);
         let training = test.iter().fold(training, Training::with_test);
         let trained = stopping.fit(resumed.into_iter().fold(training, Training::resuming))?;
@@ -190,11 +199,11 @@ impl Common {
         console::notes(&trained.notes);
 
         if let Some(path) = &self.out {
-            trained.model.save(path)?;
+            trained.model.save_with(path, outputs.is_forced())?;
             console::note(format!("Saved the model to {}.", path.display()));
         }
         if let Some(folder) = &self.run.report {
-            summary::write_report(Report::of_training(&trained, &data, test.as_ref())?, folder)?;
+            outputs.write_report(Report::of_training(&trained, &data, test.as_ref())?, folder)?;
         }
         if self.run.json {
             console::say_json(&to_json(&trained, &data))

@@ -60,6 +60,9 @@ pub struct Arguments {
     /// Write race.gif too
     #[arg(long)]
     pub animate: bool,
+    /// Replace files of those names that toy did not write
+    #[arg(long)]
+    pub force: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -1,20 +1,20 @@
 //! Watches descent on a small function.
 
 mod arguments;
+mod files;
 mod standings;
 mod view;
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use arguments::{Arguments, Format};
+use arguments::Arguments;
 use clap::Parser;
 use clap::error::ErrorKind;
 use sgd_core::wording::reworded;
 use sgd_core::{Error, FiniteSum};
-use sgd_plot::{Figure, Sheet, save};
+use sgd_plot::Figure;
 use toy::Quadratic;
 use toy::race::{Decay, Picture};
 use view::View;
@@ -65,7 +65,7 @@ fn watch(arguments: &Arguments) -> Result<()> {
     let title = format!("A sum of {} quadratics in {dimension}D, {steps}", problem.terms());
     if let Some(folder) = arguments.folder() {
         let figure = Figure::charts(&title, view.charts);
-        write_files(folder, "toy", &view.sheet, &figure, arguments.format)?;
+        files::write(arguments, folder, "toy", &view.sheet, &figure, None)?;
     }
     let chart = view.terminal.to_terminal(78, 20);
     Ok(write!(anstream::stdout(), "{title}\n\n{chart}\n{}", view.summary)?)
@@ -76,32 +76,12 @@ fn race(arguments: &Arguments) -> Result<()> {
     let picture = Picture::new(&race);
     match arguments.folder() {
         Some(folder) => {
-            write_files(folder, "race", &race.sheet(), &picture.figure(), arguments.format)?;
-            if arguments.animate {
-                save(&folder.join("race.gif"), &picture.gif()?)?;
-                anstream::eprintln!("Wrote race.gif to {}", folder.display());
-            }
+            let gif = arguments.animate.then(|| picture.gif()).transpose()?;
+            files::write(arguments, folder, "race", &race.sheet(), &picture.figure(), gif)?;
         }
         None => anstream::eprintln!("Give --out DIR for a picture of the paths."),
     }
     let title = race.function.title.replace(char::is_control, " ");
     let chart = picture.value_chart().to_terminal(78, 20);
     Ok(writeln!(anstream::stdout(), "{title}\n\n{chart}\n{}", standings::table(&race))?)
-}
-
-fn write_files(
-    folder: &Path,
-    stem: &str,
-    sheet: &Sheet,
-    figure: &Figure,
-    format: Option<Format>,
-) -> Result<()> {
-    let (extension, bytes) = match format {
-        None | Some(Format::Png) => ("png", figure.to_png()?),
-        Some(Format::Svg) => ("svg", figure.to_svg().into()),
-    };
-    save(&folder.join(format!("{stem}.csv")), &sheet.to_csv())?;
-    save(&folder.join(format!("{stem}.{extension}")), &bytes)?;
-    anstream::eprintln!("Wrote {stem}.csv and {stem}.{extension} to {}", folder.display());
-    Ok(())
 }

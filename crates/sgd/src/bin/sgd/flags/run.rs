@@ -9,7 +9,7 @@ use sgd::{Checkpoint, Data, Layout, Reading};
 use super::DataFlags;
 use super::loss::LossFlags;
 use super::rows::RowFlags;
-use crate::outputs::Outputs;
+use crate::outputs::{Force, Outputs};
 use crate::{Usage, console};
 
 /// What every run of `train` or `compare` takes.
@@ -36,6 +36,8 @@ pub struct RunFlags {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     loss: LossFlags,
     #[command(flatten)]
     rows: RowFlags,
@@ -46,7 +48,7 @@ pub struct RunFlags {
 impl RunFlags {
     /// With the report's files already checked.
     pub fn outputs(&self) -> Result<Outputs> {
-        let mut outputs = Outputs::beside(self.test.iter().chain([&self.data]));
+        let mut outputs = Outputs::beside(self.test.iter().chain([&self.data]), self.force);
         outputs.report(self.report.as_ref())?;
         Ok(outputs)
     }

@@ -3,19 +3,14 @@
 mod coefficients;
 mod scores;
 
-use std::path::Path;
-
-use anyhow::Result;
 use serde_json::{Value, json};
 use sgd::linear::Solver;
 use sgd::nn::{Architecture, Output};
 use sgd::{
-    Data, Estimator, Evaluation, Guarantee, Layout, Method, Model, Predict, Report, Trained,
-    rounded,
+    Data, Estimator, Evaluation, Guarantee, Layout, Method, Model, Predict, Trained, rounded,
 };
 
-use crate::console::{harmless, note, table};
-use crate::flags::in_flags;
+use crate::console::{harmless, table};
 pub use scores::{classes, of_evaluation};
 
 const MOST_IMPORTANCES: usize = 8;
@@ -156,10 +151,4 @@ pub fn evaluation_json(model: &Model, evaluation: &Evaluation) -> Value {
         object["per_class"][place]["class"] = json!(class);
     }
     object
-}
-
-pub fn write_report(report: Report, folder: &Path) -> Result<()> {
-    report.with_wording(in_flags).write(folder)?;
-    note(format!("Wrote the report {}.", folder.join("index.html").display()));
-    Ok(())
 }
