@@ -38,3 +38,13 @@ def test_the_example_notebook_runs_and_draws() -> None:
     NotebookClient(notebook, resources={"metadata": {"path": path.parent}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("<img" in output.get("data", {}).get("text/html", "") for output in outputs) >= 4
+
+
+def test_a_remedy_names_only_what_the_call_takes() -> None:
+    X = np.array([[str(row), "1.5"] for row in range(40)], dtype=object)
+    X[7, 0] = "n.d."
+    with pytest.raises(ValueError, match="missing="):
+        sgd.LinearRegressor().fit(X, np.arange(40))
+    with pytest.raises(ValueError, match=r"n\.d\.") as refusal:
+        sgd.theory(X, np.arange(40))
+    assert not any(name in str(refusal.value) for name in ("missing=", "categorical", "ignore"))

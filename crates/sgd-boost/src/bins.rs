@@ -1,12 +1,15 @@
 //! Features as bytes.
 
+use std::collections::BTreeSet;
 use std::hint::select_unpredictable;
+use std::mem::take;
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
-use sgd_core::{Features, Seed};
+use sgd_core::{Features, Seed, cancel};
 
 use crate::Settings;
+use crate::tree::{Test, Tree};
 use crate::weights::Weights;
 
 /// The bin of NaN.
@@ -17,6 +20,8 @@ pub(crate) const GROUP: usize = 8;
 const TILE: usize = 16;
 /// The bins are chosen from at most this many rows.
 const SAMPLE: usize = 200_000;
+/// A category of fewer training rows counts as missing, or the model would give those rows away.
+pub(crate) const LEAST_CATEGORY_ROWS: usize = 3;
 
 /// How one feature's values become bins.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +38,7 @@ impl Binning {
         let mut cells = Vec::from_iter(present.map(|(value, copies)| (key(value), copies)));
         cells.sort_unstable_by_key(|&(key, _)| key);
         let runs = cells.chunk_by(|a, b| a.0 == b.0);
+        let runs = runs.filter(|run| !categorical || run.len() >= LEAST_CATEGORY_ROWS);
         let counts =
             runs.map(|run| (value(run[0].0), run.iter().map(|cell| cell.1).sum())).collect();
         let marks = if categorical { commonest(counts, bins) } else { edges(&counts, bins) };
@@ -121,10 +127,34 @@ fn edges(counts: &[(f64, usize)], most: usize) -> Vec<f64> {
             let middle = value.midpoint(next);
             edges.push(if middle < next { middle } else { value });
             light_bins = light_bins.saturating_sub(usize::from(!is_heavy(count)));
-            light_rows -= std::mem::take(&mut filled);
+            light_rows -= take(&mut filled);
         }
     }
     edges
+}
+
+/// Merges the bins of numbers that no split parts. A mark lies between two rows' values, so a model
+/// keeps only those that it needs.
+pub(crate) fn drop_unused_marks(binnings: &mut [Binning], trees: &mut [Tree]) {
+    let mut used = vec![BTreeSet::new(); binnings.len()];
+    for split in trees.iter().flat_map(|tree| &tree.splits) {
+        if let Test::AtMost { bin, .. } = split.test {
+            used[split.feature].insert(bin);
+        }
+    }
+    let used = Vec::from_iter(used.into_iter().map(Vec::from_iter));
+    for (binning, used) in binnings.iter_mut().zip(&used).filter(|(one, _)| !one.categorical) {
+        let marks = used.iter().filter_map(|&bin| binning.marks.get(usize::from(bin)));
+        binning.marks = marks.copied().collect();
+    }
+    for tree in trees {
+        for split in &mut tree.splits {
+            if let Test::AtMost { bin, .. } = &mut split.test {
+                *bin = used[split.feature].partition_point(|other| other < bin) as u8;
+            }
+        }
+        *tree = Tree::new(take(&mut tree.splits), take(&mut tree.values), take(&mut tree.rows));
+    }
 }
 
 /// Aligned, so that a short row lies in one cache line.
@@ -149,6 +179,7 @@ impl RowBins {
         let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(&mut lines)[..rows * pitch];
         bytes.par_chunks_mut(TILE * pitch).enumerate().with_min_len(64).for_each(
             |(tile, bytes)| {
+                cancel::check();
                 let row = |place: usize| (tile * TILE + place).min(rows - 1);
                 for (column, binning) in binnings.iter().enumerate() {
                     let bins = binning.bins(std::array::from_fn(|place| cell(row(place), column)));
@@ -190,6 +221,7 @@ impl Binned {
             None => x.value(row, column),
         };
         let learn = |column| {
+            cancel::check();
             // Gathering first lets the reads from memory overlap.
             let values = Vec::from_iter(sample.iter().map(|&row| cell(row, column)));
             let cells = values.into_iter().zip(sample.iter().map(|&row| weights.copies(row)));

@@ -6,7 +6,7 @@ use sgd_core::{
     Error, Examples, Features, Fit, History, Observer, Progress, Result, StopReason, Targets,
 };
 
-use crate::bins::Binned;
+use crate::bins::{Binned, drop_unused_marks};
 use crate::member::Member;
 use crate::scores::Scores;
 use crate::tree::Tree;
@@ -57,19 +57,21 @@ impl Settings {
         let member = |(number, fold)| Member::new(self, &data, number, at_start(fold));
         let mut members = Vec::from_iter(folds.iter().enumerate().map(member));
         let mut history = History::new(examples.split().train.len());
-        let trees = self.boost(&mut members, &mut history, observer);
+        let mut trees = self.boost(&mut members, &mut history, observer);
 
         let out_of_fold = (self.members > 1).then(|| {
             let mut predicted = Array2::from_elem((x.rows(), loss.outputs(start.len())), f64::NAN);
             members.iter().for_each(|member| member.write_held_out(&mut predicted));
             predicted
         });
-        let model =
-            Model::new(data.binnings, statistics, loss, start, trees, self.members, history);
+        let mut binnings = data.binnings;
+        drop_unused_marks(&mut binnings, &mut trees);
+        let model = Model::new(binnings, statistics, loss, start, trees, self.members, history);
         Ok((model, out_of_fold))
     }
 
-    /// The members advance together, and all stop at the round where their mean validation loss is least.
+    /// The members advance together, and all stop at the round where their mean validation loss is
+    /// least. If no round beats the constant that they start from, that constant is the model.
     fn boost(
         &self,
         members: &mut [Member],
@@ -77,15 +79,16 @@ impl Settings {
         observer: Observer,
     ) -> Vec<Tree> {
         let mut trees = Vec::new();
-        let mut least = f64::INFINITY;
+        let mut least = progress(members, 0, self.trees).validation_loss;
         let mut best_round = 0;
+        members.iter_mut().for_each(Member::remember_held_out);
         for round in 1..=self.trees {
             let grown = members.par_iter_mut().with_max_len(1).map(|member| member.round(round));
             let grown = grown.collect::<Vec<_>>().concat();
             let progress = progress(members, round, self.trees);
             history.curve.push(progress);
-            if progress.validation_loss.is_none_or(|loss| loss < least) || round == 1 {
-                least = progress.validation_loss.unwrap_or(least);
+            if least.is_none() || progress.validation_loss < least {
+                least = progress.validation_loss;
                 best_round = round;
                 members.iter_mut().for_each(Member::remember_held_out);
             }
@@ -102,7 +105,10 @@ impl Settings {
             };
             break;
         }
-        trees.truncate(trees.len() / history.curve.len() * best_round);
+        trees.truncate(trees.len() / history.curve.len() * best_round.max(1));
+        if best_round == 0 {
+            trees.fill_with(|| Tree::new(Vec::new(), vec![0.0], vec![history.rows as u32]));
+        }
         // The model is the members' mean.
         trees.iter_mut().flat_map(|tree| &mut tree.values).for_each(|v| *v /= members.len() as f64);
         trees

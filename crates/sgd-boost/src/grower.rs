@@ -1,5 +1,7 @@
 //! Grows a tree best first: always the split with the largest gain, wherever it is.
 
+use sgd_core::cancel;
+
 use crate::bins::MISSING;
 use crate::histogram::{Histogram, Source};
 use crate::partition::Partition;
@@ -22,6 +24,7 @@ pub(crate) struct Workspace {
 
 impl Workspace {
     fn histogram(&mut self, source: Source, leaf: usize) -> Histogram {
+        cancel::check();
         let mut histogram =
             self.spare.pop().unwrap_or_else(|| Histogram::new(source.features.len()));
         histogram.fill(source, self.fitted.rows(leaf));

@@ -68,6 +68,7 @@ impl<'a> Learner<'a> {
             units,
             l2: settings.l2,
             least_leaf,
+            least_gain: settings.least_gain.map_or(0.0, |gain| gain * h.dispersion(score)),
             thresholds: settings.thresholds,
             few_categories: settings.few_categories,
             seed: self.seed.named("thresholds").nth(number as u64),

@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use ndarray::Array2;
 use rayon::prelude::*;
-use sgd_core::{Error, Features, History, Predict, Result, simd};
+use sgd_core::{Error, Features, History, Predict, Result, cancel, simd};
 
 use crate::Model;
 use crate::tree::{BLOCK, Tree};
@@ -68,6 +68,7 @@ impl Model {
 
     /// The bins of the block of rows with this `index`.
     pub(crate) fn columns(&self, x: &Features, index: usize) -> Vec<[u8; BLOCK]> {
+        cancel::check();
         let mut columns = vec![[0; BLOCK]; self.binnings.len()];
         let mut values = vec![0.0; x.columns()];
         for (place, row) in (index * BLOCK..x.rows()).take(BLOCK).enumerate() {

@@ -196,6 +196,18 @@ impl<'a> Scores<'a> {
         }
     }
 
+    /// Σg²/Σh over the training rows: what a split gains on average if it parts them at random.
+    pub(crate) fn dispersion(&self, score: usize) -> f64 {
+        let mut squares = 0.0;
+        let mut hessians = 0.0;
+        for &row in &self.split.train {
+            let g = self.gradient(row, score);
+            squares += self.weights.of(row) * g * g;
+            hessians += self.weights.of(row) * self.hessian(row, g);
+        }
+        squares / hessians.max(f64::MIN_POSITIVE)
+    }
+
     /// A bound on the sum of the training rows' weighted hessians.
     fn most_hessian(&self) -> f64 {
         let weighted = |&row: &usize| self.weights.of(row) * self.hessian(row, self.gradients[row]);

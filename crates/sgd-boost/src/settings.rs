@@ -29,8 +29,13 @@ pub struct Settings {
     pub first_leaves: Option<usize>,
     /// The most splits from the root to a leaf.
     pub depth: Option<usize>,
-    /// The fewest rows in a leaf. By default 20, or a twentieth of the rows if that is less.
+    /// The fewest rows in a leaf. By default 20, or a twentieth of the rows if that is less, but
+    /// at least 2.
     pub min_leaf: Option<usize>,
+    /// A split must gain so many times the rows' Σg²/Σh. That ratio is the χ² of a score test, so
+    /// this ends a fit that has no rows to spare once what is left looks like noise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub least_gain: Option<f64>,
     /// The most bins for a feature; by default and at most 255.
     pub bins: usize,
     /// Added to each leaf's sum of second derivatives.
@@ -42,7 +47,8 @@ pub struct Settings {
     /// Try only so many of a feature's thresholds in a leaf, evenly spaced from a random first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub thresholds: Option<usize>,
-    /// The columns whose values are codes of categories. Any not seen in training count as missing.
+    /// The columns whose values are codes of categories. Any that has under three training rows
+    /// counts as missing.
     pub categorical: Vec<usize>,
     /// Where a leaf has at most so many categories, by default 4, a split parts one from the rest.
     /// With more, it parts a set.
@@ -75,6 +81,7 @@ impl Default for Settings {
             first_leaves: None,
             depth: None,
             min_leaf: None,
+            least_gain: None,
             bins: 255,
             l2: 0.0,
             row_share: 1.0,
@@ -123,7 +130,7 @@ impl Settings {
     }
 
     pub(crate) fn least_leaf(&self, rows: usize) -> usize {
-        self.min_leaf.unwrap_or((rows / 20).clamp(1, 20))
+        self.min_leaf.unwrap_or((rows / 20).clamp(2, 20))
     }
 
     pub(crate) fn validate(&self, rows: usize, columns: usize) -> Result<()> {
@@ -159,6 +166,7 @@ impl Settings {
             "at most {most}, for the histograms of {columns} features to fit in 4 GiB"
         );
         Error::require(fits, "the number of leaves", self.leaves, expected)?;
+        Error::require_non_negative("the least gain", self.least_gain.unwrap_or(0.0))?;
         Error::require_non_negative("the L2 penalty", self.l2)
     }
 }

@@ -14,7 +14,7 @@
 use fearless_simd::dispatch;
 use ndarray::{Array1, Array3};
 use rayon::prelude::*;
-use sgd_core::{Error, Features, Result, simd};
+use sgd_core::{Error, Features, Result, cancel, simd};
 
 use crate::Model;
 use crate::quadrature::gauss_legendre;
@@ -46,6 +46,7 @@ impl Model {
             let mut walk = Walk::new(self.columns(&x, index), features);
             let mut phi = vec![[0.0; BLOCK]; width];
             for (index, game) in games.iter().enumerate() {
+                cancel::check();
                 walk.add(game, &mut phi[index % scores * features..]);
             }
             for (row, values) in values.chunks_mut(width).enumerate() {

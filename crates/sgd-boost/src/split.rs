@@ -33,6 +33,8 @@ pub(crate) struct Search<'a> {
     pub units: Units,
     pub l2: f64,
     pub least_leaf: usize,
+    /// In the loss's own units.
+    pub least_gain: f64,
     /// How many of a feature's thresholds are drawn, if not all are tried.
     pub thresholds: Option<usize>,
     /// Up to this many categories, each is tried against all the others.
@@ -66,7 +68,9 @@ impl Search<'_> {
         let (g, h) = self.units.totals(total);
         let unsplit = g * g / (h + self.l2);
         // A gain below this is rounding.
-        let quality = unsplit * (1.0 + 1e-12) + 1e-18;
+        let rounding = unsplit * (1.0 + 1e-12) + 1e-18;
+        let quality =
+            rounding.max(unsplit + self.least_gain / self.units.gradient / self.units.gradient);
         let seed = self.seed.nth(node as u64);
         let mut best = Best { search: self, total, quality, seed, found: None };
         let mut scratch = Scratch::zeroed();

@@ -4,9 +4,10 @@
 //! helped to make its own number would give its target away, so in training each row takes its
 //! number from the other folds.
 
-use sgd_core::Examples;
+use sgd_core::{Examples, cancel};
 
 use crate::Settings;
+use crate::bins::LEAST_CATEGORY_ROWS;
 use crate::scores::Scores;
 use crate::weights::Weights;
 
@@ -54,6 +55,7 @@ impl Statistic {
         let mut found = Vec::new();
         for levels in columns {
             for score in commonest_scores(examples, start.width()) {
+                cancel::check();
                 let means = |rows: &[usize]| {
                     // A fold's means are then shrunk as much as those of all the rows are.
                     let prior =
@@ -80,7 +82,7 @@ fn commonest_scores(examples: &Examples, scores: usize) -> Vec<usize> {
     order
 }
 
-/// A feature's categories in the training rows, and every row's place among them.
+/// A feature's categories that have enough training rows, and every row's place among them.
 struct Levels {
     feature: usize,
     categories: Vec<f64>,
@@ -89,11 +91,13 @@ struct Levels {
 
 impl Levels {
     fn new(examples: &Examples, feature: usize) -> Self {
+        cancel::check();
         let x = examples.x();
         let cells = examples.split().train.iter().map(|&row| x.value(row, feature));
-        let mut categories = Vec::from_iter(cells.filter(|cell| !cell.is_nan()));
-        categories.sort_unstable_by(f64::total_cmp);
-        categories.dedup();
+        let mut cells = Vec::from_iter(cells.filter(|cell| !cell.is_nan()));
+        cells.sort_unstable_by(f64::total_cmp);
+        let common = cells.chunk_by(f64::eq).filter(|same| same.len() >= LEAST_CATEGORY_ROWS);
+        let categories = Vec::from_iter(common.map(|same| same[0]));
         let places = (0..x.rows()).map(|row| place(&categories, x.value(row, feature)));
         let places = places.map(|place| place.map(|place| place as u32)).collect();
         Self { feature, categories, places }

@@ -2,6 +2,9 @@ use kuva::plot::{BandPlot, LinePlot, LineStyle, MarkerShape, ScatterPlot};
 use kuva::render::plots::Plot;
 
 use crate::canvas::INK;
+use crate::thin;
+
+const MOST_DOTS: usize = 3000;
 
 /// Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness, with
 /// Tol's wine for their yellow, which is too faint on white. The rest are for crowded charts.
@@ -68,9 +71,11 @@ impl Series {
         Self::new(label, points, Mark::Solid)
     }
 
-    /// A cloud of small dots.
+    /// A cloud of small dots. A large one is [thinned](thin::cloud) where it is dense.
     pub fn dots(label: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self::new(label, points, Mark::Dots)
+        let points = Vec::from_iter(points);
+        let kept = thin::cloud(&points, MOST_DOTS);
+        Self::new(label, kept.into_iter().map(|index| points[index]), Mark::Dots)
     }
 
     /// A few large dots.

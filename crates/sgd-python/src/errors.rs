@@ -2,7 +2,9 @@
 
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use sgd::Error;
+use sgd_core::wording::followable;
 
 /// What the library calls each argument.
 const ARGUMENTS: &[(&str, &str)] = &[
@@ -39,7 +41,39 @@ const ARGUMENTS: &[(&str, &str)] = &[
 /// The settings that take lists.
 const LISTS: &[&str] = &["categorical", "numeric", "ignore", "missing", "not_missing"];
 
-pub fn in_arguments(message: &str) -> String {
+/// The settings that a Python call takes. A remedy that names any other is left out of its messages.
+pub struct Wording(Vec<String>);
+
+impl Wording {
+    pub fn of(settings: &[&str]) -> Self {
+        Self(settings.iter().map(|&name| name.into()).collect())
+    }
+
+    /// Of a call whose parameters are the keys of `arguments`, and that has these `others` too.
+    pub fn of_call(arguments: &Bound<PyDict>, others: &[&str]) -> PyResult<Self> {
+        let keys: Vec<String> = arguments.keys().extract()?;
+        Ok(Self([keys, Self::of(others).0].concat()))
+    }
+
+    /// Of a fitted model's methods.
+    pub fn of_model() -> Self {
+        Self::of(&["target", "threshold", "interval", "force"])
+    }
+
+    pub fn said(&self, message: &str) -> String {
+        in_arguments(&followable(message, |name, _| self.0.iter().any(|own| own == name)))
+    }
+
+    pub fn all_said(&self, messages: &[String]) -> Vec<String> {
+        messages.iter().map(|message| self.said(message)).collect()
+    }
+
+    pub fn raised(&self, error: impl Into<Error>) -> PyErr {
+        exception(error.into(), |message| self.said(message))
+    }
+}
+
+fn in_arguments(message: &str) -> String {
     sgd::reworded(message, |name, value| {
         Some(match (name, value) {
             ("target", _) => "y".into(),
@@ -54,8 +88,9 @@ pub fn in_arguments(message: &str) -> String {
     })
 }
 
+/// A fitted model's warnings.
 pub fn all_in_arguments(messages: &[String]) -> Vec<String> {
-    messages.iter().map(|message| in_arguments(message)).collect()
+    Wording::of_model().all_said(messages)
 }
 
 fn literal(value: &str) -> String {
@@ -66,8 +101,13 @@ fn literal(value: &str) -> String {
     }
 }
 
+/// For an error about an argument itself.
 pub fn raised(error: impl Into<Error>) -> PyErr {
-    let message = match error.into() {
+    exception(error.into(), in_arguments)
+}
+
+fn exception(error: Error, reword: impl Fn(&str) -> String) -> PyErr {
+    let message = match error {
         // The reader counts rows in memory as lines, from 1.
         Error::Table(sgd::table::Error { line, column, cause, .. }) => {
             let row = line.map(|line| format!("row {} (from 0)", line - 1));
@@ -88,5 +128,5 @@ pub fn raised(error: impl Into<Error>) -> PyErr {
         error @ Error::Output(_) => return PyOSError::new_err(in_arguments(&error.to_string())),
         error => error.to_string(),
     };
-    PyValueError::new_err(in_arguments(&message))
+    PyValueError::new_err(reword(&message))
 }

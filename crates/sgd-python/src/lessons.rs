@@ -6,13 +6,14 @@ use clap::ValueEnum;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use sgd::theory::Study;
 use sgd::{Data, Reading, Rule};
 use sgd_core::Features;
 use toy::race::{Decay, Picture, Plan};
 
 use crate::arguments::{Arguments, variant};
-use crate::errors::{all_in_arguments, in_arguments, raised};
+use crate::errors::{Wording, raised};
 use crate::input::Input;
 use crate::report::Report;
 use crate::work::{detached, interruptible};
@@ -32,12 +33,12 @@ pub fn theory(py: Python, arguments: Arguments, rows: Input) -> PyResult<(String
     study.seed = arguments.count("random_state")?.unwrap_or(study.seed);
     let reading = arguments.reading()?;
     let rows = rows.borrowed();
-    let data = detached(py, 0, || rows.read(&reading))?;
-    interruptible(py, 0, None, move |_| {
-        let mut theory = study.run(&data).map_err(raised)?;
-        let report = sgd::Report::of_theory(&theory, &data).into();
-        theory.warnings = all_in_arguments(&theory.warnings);
-        theory.findings = all_in_arguments(&theory.findings);
+    let wording = Wording::of(&["target", "lr", "schedule", "batch_size", "steps", "runs"]);
+    interruptible(py, 0, None, |_| {
+        let data = rows.read(&reading).map_err(|error| wording.raised(error))?;
+        let mut theory = study.run(&data).map_err(|error| wording.raised(error))?;
+        let report = Report::worded(sgd::Report::of_theory(&theory, &data), &wording);
+        theory.warnings = wording.all_said(&theory.warnings);
         Ok((serde_json::json!(theory).to_string(), report))
     })
 }
@@ -46,7 +47,9 @@ pub fn theory(py: Python, arguments: Arguments, rows: Input) -> PyResult<(String
 pub struct Race(toy::race::Race);
 
 #[pyfunction]
-pub fn race(py: Python, arguments: Arguments) -> PyResult<Race> {
+pub fn race(py: Python, arguments: Bound<PyDict>) -> PyResult<Race> {
+    let wording = Wording::of_call(&arguments, &[])?;
+    let arguments: Arguments = arguments.extract()?;
     let rules: Vec<String> = arguments.list("optimizer", "strings")?;
     let schedules: Vec<String> = arguments.list("schedule", "strings")?;
     let mut plan = Plan::default();
@@ -63,7 +66,7 @@ pub fn race(py: Python, arguments: Arguments) -> PyResult<Race> {
     plan.batch_size = arguments.count("batch_size")?;
     plan.seed = arguments.count("random_state")?.unwrap_or(plan.seed);
     interruptible(py, 0, None, move |_| {
-        plan.run().map(Race).map_err(|why| PyValueError::new_err(in_arguments(&why.to_string())))
+        plan.run().map(Race).map_err(|why| PyValueError::new_err(wording.said(&why.to_string())))
     })
 }
 

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 
-use crate::errors::in_arguments;
+use crate::errors::Wording;
 use crate::work::detached;
 
 /// Tables and charts, which a notebook shows.
@@ -11,7 +11,13 @@ pub struct Report(sgd::Report);
 
 impl From<sgd::Report> for Report {
     fn from(report: sgd::Report) -> Self {
-        Self(report.with_wording(in_arguments))
+        Self::worded(report, &Wording::of_model())
+    }
+}
+
+impl Report {
+    pub fn worded(report: sgd::Report, wording: &Wording) -> Self {
+        Self(report.with_wording(|note| wording.said(note)))
     }
 }
 

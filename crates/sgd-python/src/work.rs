@@ -2,26 +2,19 @@
 
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 use sgd::Progress;
+use sgd_core::cancel::Token;
 
-use crate::errors::raised;
+use crate::errors::Wording;
 
 /// How often Python gets to handle signals and to show progress.
 const PAUSE: Duration = Duration::from_millis(50);
-
-/// Runs `job` on so many `threads`, or with 0 on one for each core. Rayon's global pool would hang
-/// in a forked process, so each job has a pool of its own.
-fn in_pool<T: Send>(threads: usize, job: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let pool = pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
-    guarded(|| pool.install(job))
-}
 
 /// A panic would reach Python as an exception that `except Exception` lets through.
 pub fn guarded<T>(job: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
@@ -32,34 +25,29 @@ fn fault() -> PyErr {
     PyRuntimeError::new_err("a fault inside sgd, described on standard error; please report it")
 }
 
-/// For a job that borrows Python's memory, and so must be waited for.
+/// [`interruptible`], for a job that shows no progress and has no settings.
 pub fn detached<T: Send>(
     py: Python,
     threads: usize,
     job: impl FnOnce() -> sgd::Result<T> + Send,
 ) -> PyResult<T> {
-    py.detach(|| in_pool(threads, || job().map_err(raised)))
+    interruptible(py, threads, None, |_| job().map_err(|error| Wording::of_model().raised(error)))
 }
 
-/// What a job and the interpreter tell each other.
+/// How far a job has come.
 #[derive(Default)]
-pub struct Watch {
-    latest: Mutex<Option<Progress>>,
-    is_abandoned: AtomicBool,
-}
+pub struct Watch(Mutex<Option<Progress>>);
 
 impl Watch {
     pub fn observe(&self, progress: &Progress) -> ControlFlow<()> {
-        self.latest.lock().into_iter().for_each(|mut latest| *latest = Some(*progress));
-        if self.is_abandoned.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
+        if let Ok(mut latest) = self.0.lock() {
+            *latest = Some(*progress);
         }
+        ControlFlow::Continue(())
     }
 
     fn attend(&self, py: Python, show: Option<&Bound<PyAny>>) -> PyResult<()> {
-        let latest = self.latest.lock().ok().and_then(|mut latest| latest.take());
+        let latest = self.0.lock().ok().and_then(|mut latest| latest.take());
         if let Some((show, at)) = show.zip(latest) {
             show.call1((at.round, at.rounds, at.loss, at.validation_loss))?;
         }
@@ -67,26 +55,49 @@ impl Watch {
     }
 }
 
-/// Ctrl-C returns at once, and the job ends by itself the next time that it calls [`Watch::observe`].
-pub fn interruptible<T: Send + 'static>(
+/// Runs `job` on so many `threads`, or with 0 on one for each core. Ctrl-C cancels it, and however
+/// it ends, its threads have ended by the time that this returns.
+pub fn interruptible<T: Send>(
     py: Python,
     threads: usize,
     show: Option<&Bound<PyAny>>,
-    job: impl FnOnce(&Watch) -> PyResult<T> + Send + 'static,
+    job: impl FnOnce(&Watch) -> PyResult<T> + Send,
 ) -> PyResult<T> {
-    let watch = Arc::new(Watch::default());
-    let (sender, mut receiver) = mpsc::channel();
-    let shared = Arc::clone(&watch);
-    std::thread::Builder::new()
-        .spawn(move || drop(sender.send(in_pool(threads, || job(&shared)))))?;
+    let token = Token::default();
+    let watch = Watch::default();
+    let work = |thread: ThreadBuilder| {
+        token.watch();
+        thread.run();
+    };
+    let supervise = |pool: &ThreadPool| {
+        let (sender, mut receiver) = mpsc::channel();
+        pool.in_place_scope(|scope| {
+            let watch = &watch;
+            scope.spawn(move |_| drop(sender.send(guarded(|| job(watch)))));
+            wait(py, &mut receiver, || watch.attend(py, show)).unwrap_or_else(|interruption| {
+                token.cancel();
+                py.detach(move || drop(receiver.recv()));
+                Err(interruption)
+            })
+        })
+    };
+    // Rayon's global pool would hang in a forked process, so each job has a pool of its own.
+    let result = ThreadPoolBuilder::new().num_threads(threads).build_scoped(work, supervise);
+    result.map_err(|error| PyRuntimeError::new_err(error.to_string()))?
+}
+
+/// What is received, unless `attend` fails first.
+fn wait<T: Send>(
+    py: Python,
+    receiver: &mut mpsc::Receiver<T>,
+    attend: impl Fn() -> PyResult<()>,
+) -> PyResult<T> {
     loop {
-        let waiting = &mut receiver;
+        let waiting = &mut *receiver;
         let received = py.detach(move || waiting.recv_timeout(PAUSE));
-        watch
-            .attend(py, show)
-            .inspect_err(|_| watch.is_abandoned.store(true, Ordering::Relaxed))?;
+        attend()?;
         match received {
-            Ok(result) => return result,
+            Ok(result) => return Ok(result),
             Err(mpsc::RecvTimeoutError::Timeout) => {}
             Err(mpsc::RecvTimeoutError::Disconnected) => return Err(fault()),
         }

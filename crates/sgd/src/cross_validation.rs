@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use sgd_core::Examples;
+use sgd_core::{Dependence, Examples};
 
+use crate::defaults::distinct;
 use crate::predictions::Predictions;
 use crate::scores::standard_error;
 use crate::training::Treatment;
@@ -57,15 +58,19 @@ impl CrossValidation {
         let start = Instant::now();
         let predict = |fold: &Examples| {
             let [train, held_out] = data.fold(fold.split());
-            let model =
-                Training::new(&train, method.clone()).with_treatment(treatment).fit()?.model;
+            let model = Training::new(&train, for_fold(method, &train))
+                .with_treatment(treatment)
+                .fit()?
+                .model;
             let predicted = model.predict_data(&held_out)?;
             Predictions::new(&model, &held_out, &predicted, &Vec::from_iter(0..held_out.rows()))
         };
         let each: Vec<Result<_>> = folds.par_iter().with_max_len(1).map(predict).collect();
-        let each =
-            (1..).zip(each).map(|(number, fold)| fold.map_err(|error| in_fold(number, error)));
-        let each: Vec<Predictions> = each.collect::<Result<_>>()?;
+        let some_succeed = each.iter().any(Result::is_ok);
+        let blamed = (1..)
+            .zip(each)
+            .map(|(number, fold)| fold.map_err(|error| in_fold(data, number, error, some_succeed)));
+        let each: Vec<Predictions> = blamed.collect::<Result<_>>()?;
         let pooled = Predictions::pooled(&each);
         let loss = method.scoring_loss(data.layout());
         let own_scores = Vec::from_iter(each.iter().map(|fold| fold.scores(loss)));
@@ -81,14 +86,26 @@ impl CrossValidation {
     }
 }
 
-/// What is wrong with a fold's rows need not be wrong with the file.
-fn in_fold(number: usize, error: Error) -> Error {
-    match error {
-        Error::File(path, cause) => {
-            Error::File(path, format!("in the training rows of fold {number}, {cause}"))
+/// A fold may have too few groups for all of an ensemble's members.
+fn for_fold(method: &Method, train: &Data) -> Method {
+    match (method, train.dependence()) {
+        (Method::Boost(settings), Dependence::Groups(groups)) => {
+            settings.clone().with_members(settings.members.min(distinct(groups))).into()
         }
-        other => other,
+        _ => method.clone(),
     }
+}
+
+/// What is wrong with a fold's rows need not be wrong with the file, nor with the settings if
+/// `others_succeed` with them.
+fn in_fold(data: &Data, number: usize, error: Error, others_succeed: bool) -> Error {
+    let cause = match error {
+        Error::File(_, cause) => cause,
+        Error::Fit(cause) if others_succeed => cause.to_string(),
+        Error::Usage(cause) | Error::Unsupported(cause) if others_succeed => cause,
+        other => return other,
+    };
+    Error::file(&data.path, format!("in the training rows of fold {number}, {cause}"))
 }
 
 /// Cross-validates each of the `methods`, and gives the place of the best. Fails only if all do.

@@ -6,12 +6,15 @@ use sgd_linear::{AutoL2, Solver};
 
 use crate::{Data, Layout, Rule};
 
-/// Fewer rows than this cannot spare any, and a tenth of them would judge badly.
-const LEAST_ROWS_TO_SPLIT: usize = 200;
-const LEAST_ROWS_FOR_ENSEMBLES: usize = 100;
+/// A tenth of fewer rows than this would judge badly, so a small table holds out a fifth.
+const LEAST_ROWS_FOR_A_TENTH: usize = 200;
+const LEAST_ROWS_FOR_A_FIFTH: usize = 20;
+const LEAST_ROWS_FOR_ENSEMBLES: usize = 30;
 /// With more rows there is little variance left for an ensemble to remove.
 const MOST_ROWS_FOR_ENSEMBLES: usize = 100_000;
 pub(crate) const MEMBERS: usize = 5;
+/// The share held out for early stopping.
+pub(crate) const VALIDATION: f64 = 0.1;
 
 /// [`nn::Settings::mlp`], [`adapted`] to the data. On a table it is smaller, and its weights decay
 /// the more, the fewer rows there are.
@@ -39,6 +42,9 @@ pub fn adapted(recipe: nn::Settings, data: &Data) -> nn::Settings {
     if let Layout::Images(_) = data.layout() {
         return recipe;
     }
+    // A network that is not stopped early learns a small table's noise by heart.
+    let is_small = (LEAST_ROWS_FOR_A_FIFTH..LEAST_ROWS_FOR_A_TENTH).contains(&data.rows());
+    let recipe = if is_small && can_be_split(data) { recipe.with_validation(0.2) } else { recipe };
     let epochs = (600_000 / data.rows().max(1)).clamp(10, 500);
     recipe.with_epochs(epochs).with_patience(epochs.max(20) / 2).with_label_smoothing(0.0)
 }
@@ -61,7 +67,8 @@ pub fn linear(data: &Data) -> sgd_linear::Settings {
 }
 
 /// On a table, an ensemble of randomised trees that stops early without losing a row. Larger tables,
-/// and those in order of time, get one model and a validation split.
+/// and those in order of time, get one model and a validation split. Where there are too few rows
+/// for either, a split must pass a test.
 pub fn boost(data: &Data) -> sgd_boost::Settings {
     boost_with(data, None, None)
 }
@@ -72,6 +79,7 @@ pub(crate) fn boost_with(
     share: Option<f64>,
     members: Option<usize>,
 ) -> sgd_boost::Settings {
+    let is_left_open = share.is_none();
     let members = members.unwrap_or_else(|| if share.is_some() { 1 } else { usual_members(data) });
     let share = share.unwrap_or(if members > 1 { 0.0 } else { validation(data) });
     let plain = sgd_boost::Settings::default().with_validation(share).with_members(members);
@@ -82,6 +90,7 @@ pub(crate) fn boost_with(
         _ if stops_early && data.rows() <= MOST_ROWS_FOR_ENSEMBLES => {
             regularised(plain, data.rows())
         }
+        _ if !stops_early && is_left_open => tested(plain, data.layout().predictors()),
         _ => plain.with_trees(trees(data, f64::from(stops_early))),
     }
 }
@@ -103,17 +112,32 @@ fn regularised(plain: sgd_boost::Settings, rows: usize) -> sgd_boost::Settings {
         .with_few_categories(255)
 }
 
+/// The best of many splits of noise gains about twice the logarithm of their number. These were
+/// chosen on made-up tables.
+fn tested(plain: sgd_boost::Settings, features: usize) -> sgd_boost::Settings {
+    let knob =
+        |name: &str, usual: f64| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    let least_gain = knob("G", 3.0) + knob("F", 2.0) * libm::log(features.max(1) as f64);
+    plain.with_least_gain(least_gain).with_l2(knob("L", 1.0)).with_leaves(knob("V", 4.0) as usize)
+}
+
 fn usual_members(data: &Data) -> usize {
-    let suits = (LEAST_ROWS_FOR_ENSEMBLES..=MOST_ROWS_FOR_ENSEMBLES).contains(&data.rows());
     match (data.layout(), data.dependence()) {
-        (Layout::Table(_), Dependence::None) if suits => MEMBERS,
-        // A fold of cross-validation has fewer groups, and must still fill the members.
-        (Layout::Table(_), Dependence::Groups(groups))
-            if suits && distinct(groups) >= 2 * MEMBERS =>
-        {
-            MEMBERS
-        }
+        (Layout::Images(_), _) => 1,
+        _ if data.rows() > MOST_ROWS_FOR_ENSEMBLES => 1,
+        (_, Dependence::None) if data.rows() >= LEAST_ROWS_FOR_ENSEMBLES => MEMBERS,
+        // A test of a split would take a group's rows for independent ones.
+        (_, Dependence::Groups(groups)) => distinct(groups).min(MEMBERS),
         _ => 1,
+    }
+}
+
+fn can_be_split(data: &Data) -> bool {
+    match data.dependence() {
+        Dependence::Groups(keys) | Dependence::Times(keys) => {
+            keys.iter().any(|key| *key != keys[0])
+        }
+        _ => true,
     }
 }
 
@@ -143,5 +167,5 @@ pub fn step_size(rule: Rule) -> f64 {
 
 /// The image recipes were tuned to run to their end, so a folder with test files holds nothing out.
 fn validation(data: &Data) -> f64 {
-    if data.test().is_none() && data.rows() >= LEAST_ROWS_TO_SPLIT { 0.1 } else { 0.0 }
+    if data.test().is_none() && data.rows() >= LEAST_ROWS_FOR_A_TENTH { VALIDATION } else { 0.0 }
 }

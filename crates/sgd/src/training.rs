@@ -208,7 +208,7 @@ impl<'a> Training<'a> {
             model,
         };
         let weighs_classes = treatment.class_weights.is_some();
-        trained.warnings.extend(warnings::of_training(&trained, data, weighs_classes));
+        trained.warnings.extend(warnings::of_training(&trained, data, test, weighs_classes));
         Ok(trained)
     }
 

@@ -3,7 +3,36 @@
 use std::ops::ControlFlow;
 
 use ndarray::ArrayView1;
-use sgd_core::{Descent, Estimate, FiniteSum, Result, Seed, Step};
+use sgd_core::{
+    Descent, Estimate, FiniteSum, Outcome, Result, Sampling, Schedule, Seed, Step, StopReason,
+};
+
+/// Steps enough for all but the slowest growth to show.
+const TRIAL_STEPS: u64 = 5000;
+
+/// Whether a run would blow up if it went on from its end, with its last step size and exact
+/// gradients. Noise may throw a stable run far, so a run's own path cannot tell.
+pub(crate) fn keeps_growing(
+    objective: &impl FiniteSum,
+    descent: &Descent,
+    end: &Outcome<f64>,
+) -> bool {
+    let trial = Descent::new(Schedule::fixed(end.step_size), TRIAL_STEPS)
+        .with_rule(descent.rule)
+        .with_sampling(Sampling::Full);
+    let stop = trial.minimize(objective, end.point.clone()).map(|outcome| outcome.stop);
+    matches!(stop, Ok(StopReason::Diverged | StopReason::NotFiniteAtStart))
+}
+
+/// [`Outcome::or_diverged`], except for a whole run that noise alone has thrown far.
+pub(crate) fn or_diverged(
+    objective: &impl FiniteSum,
+    descent: &Descent,
+    end: Outcome<f64>,
+) -> Result<Outcome<f64>> {
+    let is_far = end.stop == StopReason::Diverged && end.steps == descent.steps;
+    if is_far && !keeps_growing(objective, descent, &end) { Ok(end) } else { end.or_diverged() }
+}
 
 /// The mean of `measure` over `runs` runs of `descent`, after each of the rising numbers of steps
 /// in `kept`. Each run shows every iterate, from the start on, to its own clone of `measure`.
@@ -29,8 +58,8 @@ pub fn mean_over_runs(
         let _ = record(0, start.into());
         let descent = descent.clone().with_seed(Seed::new(descent.seed).nth(run).value());
         let observer = |step: &Step<f64>| record(step.k, step.point);
-        let outcome =
-            descent.minimize_observed(objective, start.to_vec().into(), observer)?.or_diverged()?;
+        let outcome = descent.minimize_observed(objective, start.to_vec().into(), observer)?;
+        let outcome = or_diverged(objective, &descent, outcome)?;
         // A run that ends early stays where it is.
         (outcome.steps + 1..=descent.steps)
             .for_each(|steps| _ = record(steps, outcome.point.view()));

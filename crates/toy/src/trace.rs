@@ -6,6 +6,7 @@ use sgd_core::{Descent, Outcome, Result, Sampling};
 use sgd_plot::{Chart, Series, Sheet, row, thin};
 
 use crate::Quadratic;
+use crate::runs::or_diverged;
 
 /// Runs `descent`, and gradient descent with the same steps, from `start`.
 ///
@@ -19,7 +20,7 @@ pub fn trace(
     most_rows: usize,
 ) -> Result<Sheet> {
     let (points, outcome) = iterates(problem, descent, start)?;
-    outcome.or_diverged()?;
+    or_diverged(&problem, descent, outcome)?;
     let (batch_points, _) =
         iterates(problem, &descent.clone().with_sampling(Sampling::Full), start)?;
     let [gaps, batch_gaps] = [&points, &batch_points].map(|points| {

@@ -3,15 +3,22 @@
 use std::ops::ControlFlow;
 
 use anyhow::Result;
-use ndarray::array;
-use sgd_core::{Descent, Rule, Schedule};
+use ndarray::{ArrayView1, ArrayViewMut1, array};
+use rayon::prelude::*;
+use sgd_core::{Descent, FiniteSum, Rule, Schedule};
 use sgd_plot::{Chart, Series, Sheet, row};
 use toy::Valley;
 
 use super::experiment::{Experiment, Shown, markdown_table};
 
 const STEPS: u64 = 200;
+/// A run is judged by its worst gap in so many last steps, so that a lucky swing does not win.
+const LATE: usize = 20;
+/// Smaller gaps are rounding, and count as equal.
+const LEAST_GAP: f64 = 1e-24;
 const START: (f64, f64) = (-3.0, 0.0);
+/// The same point, when the valley is turned about its minimum to lie along the axes.
+const ALIGNED_START: (f64, f64) = (-2.8, 2.6);
 
 pub fn experiment() -> Experiment {
     Experiment::new(
@@ -22,35 +29,83 @@ pub fn experiment() -> Experiment {
     )
 }
 
-fn path(descent: &Descent) -> Result<Vec<(f64, f64)>> {
-    let mut path = vec![START];
-    descent.minimize_observed(&Valley, array![START.0, START.1], |step| {
-        path.push((step.point[0], step.point[1]));
-        ControlFlow::Continue(())
-    })?;
-    Ok(path)
+/// [`Valley`], along the axes.
+struct Aligned;
+
+impl Aligned {
+    fn height(x: f64, y: f64) -> f64 {
+        0.5 * (x - 1.0) * (x - 1.0) + 50.0 * (y - 1.0) * (y - 1.0)
+    }
+}
+
+impl FiniteSum for Aligned {
+    fn terms(&self) -> usize {
+        1
+    }
+
+    fn dimension(&self) -> usize {
+        2
+    }
+
+    fn add_term(&self, _: usize, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
+        gradient[0] += x[0] - 1.0;
+        gradient[1] += 100.0 * (x[1] - 1.0);
+        Self::height(x[0], x[1])
+    }
+}
+
+struct Run {
+    step_size: f64,
+    path: Vec<(f64, f64)>,
+    late_gap: f64,
+}
+
+fn late_gap(gaps: impl DoubleEndedIterator<Item = f64>) -> f64 {
+    gaps.rev().take(LATE).fold(LEAST_GAP, f64::max)
+}
+
+/// Sweeps the steps of two digits from 0.001 to 99, and then those of three around the best.
+fn best_run(valley: &(impl FiniteSum + Sync), start: (f64, f64), rule: Rule) -> Result<Run> {
+    let run = |(digits, divisor): (u32, f64)| {
+        let step_size = f64::from(digits) / divisor;
+        let descent = Descent::new(Schedule::fixed(step_size), STEPS).with_rule(rule);
+        let mut path = vec![start];
+        descent.minimize_observed(valley, array![start.0, start.1], |step| {
+            path.push((step.point[0], step.point[1]));
+            ControlFlow::Continue(())
+        })?;
+        let late_gap = late_gap(path.iter().map(|&(x, y)| valley.value(array![x, y].view())));
+        Ok(((digits, divisor), Run { step_size, path, late_gap }))
+    };
+    let best = |steps: Vec<(u32, f64)>| -> Result<_> {
+        let runs: Vec<_> = steps.into_par_iter().map(run).collect::<Result<_>>()?;
+        let best = runs.into_iter().min_by(|a, b| a.1.late_gap.total_cmp(&b.1.late_gap));
+        Ok(best.expect("the sweep has steps"))
+    };
+    let decades = [1e5, 1e4, 1e3, 1e2, 1e1].into_iter();
+    let coarse = decades.flat_map(|divisor| (10..100).map(move |digits| (10 * digits, divisor)));
+    let ((digits, divisor), _) = best(coarse.collect())?;
+    Ok(best((digits - 9..=digits + 9).map(|digits| (digits, divisor)).collect())?.1)
 }
 
 fn compute() -> Result<Sheet> {
-    let mut sheet = Sheet::new(["rule", "learning_rate", "step", "x", "y", "gap"]);
-    let grid = [1e3, 1e2, 1e1, 1.0]
-        .into_iter()
-        .flat_map(|divisor| [1.0, 1.5, 2.0, 3.0, 5.0, 7.0].map(|digits| digits / divisor));
+    let mut sheet = Sheet::new([
+        "rule",
+        "learning_rate",
+        "step",
+        "x",
+        "y",
+        "gap",
+        "aligned_learning_rate",
+        "aligned_gap",
+    ]);
     for &rule in Rule::ALL {
-        let mut tries = Vec::new();
-        for alpha in grid.clone() {
-            let path = path(&Descent::new(Schedule::fixed(alpha), STEPS).with_rule(rule))?;
-            let late_gap =
-                path.iter().rev().take(20).map(|&(x, y)| Valley::height(x, y)).fold(0.0, f64::max);
-            tries.push((late_gap, alpha, path));
+        let turned = best_run(&Valley, START, rule)?;
+        let aligned = best_run(&Aligned, ALIGNED_START, rule)?;
+        for (step, (&(x, y), &(u, v))) in turned.path.iter().zip(&aligned.path).enumerate() {
+            let own = row![rule.name(), turned.step_size, step, x, y, Valley::height(x, y)];
+            sheet.push([own, row![aligned.step_size, Aligned::height(u, v)]].concat());
         }
-        let (_, alpha, path) =
-            tries.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("the grid has steps");
-        sheet.extend(
-            path.into_iter()
-                .enumerate()
-                .map(|(step, (x, y))| row![rule.name(), alpha, step, x, y, Valley::height(x, y)]),
-        );
     }
     Ok(sheet)
 }
@@ -63,25 +118,47 @@ fn present(title: &str, sheet: &Sheet) -> Shown {
         Chart::new("x", "y")
             .title("Paths")
             .contours("√gap", (-3.5, 2.5), (-3.0, 3.0), |x, y| Valley::height(x, y).sqrt());
+    let gaps = |title, column| {
+        Chart::new("Iteration", "Gap")
+            .title(title)
+            .x_range(0.0, sheet.last("step"))
+            .log_y()
+            .y_range(1e-12, 1e4)
+            .with_all(curves("step", column))
+    };
     let charts = [
         paths
             .with_all(curves("x", "y").map(Series::thin))
             .with(Series::star("Minimum", (1.0, 1.0))),
-        Chart::new("Iteration", "Gap")
-            .title("Gaps")
-            .x_range(0.0, sheet.last("step"))
-            .log_y()
-            .with_all(curves("step", "gap")),
+        gaps("Turned off the axes", "gap"),
+        gaps("Along the axes", "aligned_gap"),
     ];
     let rows = groups.iter().map(|(rule, part)| {
-        format!("{rule} | {} | {:.1e}", part.last("learning_rate"), part.last("gap"))
+        let late = |column| match late_gap(part.numbers(column).into_iter()) {
+            LEAST_GAP => format!("below {LEAST_GAP:e}"),
+            gap => format!("{gap:.1e}"),
+        };
+        format!(
+            "{rule} | {} | {:.1e} | {} | {} | {}",
+            part.last("learning_rate"),
+            part.last("gap"),
+            late("gap"),
+            part.last("aligned_learning_rate"),
+            late("aligned_gap")
+        )
     });
+    let header =
+        "Rule | Step | Last gap | Late gap | Step along the axes | Late gap along the axes";
     let caption = format!(
-        "Exact gradients of a quadratic with curvatures 1 and 100, turned off the axes. Each rule \
-         has PyTorch's default constants and the fixed step, of 24 from 0.001 to 7, with the \
-         least worst gap over the last 20 iterations. AdamW's decay pulls towards zero, so it \
-         settles beside the minimum.\n\n{}",
-        markdown_table("Rule | Step | Last gap", rows)
+        "Exact gradients of a quadratic with curvatures 1 and 100, turned off the axes and then \
+         along them. Each rule has PyTorch's default constants and its best fixed step, from a \
+         sweep of 0.001 to 99 that is refined to three digits. The best step has the least late \
+         gap, which is the worst of the last {LATE} iterations. Turning changes nothing for SGD \
+         and the two kinds of momentum. AdaGrad and RMSProp scale each coordinate by itself, which \
+         undoes the conditioning only along the axes. Adam does about as well on both, since its \
+         momentum sets its pace. AdamW's decay pulls towards zero, so it settles beside the \
+         minimum.\n\n{}",
+        markdown_table(header, rows)
     );
     Shown::charts(title, charts, caption)
 }

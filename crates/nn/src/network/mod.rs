@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ndarray::Array2;
 use rayon::prelude::*;
-use sgd_core::{Error, Features, History, Predict, Result};
+use sgd_core::{Error, Features, History, Predict, Result, cancel};
 
 use crate::kernels::rows::all_finite;
 use crate::kernels::vector::{Block, LANES, floats, vectorized};
@@ -104,6 +104,7 @@ impl Network {
                 )
             },
             |(feed, micro_batch), (outputs, rows)| {
+                cancel::check();
                 let inspect = &mut |_, features: &mut [f32]| inspect(features);
                 feed.for_each(self, (&x, rows), Some(inspect), &mut |index, start, values| {
                     micro_batch.forward(&self.layouts, &self.parameters, start, values);

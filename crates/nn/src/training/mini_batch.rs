@@ -5,6 +5,7 @@
 //! number of threads changes no bit.
 
 use rayon::prelude::*;
+use sgd_core::cancel;
 
 use super::epoch::Epoch;
 use super::parameter_range::ParameterRange;
@@ -56,6 +57,7 @@ impl MiniBatches {
                 let rounds = batch.chunks(ROUND).zip(losses.chunks_mut(ROUND));
                 let last = rounds.len() - 1;
                 for (round, (rows, losses)) in rounds.enumerate() {
+                    cancel::check();
                     self.backpropagate(network, epoch, rows, weight, losses);
                     let step_size = (round == last).then(|| epoch.step_size(step));
                     self.update(network, rows.len().div_ceil(LANES), round == 0, step_size);

@@ -4,7 +4,7 @@ use sgd_boost::Settings;
 use super::{Run, set};
 use crate::{Data, Result, defaults};
 
-/// Choices for boosted trees.
+/// Choices for boosted trees. A `patience` makes them hold rows out, unless that share is chosen.
 #[derive(Clone, Debug, Default, Setters)]
 #[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
@@ -29,8 +29,14 @@ impl Boost {
     /// The settings for this data.
     pub fn settings(&self, data: &Data) -> Result<Settings> {
         let mut settings = defaults::boost_with(data, self.run.validation, self.members);
+        let holds_nothing_out = settings.members == 1 && settings.validation == 0.0;
+        if self.patience.is_some() && self.run.validation.is_none() && holds_nothing_out {
+            settings = defaults::boost_with(data, Some(defaults::VALIDATION), self.members);
+        }
         set(&mut settings.seed, self.run.seed);
         set(&mut settings.trees, self.trees);
+        // The test of splits only stands in for a number of rounds.
+        settings.least_gain = settings.least_gain.filter(|_| self.trees.is_none());
         set(&mut settings.loss, self.run.chosen_loss(data, false)?);
         set(&mut settings.step_size, self.step_size);
         set(&mut settings.leaves, self.leaves);

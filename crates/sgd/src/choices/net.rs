@@ -2,7 +2,7 @@ use derive_setters::Setters;
 use nn::{Activation, Distortion, Initialization, Layer, Settings};
 
 use super::{Run, set};
-use crate::{Data, Result, Rule, Schedule, defaults};
+use crate::{Data, Error, Loss, Result, Rule, Schedule, defaults};
 
 /// Choices for a network. Each overrides its recipe.
 #[derive(Clone, Debug, Default, Setters)]
@@ -19,7 +19,8 @@ pub struct Net {
     pub initialization: Option<Initialization>,
     /// The share of each dense hidden layer's units that is dropped in training.
     pub dropout: Option<f32>,
-    /// The step size follows it, unless that is chosen.
+    /// The step size follows it, unless that is chosen. If it is of the recipe's own kind and has
+    /// the usual weight decay, the recipe's decay stays.
     pub optimizer: Option<Rule>,
     /// The largest.
     pub step_size: Option<f64>,
@@ -31,6 +32,7 @@ pub struct Net {
     pub weight_decay: Option<f64>,
     pub batch_size: Option<usize>,
     pub epochs: Option<usize>,
+    /// It makes the run hold rows out, unless that share is chosen.
     pub patience: Option<usize>,
     pub label_smoothing: Option<f64>,
 }
@@ -71,13 +73,16 @@ pub enum Decay {
 impl Net {
     /// The settings for this data.
     pub fn settings(&self, data: &Data) -> Result<Settings> {
-        let recipe = match self.recipe {
+        let mut recipe = match self.recipe {
             None => defaults::net_with(data, self.step_size),
             Some(Recipe::Mlp) => defaults::adapted(Settings::mlp(), data),
             Some(Recipe::Thesis) => Settings::thesis(&[196, 49]),
             Some(Recipe::Lenet) => defaults::adapted(Settings::lenet(), data),
             Some(Recipe::Cnn) => defaults::adapted(Settings::cnn(), data),
         };
+        if self.patience.is_some() && recipe.validation == 0.0 {
+            recipe.validation = defaults::VALIDATION;
+        }
         self.override_all(recipe, data)
     }
 
@@ -104,13 +109,43 @@ impl Net {
         settings.layers = self.hidden_layers(&settings.layers)?;
 
         let other_rule = self.optimizer.filter(|rule| rule.name() != settings.rule.name());
-        set(&mut settings.rule, other_rule);
+        settings.rule = self.rule(settings.rule)?;
         if let Some(decay) = self.weight_decay {
             settings.rule = settings.rule.with_weight_decay(decay);
         }
         let step_size = self.step_size.or(other_rule.map(defaults::step_size));
         settings.schedule = self.steps(step_size, data.rows(), &settings);
+        self.require_effect(&settings, data)?;
         Ok(settings)
+    }
+
+    fn rule(&self, recipe: Rule) -> Result<Rule> {
+        let Some(chosen) = self.optimizer else { return Ok(recipe) };
+        let usual = Rule::named(recipe.name())?;
+        Ok(if chosen == usual {
+            recipe
+        } else if chosen.name() == usual.name() && chosen.weight_decay() == usual.weight_decay() {
+            chosen.with_weight_decay(recipe.weight_decay())
+        } else {
+            chosen
+        })
+    }
+
+    /// Fails if a choice has nothing to act on.
+    fn require_effect(&self, settings: &Settings, data: &Data) -> Result<()> {
+        let has_cross_entropy =
+            data.layout().classes().is_some() && settings.loss != Some(Loss::Squared);
+        if self.label_smoothing.is_some_and(|share| share > 0.0) && !has_cross_entropy {
+            let why = "`label_smoothing` is for classes and the cross-entropy loss; leave it out";
+            return Err(Error::Usage(why.into()));
+        }
+        let drops = settings.layers.iter().any(|layer| matches!(layer, Layer::Dropout(_)));
+        if self.dropout.is_some_and(|share| share > 0.0) && !drops {
+            let why =
+                "`dropout` is for dense hidden layers, and there is none; add one to `layers`";
+            return Err(Error::Usage(why.into()));
+        }
+        Ok(())
     }
 
     fn implied_initialization(&self) -> Option<Initialization> {

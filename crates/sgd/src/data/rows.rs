@@ -54,9 +54,8 @@ impl Data {
         }
         let mut train = self.select(&split.train);
         // So few cannot be split again. Only early stopping and the like then see a random split.
-        for keys in [&mut train.groups, &mut train.times] {
-            keys.take_if(|keys| distinct(keys) < MEMBERS);
-        }
+        train.groups.take_if(|groups| distinct(groups) < 2);
+        train.times.take_if(|times| distinct(times) < MEMBERS);
         [train, held_out]
     }
 

@@ -103,13 +103,22 @@ fn numbers(examples: &Examples, feature: usize, has_steps: bool) -> Vec<Input> {
     [Input { centre, spread: 2.0 * deviation, ..plain.clone() }].into_iter().chain(steps).collect()
 }
 
-/// Evenly spaced, and short of the extremes.
+/// Evenly spaced, and short of the extremes. Each is the mean of three neighbours, so that the model
+/// holds no single row's value.
 fn quantiles(examples: &Examples, feature: usize) -> Vec<f64> {
     let present = Vec::from_iter(cells(examples, feature).filter(|(x, _)| !x.is_nan()));
     let sample = present.iter().step_by(present.len().div_ceil(SAMPLE)).copied();
     let (mut values, weights): (Vec<f64>, Vec<f64>) = sample.unzip();
     let weights = examples.weights().map(|_| &weights[..]);
-    let share = |knot| (knot as f64 + 0.2) / (STEPS as f64 + 0.4);
-    let quantile = |knot| Loss::Quantile(share(knot)).best_weighted_constant(&mut values, weights);
+    let rows = weights.map_or(0.0, |all| all.iter().sum::<f64>()).max(values.len().max(3) as f64);
+    let quantile = |knot| {
+        let share =
+            ((knot as f64 + 0.2) / (STEPS as f64 + 0.4)).clamp(1.5 / rows, 1.0 - 1.5 / rows);
+        let beside = |shift: f64| {
+            Loss::Quantile(share + shift / rows).best_weighted_constant(&mut values, weights)
+        };
+        let [low, middle, high] = [-1.0, 0.0, 1.0].map(beside);
+        middle + ((low - middle) + (high - middle)) / 3.0
+    };
     (0..=STEPS).map(quantile).collect()
 }

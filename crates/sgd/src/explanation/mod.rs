@@ -6,7 +6,7 @@ pub(crate) mod probes;
 use std::borrow::Cow;
 
 use ndarray::{Array1, Array3, Axis, s};
-use sgd_core::Features;
+use sgd_core::{Features, cancel};
 use sgd_linear::Term;
 
 use crate::{Error, Estimator, Layout, Model, Result};
@@ -128,6 +128,7 @@ impl<'a> Explainer<'a> {
         let mut base = Array1::zeros(coefficients.nrows());
         let mut values = Array3::zeros((inputs.rows(), base.len(), self.model.layout.predictors()));
         for (term, coefficients) in linear.terms().iter().zip(coefficients.columns()) {
+            cancel::check();
             let Term::Power { column, power } = *term else {
                 base += &coefficients;
                 continue;

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, Axis};
 use sgd_core::metrics::Weighted;
-use sgd_core::{Features, Predict, Seed};
+use sgd_core::{Features, Predict, Seed, cancel};
 use sgd_plot::thin;
 
 use crate::{Model, Result, Scores};
@@ -59,6 +59,7 @@ fn when_shuffled(
     let order = Seed::new(0).named("importance").permutation(x.nrows());
     let mut changed = x.clone();
     let shuffle = |feature| {
+        cancel::check();
         changed.column_mut(feature).assign(&x.column(feature).select(Axis(0), &order));
         let predicted = model.predict(&changed)?;
         changed.column_mut(feature).assign(&x.column(feature));
@@ -74,6 +75,7 @@ pub(crate) fn dependence(
     feature: usize,
     value: f64,
 ) -> Result<Array1<f64>> {
+    cancel::check();
     let mut changed = x.clone();
     changed.column_mut(feature).fill(value);
     mean_predictions(model, &changed)

@@ -4,7 +4,7 @@ use sgd_linear::Influence;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 use statrs::function::erf::erfc_inv;
 
-use super::{MOST_DOTS, Section};
+use super::Section;
 use crate::{Data, Evaluation, Model, Result};
 
 const MOST_ROWS: usize = 100_000;
@@ -30,13 +30,8 @@ pub(super) fn section(
         sheet.push(row![number(i), standardized_residual, quantiles[i], leverage, cooks_distance]);
     }
 
-    let shown = sample(&influences, MOST_DOTS);
-    let dots = |point: &dyn Fn(usize) -> (f64, f64)| {
-        Series::dots(
-            "",
-            shown.iter().map(|&i| point(i)).filter(|(x, y)| x.is_finite() && y.is_finite()),
-        )
-    };
+    let dots =
+        |point: &dyn Fn(usize) -> (f64, f64)| Series::dots("", (0..influences.len()).map(point));
     let residual = |i: usize| influences[i].standardized_residual;
     let end = quantiles.iter().copied().fold(1.0, f64::max);
     let charts = vec![

@@ -21,7 +21,6 @@ use crate::{
 
 /// The most rows of a CSV that the page shows, and of bars in a figure.
 const MOST_SHOWN: usize = 30;
-const MOST_DOTS: usize = 3000;
 
 /// Tables and figures about a run, ready to be written to a folder.
 pub struct Report {
@@ -269,7 +268,8 @@ fn learning_curve(model: &Model) -> Option<Section> {
     let shown = thin::both_ways(history.curve.last()?.round, 1000);
     let line = |label, column| {
         let points = sheet.points("round", column);
-        let points = shown.iter().map(|&index| points[index]);
+        let kept = thin::with_peaks(&shown, |index| points[index].1);
+        let points = kept.into_iter().map(|index| points[index]);
         if shown.len() > 1 { Series::line(label, points) } else { Series::markers(label, points) }
     };
     let unit = if let Estimator::Boost(_) = model.estimator { "Round" } else { "Epoch" };
@@ -299,7 +299,8 @@ fn learning_curve(model: &Model) -> Option<Section> {
 fn residuals(data: &Data, part: &str, evaluation: &Evaluation) -> Section {
     let Evaluation { places, predicted, y, rows, .. } = evaluation;
     let mut sheet = Sheet::new(["row", "actual", "predicted", "residual"]);
-    let kept = thin::evenly(*rows, 100_000);
+    let errors = Vec::from_iter((0..*rows).map(|i| (predicted[[i, 0]], y[i] - predicted[[i, 0]])));
+    let kept = thin::cloud(&errors, 100_000);
     sheet.extend(kept.iter().map(|&i| {
         row![
             data.origins().record(places[i]) + 1,
@@ -308,19 +309,19 @@ fn residuals(data: &Data, part: &str, evaluation: &Evaluation) -> Section {
             y[i] - predicted[[i, 0]]
         ]
     }));
-    let dots = thin::evenly(*rows, MOST_DOTS).into_iter().map(|i| (predicted[[i, 0]], y[i]));
+    let dots = (0..*rows).map(|i| (predicted[[i, 0]], y[i]));
     let ends = [f64::min, f64::max].map(|pick| dots.clone().map(|dot| dot.0).fold(f64::NAN, pick));
     let charts = vec![
         Chart::new("Predicted", "Actual")
             .with(Series::dots("", dots.clone()))
             .with(Series::line("No error", ends.map(|end| (end, end))).black().dashed()),
         Chart::new("Predicted", "Actual − predicted")
-            .with(Series::dots("", dots.map(|(p, y)| (p, y - p))))
+            .with(Series::dots("", errors))
             .with(Series::line("No error", ends.map(|end| (end, 0.0))).black().dashed()),
     ];
     let caption = format!(
         "Residuals of the {part} rows{}",
-        if kept.len() < *rows { ", evenly sampled" } else { "" }
+        if kept.len() < *rows { ", thinned where they are dense" } else { "" }
     );
     Section { name: "residuals", figure: Some(Figure::charts(&caption, charts)), caption, sheet }
 }

@@ -27,10 +27,10 @@ pub(super) fn sections(model: &Model, part: &str, evaluation: &Evaluation) -> Ve
             continue;
         }
         let curve = Vec::from_iter(ranking.curve());
+        // Where the class is rare, the curves take their shape in the first few rows.
+        let kept = thin::both_ways(curve.len(), MOST_POINTS);
         roc.push(row![name, None::<f64>, 0.0, 0.0]);
-        for [threshold, recall, rate, precision] in
-            thin::evenly(curve.len(), MOST_POINTS).into_iter().map(|i| curve[i])
-        {
+        for [threshold, recall, rate, precision] in kept.into_iter().map(|i| curve[i]) {
             roc.push(row![name, threshold, rate, recall]);
             precisions.push(row![name, threshold, recall, precision]);
         }

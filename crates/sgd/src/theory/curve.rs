@@ -26,6 +26,8 @@ pub struct Curve {
     pub largest_stable_step: Option<f64>,
     /// The hypothesis that fails, in words.
     pub violation: Option<String>,
+    /// If the step is unstable, the share of the runs that end above their start.
+    pub grown_share: Option<f64>,
     /// The iterates shown; 1 is the start.
     pub k: Vec<u64>,
     /// The mean over the runs, until one of them blows up.
@@ -54,7 +56,7 @@ impl Curve {
             .then(|| plan.beta_and_gamma(course.step_size, problem));
         let (beta, gamma) = decreasing.unzip();
         let finite = |value: f64| value.is_finite().then_some(value);
-        Ok(Self {
+        let mut curve = Self {
             learning_rate: course.step_size,
             schedule: descent.schedule.name(),
             beta,
@@ -67,8 +69,13 @@ impl Curve {
             standard_error: means.iter().map(|estimate| finite(estimate.standard_error)).collect(),
             exact_gap: kept.iter().map(|&steps| finite(exact.as_ref()?[steps])).collect(),
             bound: k.iter().map(|&k| finite(bound.as_ref().ok()?.at(k))).collect(),
+            grown_share: None,
             k,
-        })
+        };
+        if curve.is_unstable() {
+            curve.grown_share = Some(problem.grown_share(&descent, plan.runs)?);
+        }
+        Ok(curve)
     }
 
     /// Whether its steps stay above the largest stable one.

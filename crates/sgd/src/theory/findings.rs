@@ -5,6 +5,8 @@ use crate::rounded;
 
 /// A mean is said to agree with the exact gap within so many standard errors.
 const AGREEMENT: f64 = 4.0;
+/// Runs are called rare up to this share.
+const RARE: f64 = 0.1;
 
 pub(super) fn of(theory: &Theory) -> Vec<String> {
     let same_batch = |a: &Curve, b: &Curve| a.batch_size == b.batch_size;
@@ -46,10 +48,11 @@ fn guarantee(theory: &Theory) -> Option<String> {
     };
     let crosses = |curve: &&&Curve| curve.gaps().iter().zip(&curve.bound).any(is_above);
     if let Some(curve) = covered.iter().find(crosses) {
-        return Some(format!(
-            "At {}, the computed gap rises above its bound.",
-            name(theory, curve)
-        ));
+        let gap = match curve.exact_gap[0] {
+            Some(_) => "the computed gap",
+            None => "the mean of these runs, which only estimates the expected gap,",
+        };
+        return Some(format!("At {}, {gap} rises above its bound.", name(theory, curve)));
     }
     let curve = covered.first()?;
     Some(format!(
@@ -80,8 +83,15 @@ fn violations(theory: &Theory) -> Vec<String> {
 
 fn winner(theory: &Theory) -> Option<String> {
     let ends = theory.curves.iter().filter_map(|curve| Some((curve, last(curve.gaps())?)));
-    let (curve, gap) = ends.min_by(|a, b| a.1.total_cmp(&b.1))?;
-    let first = curve.gaps()[0].filter(|&first| gap < first && theory.curves.len() > 1)?;
+    let mut ends = Vec::from_iter(ends);
+    ends.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let &(curve, gap) = ends.first()?;
+    let is_tied =
+        |&(other, its_gap): &(&Curve, f64)| its_gap - gap <= 2.0 * doubt(curve).hypot(doubt(other));
+    if theory.curves.len() == 1 || ends[1..].iter().any(is_tied) {
+        return None;
+    }
+    let first = curve.gaps()[0].filter(|&first| gap < first)?;
     Some(format!(
         "The gap falls furthest, from {} to {}, at {}{}.",
         rounded(first, 3),
@@ -91,21 +101,34 @@ fn winner(theory: &Theory) -> Option<String> {
     ))
 }
 
+/// The standard error of its last gap, which is 0 if that is exact.
+fn doubt(curve: &Curve) -> f64 {
+    last(&curve.standard_error).filter(|_| curve.exact_gap[0].is_none()).unwrap_or(0.0)
+}
+
 fn instability(theory: &Theory) -> Option<String> {
     let curve = theory.curves.iter().find(|curve| curve.is_unstable())?;
-    let is_hidden = |mean: f64| {
+    let share = curve.grown_share?;
+    let limit = 2.0 / theory.constants.smoothness;
+    let hides_growth = |mean: f64| {
         curve.exact_gap[0].is_some()
             && last(&curve.exact_gap).is_none_or(|exact| exact > 10.0 * mean)
     };
-    let runs = match last(&curve.mean_gap) {
-        Some(mean) if is_hidden(mean) => format!(
-            " Yet these runs end at a mean of {}: the growth comes from rare runs that draw the \
-             longest rows again and again.",
-            rounded(mean, 3)
-        ),
-        _ => String::new(),
+    let cause = if curve.learning_rate > limit {
+        format!(
+            " The step is above 2/L = {}, where even exact gradients diverge.",
+            rounded(limit, 3)
+        )
+    } else if share <= RARE && last(&curve.mean_gap).is_some_and(hides_growth) {
+        " The growth comes from rare runs that draw the longest rows again and again.".into()
+    } else {
+        String::new()
     };
-    Some(format!("At {}, the expected gap grows without limit.{runs}", name(theory, curve)))
+    Some(format!(
+        "At {}, the expected gap grows without limit, and {}% of the runs end above their start.{cause}",
+        name(theory, curve),
+        rounded(100.0 * share, if share > 0.99 { 6 } else { 2 })
+    ))
 }
 
 fn early_blow_up(theory: &Theory) -> Option<String> {

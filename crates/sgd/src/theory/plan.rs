@@ -107,10 +107,13 @@ impl Plan {
             (false, Some(_)) => "the exact curves",
             (false, None) => "the exact curves and the largest stable step",
         };
-        let instead = if self.is_exact { "" } else { ", so the runs are only simulated" };
+        let (instead, fewer_steps) = match self.is_exact {
+            true => ("", ""),
+            false => (", so the runs are only simulated", ", or fewer `steps`"),
+        };
         Some(format!(
-            "{what} would take too long for {} terms and {} steps{instead}; choose fewer columns \
-             with `features`, or fewer `steps`",
+            "{what} would take too long for {} terms and {} steps{instead}; use fewer \
+             columns{fewer_steps}; `features` chooses the columns",
             problem.terms, self.steps
         ))
     }

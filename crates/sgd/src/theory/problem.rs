@@ -1,9 +1,10 @@
 //! A table's least-squares problem, and the steps that it can bear.
 
 use ndarray::Array1;
-use sgd_core::FiniteSum;
+use rayon::prelude::*;
 use sgd_core::bounds::Constants;
-use sgd_linear::{Expectation, Settings};
+use sgd_core::{Descent, FiniteSum, Seed};
+use sgd_linear::{Expectation, LeastSquares, Settings};
 
 use crate::encoder::Encoder;
 use crate::guarantee::constants_work;
@@ -21,6 +22,9 @@ pub(super) struct Problem {
     pub terms: usize,
     pub constants: Constants,
     pub expectation: Expectation,
+    least_squares: LeastSquares,
+    /// β = 0.
+    start: Array1<f64>,
     /// The largest stable step for each batch size.
     stable_steps: Vec<(usize, Option<f64>)>,
     pub warnings: Vec<String>,
@@ -54,8 +58,24 @@ impl Problem {
             constants,
             stable_steps: batches.map(search).collect(),
             expectation,
+            least_squares,
+            start,
             warnings: trained.warnings,
         })
+    }
+
+    /// The share of the runs that end above their start. They draw the rows that those of
+    /// [`Expectation::mean_gaps`] do.
+    pub(super) fn grown_share(&self, descent: &Descent, runs: u64) -> Result<f64> {
+        let first = self.least_squares.value(self.start.view());
+        let grows = |run: u64| -> Result<u64> {
+            let descent = descent.clone().with_seed(Seed::new(descent.seed).nth(run).value());
+            let end = descent.minimize(&self.least_squares, self.start.clone())?.point;
+            let last = self.least_squares.value(end.view());
+            Ok(u64::from(last > first || last.is_nan()))
+        };
+        let grown: u64 = (0..runs).into_par_iter().map(grows).sum::<Result<_>>()?;
+        Ok(grown as f64 / runs as f64)
     }
 
     pub(super) fn guaranteed_step(&self, batch: usize) -> f64 {
@@ -72,10 +92,16 @@ fn require_suitable(data: &Data, method: &Method) -> Result<()> {
     match data.layout() {
         Layout::Images(_) => return usage("the theorems are checked on a table, not on images"),
         layout if layout.classes().is_some() => {
-            return usage(
-                "the theorems are checked on least squares, but the target holds classes; choose \
-                 another `target`, or for a column of numbers give `task = regression`",
-            );
+            let mut classes = layout.classes().into_iter().flatten();
+            let are_numbers = classes.all(|class| class.parse::<f64>().is_ok());
+            return usage(&format!(
+                "the theorems are checked on least squares, but the target holds classes; {}",
+                if are_numbers {
+                    "give `task = regression`"
+                } else {
+                    "choose a `target` of numbers"
+                }
+            ));
         }
         _ if data.weights().is_some() => {
             return usage("the theorems are checked on rows without `weights`");
@@ -92,7 +118,7 @@ fn require_suitable(data: &Data, method: &Method) -> Result<()> {
         &data.path,
         format!(
             "(rows + 10 × terms) × terms² is {work:.1e}, for {terms} terms, and the limit is \
-             {MOST_CONSTANTS_WORK:e}; choose fewer columns with `features` or `ignore`"
+             {MOST_CONSTANTS_WORK:e}; use fewer columns; `features` or `ignore` chooses them"
         ),
     ))
 }

@@ -23,15 +23,15 @@ fn hubers_default_delta_scales_with_the_target() {
 
 #[test]
 fn twenty_rows_are_learnt() {
-    let found = fitted(&table("x,y", 20, |x| format!("{x},{x}")), "");
-    assert_near(&found, &Vec::from_iter((0..20).map(f64::from)), 0.01);
+    let folder = Folder::with_table(table("x,y", 20, |x| format!("{x},{x}")));
+    assert!(number(&folder.json("train boost t.csv --target y")["training"]["r2"]) > 0.97);
 }
 
 #[test]
 fn a_threshold_between_neighbouring_floats_survives_saving() {
     let low = 1.5777777777770001_f64;
     let row = |i| format!("{:?},{}", if i % 2 == 0 { low } else { low.next_up() }, i % 2);
-    assert_near(&fitted(&table("x,y", 40, row), ""), &[0.0, 1.0].repeat(20), 1e-4);
+    assert_near(&fitted(&table("x,y", 40, row), "--validation 0"), &[0.0, 1.0].repeat(20), 1e-4);
 }
 
 /// Only a threshold above every number parts the numbers from the missing cells.
@@ -39,7 +39,7 @@ fn a_threshold_between_neighbouring_floats_survives_saving() {
 fn a_threshold_at_infinity_survives_saving() {
     let row = |i| if i % 2 == 0 { format!("{i}.5,0") } else { "NA,1".into() };
     let folder = Folder::with_table(table("x,y", 40, row));
-    folder.train("boost t.csv --target y --task regression");
+    folder.train("boost t.csv --target y --task regression --validation 0");
     folder.write("new.csv", "x\n-1e140\n1e140\nNA\n");
     assert_near(&folder.values("m new.csv"), &[0.0, 0.0, 1.0], 1e-4);
 }
@@ -98,5 +98,17 @@ fn export_names_a_column_that_single_precision_would_blur() {
     for family in ["boost", "linear", "net --epochs 1"] {
         folder.train(&format!("{family} t.csv --target y"));
         folder.fails("export m --onnx m.onnx", 1, &["float32", "\"serial\""]);
+    }
+}
+
+#[test]
+fn no_default_leaf_holds_a_single_row() {
+    for (rows, flags) in [(8, ""), (25, ""), (25, "--validation 0"), (60, ""), (60, "--time x")] {
+        let row = |i| format!("{i}.5,{}", i * i + 5000 * i32::from(i == 0));
+        let folder = Folder::with_table(table("x,y", rows, row));
+        let bytes = folder.train(&format!("boost t.csv --target y {flags}"));
+        let file = safetensors::SafeTensors::deserialize(&bytes).unwrap();
+        let counts = file.tensor("leaf_rows").unwrap().data().as_chunks().0;
+        assert!(counts.iter().all(|&count| u32::from_le_bytes(count) > 1), "{rows} {flags}");
     }
 }

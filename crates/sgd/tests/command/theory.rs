@@ -132,3 +132,18 @@ fn each_sentence_fits_its_case() {
     assert!(early.contains("given up") && !early.contains("standard errors"), "{early}");
     Folder::with_table("x,y\n1,0\n2,0\n").fails("theory t.csv --target y", 1, &["no gap"]);
 }
+
+#[test]
+fn growth_is_blamed_on_rare_runs_only_where_few_runs_grow() {
+    let steep =
+        square().json("theory t.csv --target y --lr 2.2 --batch-size 16 --steps 50 --runs 40");
+    assert_says(&steep["findings"].to_string(), &["100% of the runs", "above 2/L = 2,"]);
+    assert!(!steep["findings"].to_string().contains("rare runs"));
+
+    // One row in a hundred is so long that a step of 0.025 multiplies its error by −1.5.
+    let row = |i| format!("{}.5,{}", if i == 0 { 1000 } else { i % 3 }, 50 + i % 7);
+    let folder = Folder::with_table(table("x,y", 100, row));
+    let rare = folder.json("theory t.csv --target y --lr 0.025 --steps 20000 --runs 20");
+    assert!(number(&rare["curves"][0]["grown_share"]) <= 0.1);
+    assert_says(&rare["findings"].to_string(), &["rare runs"]);
+}

@@ -194,7 +194,9 @@ fn frame_paths(race: &Race) -> (Range, Range) {
     for run in &race.runs {
         // The first steps of a run that blows up show why it does.
         let shown = match run.ending {
-            Ending::Diverged | Ending::Unbounded | Ending::Uphill => first_steps(run),
+            Ending::Diverged | Ending::GivenUp | Ending::Unbounded | Ending::Uphill => {
+                first_steps(run)
+            }
             _ => &run.path,
         };
         points.extend(shown.iter().map(|at| (at.x, at.y.unwrap_or(0.0))));

@@ -9,6 +9,7 @@ use sgd_plot::thin;
 
 use super::Function;
 use crate::mean_over_runs;
+use crate::runs::keeps_growing;
 
 /// About so many iterates of a long run are kept.
 const MOST_KEPT: usize = 2000;
@@ -52,7 +53,9 @@ pub enum Ending {
     Uphill,
     /// It blew up.
     Diverged,
-    /// Its value falls ever faster.
+    /// It was stopped at a vast value, though its step size is stable there.
+    GivenUp,
+    /// Its value falls without end.
     Unbounded,
     /// It came to where the function or its gradient is undefined.
     Undefined,
@@ -66,6 +69,7 @@ impl fmt::Display for Ending {
             Self::Finished => "",
             Self::Uphill => "ended above its start",
             Self::Diverged => "diverged",
+            Self::GivenUp => "went too far to follow",
             Self::Unbounded => "diverged downhill",
             Self::Undefined => "met an undefined value or slope",
             Self::OthersDiverged => "some runs diverged",
@@ -96,9 +100,10 @@ impl Run {
                 expected,
             ));
         }
-        let ending = ending(&path, outcome.steps == descent.steps);
+        let is_unstable = || keeps_growing(function, descent, &outcome);
+        let ending = ending(&path, outcome.steps == descent.steps, is_unstable);
         path.retain(Iterate::is_finite);
-        let path = thin::both_ways(path.len(), MOST_KEPT).into_iter().map(|i| path[i]).collect();
+        let path = thinned(path);
         let run = Self { descent: descent.clone(), path, ending, means: Vec::new() };
         match runs {
             Some(runs) if !run.has_left() => run.averaged(function, runs),
@@ -123,7 +128,10 @@ impl Run {
 
     /// Whether it ended with no result.
     pub fn has_left(&self) -> bool {
-        matches!(self.ending, Ending::Diverged | Ending::Unbounded | Ending::Undefined)
+        matches!(
+            self.ending,
+            Ending::Diverged | Ending::GivenUp | Ending::Unbounded | Ending::Undefined
+        )
     }
 
     /// Its first step size, as it was given.
@@ -144,33 +152,30 @@ impl Iterate {
     }
 }
 
-/// A run that took every step is judged by its shape: noise may be high, and still be no divergence.
-fn ending(path: &[Iterate], took_every_step: bool) -> Ending {
+/// A long path keeps its peaks.
+fn thinned(path: Vec<Iterate>) -> Vec<Iterate> {
+    if path.len() <= MOST_KEPT + 1 {
+        return path;
+    }
+    let spaced = thin::both_ways(path.len(), MOST_KEPT / 3);
+    thin::with_peaks(&spaced, |index| path[index].value).into_iter().map(|i| path[i]).collect()
+}
+
+fn ending(path: &[Iterate], took_every_step: bool, is_unstable: impl Fn() -> bool) -> Ending {
     let first = path[0].value;
     let last = path[path.len() - 1];
     let is_near = last.size() < 1e12;
-    // A run that has just left a saddle gathers speed too, so a fall must also be deep.
+    let has_risen = last.value > first;
     let has_plunged = Divergence::from_start(first).has_diverged(first - last.value);
     if last.x.is_nan() || (last.value.is_nan() && is_near) {
         Ending::Undefined
-    } else if has_plunged && runs_away(path, -1.0) {
-        Ending::Unbounded
-    } else if !took_every_step || !last.is_finite() || runs_away(path, 1.0) {
-        Ending::Diverged
-    } else if last.value > first {
+    } else if !last.is_finite() || ((has_risen || has_plunged) && is_unstable()) {
+        if last.value < first { Ending::Unbounded } else { Ending::Diverged }
+    } else if !took_every_step {
+        Ending::GivenUp
+    } else if has_risen {
         Ending::Uphill
     } else {
         Ending::Finished
     }
-}
-
-/// Whether the value goes ever faster in this `direction`: its farthest from the first value more
-/// than doubles in each of the run's last two quarters.
-fn runs_away(path: &[Iterate], direction: f64) -> bool {
-    let farthest = |quarters: usize| {
-        let so_far = &path[..=(quarters * (path.len() - 1)).div_ceil(4)];
-        so_far.iter().map(|at| direction * (at.value - path[0].value)).fold(0.0, f64::max)
-    };
-    let [half, three_quarters, whole] = [2, 3, 4].map(farthest);
-    half > 0.0 && three_quarters > 2.0 * half && whole > 2.0 * three_quarters
 }

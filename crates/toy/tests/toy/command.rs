@@ -91,3 +91,25 @@ fn out_replaces_only_what_toy_wrote() {
         assert!(toy(&format!("{run} --force")).status.success() && toy(&run).status.success());
     }
 }
+
+#[test]
+fn every_setting_in_a_message_is_a_flag() {
+    let help = String::from_utf8(toy("--help").stdout).unwrap();
+    let mut paths = vec![std::path::PathBuf::from("src")];
+    let mut count = 0;
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let source = std::fs::read_to_string(&path).unwrap();
+        let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let settings = code.flat_map(|line| line.split('`').skip(1).step_by(2));
+        for setting in settings.filter(|setting| setting.starts_with(char::is_alphabetic)) {
+            let flag = format!("--{} ", setting.replace('_', "-"));
+            assert!(help.contains(&flag), "`{setting}` in {path:?}");
+            count += 1;
+        }
+    }
+    assert!(count > 10);
+}

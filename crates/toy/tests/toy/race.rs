@@ -82,3 +82,32 @@ fn bad_races_are_explained() {
         assert!(race(arguments, 2).1.contains(phrase), "{arguments}");
     }
 }
+
+#[test]
+fn noise_alone_is_never_called_divergence() {
+    let (dir, printed) = race("--dim 1 --lr 0.7,0.8 --steps 30 --seed 2 --runs 1000", 0);
+    assert!(!printed.contains("diverged"), "{printed}");
+    // The mean of x² settles at α/(3(1 − α)), above the least value of 1/3.
+    let run = sheet(&dir).only("learning_rate", "0.8");
+    let gap = run.last("mean_value") - 1.0 / 3.0;
+    assert!((gap - 4.0 / 3.0).abs() < 4.0 * run.last("standard_error"), "{gap}");
+
+    // On x², steps below 1 are stable, and those above are not.
+    for seed in 0..10 {
+        let verdicts = |steps: &str| {
+            let mut plan = toy::race::Plan::default();
+            plan.function = Some("x^2".into());
+            plan.step_sizes = steps.split(',').map(|step| step.parse().unwrap()).collect();
+            (plan.noise, plan.steps, plan.runs, plan.seed) = (Some(500.0), Some(40), Some(5), seed);
+            Vec::from_iter(plan.run().unwrap().runs.iter().map(|run| run.ending.to_string()))
+        };
+        assert!(!verdicts("0.1,0.5,0.8,0.99").concat().contains("diverged"));
+        assert_eq!(verdicts("1.05,1.5"), ["diverged", "diverged"]);
+    }
+}
+
+#[test]
+fn a_deep_minimum_is_no_divergence() {
+    let printed = race("--function x^2-1e7x --start 0 --lr 0.1 --format svg", 0).1;
+    assert!(printed.contains("too far to follow") && !printed.contains("diverged"), "{printed}");
+}

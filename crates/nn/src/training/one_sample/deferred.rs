@@ -13,6 +13,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use sgd_core::cancel;
+
 use super::step::Stepper;
 use crate::kernels::matvec::add_combination;
 use crate::kernels::prelude::*;
@@ -39,6 +41,8 @@ pub(super) fn train(
     // Inside the pool, this thread works too.
     rayon::scope(|_| {
         for (start, losses) in (0..).step_by(GROUP).zip(losses.chunks_mut(GROUP)) {
+            // Here no thread is waiting for this one.
+            cancel::check();
             let steps = start..start + losses.len();
             let [first, second] = &mut halves;
             rayon::join(

@@ -1,5 +1,7 @@
 //! A narrow first layer, whose weights stay near in the cache, is read and updated at every step.
 
+use sgd_core::cancel;
+
 use super::step::Stepper;
 use crate::kernels::prelude::*;
 use crate::kernels::sparse_row::SparseRow;
@@ -8,6 +10,7 @@ use crate::training::epoch::Epoch;
 
 /// The widest row of weights.
 pub(super) const MOST_BLOCKS: usize = 3;
+const STEPS_BETWEEN_CHECKS: usize = 256;
 
 pub(super) fn train(
     layout: &Layout,
@@ -35,6 +38,9 @@ fn steps<S: Simd, const BLOCKS: usize>(
 ) {
     let mut x = SparseRow::default();
     for (step, loss) in losses.iter_mut().enumerate() {
+        if step.is_multiple_of(STEPS_BETWEEN_CHECKS) {
+            cancel::check();
+        }
         prefetch(epoch, step);
         x.read(simd, &epoch.x, epoch.order[step]);
         multiply(simd, weights, x.entries(), stepper.sums());

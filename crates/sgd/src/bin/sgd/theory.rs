@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use sgd::table::Task;
 use sgd::theory::{Curve, Decay, Study};
-use sgd::{Data, Report, rounded};
+use sgd::{Data, Reading, Report, rounded};
 
 use crate::console;
 use crate::flags::{DataFlags, in_flags, require_suits};
@@ -57,11 +57,8 @@ impl Theory {
     pub fn run(self) -> Result<()> {
         let mut outputs = Outputs::beside([&self.data], self.force);
         outputs.report(self.report.as_ref())?;
-        let mut reading = self.reading.reading();
-        if reading.roles.target.is_some() {
-            reading.roles.task.get_or_insert(Task::Regression);
-        }
-        let data = Data::open(&self.data, &reading)?;
+        let reading = self.reading.reading();
+        let data = self.open(&reading)?;
         require_suits(&self.data, &reading, &data)?;
         console::tell_of(&data);
 
@@ -86,6 +83,19 @@ impl Theory {
             theory.findings.join("\n"),
         ];
         console::say(parts.join("\n\n"))
+    }
+
+    /// Reads the target as numbers, even if it has only two values.
+    fn open(&self, reading: &Reading) -> sgd::Result<Data> {
+        let mut as_numbers = reading.clone();
+        if reading.roles.target.is_some() {
+            as_numbers.roles.task.get_or_insert(Task::Regression);
+        }
+        // If the target is text, the study says why it cannot use classes.
+        Data::open(&self.data, &as_numbers).or_else(|error| {
+            let again = self.data.is_file().then(|| Data::open(&self.data, reading));
+            again.and_then(Result::ok).ok_or(error)
+        })
     }
 
     fn study(&self) -> Study {

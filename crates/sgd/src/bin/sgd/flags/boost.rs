@@ -12,13 +12,13 @@ pub struct BoostFlags {
     /// The share of each tree that is added [default: 0.05 up to 10,000 rows; otherwise 0.1]
     #[arg(long, value_name = "X")]
     lr: Option<f64>,
-    /// The most leaves in a tree [default: rising from 3 to 64; otherwise 31]
+    /// The most leaves in a tree [default: rising from 3 to 64; 4 on a table that holds no rows out unasked; otherwise 31]
     #[arg(long, value_name = "N")]
     leaves: Option<usize>,
     /// The most splits from the root to a leaf [default: no limit]
     #[arg(long, value_name = "N")]
     depth: Option<usize>,
-    /// The fewest rows in a leaf [default: 5; otherwise 20, or a twentieth of the rows if that is less]
+    /// The fewest rows in a leaf [default: 5; otherwise a twentieth of the rows, from 2 to 20]
     #[arg(long, value_name = "N")]
     min_leaf: Option<usize>,
     /// The most bins for a feature [default: 255]
@@ -36,7 +36,7 @@ pub struct BoostFlags {
     /// Try only so many of a feature's thresholds in a leaf, at random [default: 2; otherwise 255, which is all]
     #[arg(long, value_name = "N")]
     thresholds: Option<usize>,
-    /// Average so many models, each of which holds out another fold to stop early by [default: 5 from 100 rows, without --validation or --time; otherwise 1]
+    /// Average so many models, each of which holds out another fold to stop early by [default: 5 from 30 rows, without --validation or --time; otherwise 1]
     #[arg(long, value_name = "N")]
     members: Option<usize>,
     /// Stop after this many rounds without a better validation loss [default: 50; otherwise 20]

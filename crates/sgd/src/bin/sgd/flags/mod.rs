@@ -5,6 +5,7 @@ mod data;
 mod linear;
 mod loss;
 mod net;
+mod remedies;
 mod rows;
 mod run;
 
@@ -12,10 +13,10 @@ pub use boost::BoostFlags;
 pub use data::DataFlags;
 pub use linear::LinearFlags;
 pub use net::{NetFlags, Steps, optimizer};
+pub use remedies::in_flags;
 pub use run::{RunFlags, require_suits};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Command, CommandFactory};
 
 /// Parses one of `all` by its name.
 fn one_of<T: Copy + Send + Sync>(
@@ -28,22 +29,4 @@ fn one_of<T: Copy + Send + Sync>(
             .expect("clap checked the name")
     };
     PossibleValuesParser::new(all.iter().map(|&value| name(value))).map(find)
-}
-
-/// A library's message, with flags in place of the settings that it names.
-pub fn in_flags(message: &str) -> String {
-    sgd::reworded(message, |name, value| {
-        let flag = format!("--{}", name.replace('_', "-"));
-        match (name, value) {
-            _ if !is_flag(&crate::Cli::command(), &flag[2..]) => None,
-            (_, Some("false")) => Some(format!("--no-{name}")),
-            (_, Some("true") | None) => Some(flag),
-            (_, Some(value)) => Some(format!("{flag} {value}")),
-        }
-    })
-}
-
-fn is_flag(command: &Command, name: &str) -> bool {
-    command.get_arguments().any(|argument| argument.get_long() == Some(name))
-        || command.get_subcommands().any(|subcommand| is_flag(subcommand, name))
 }
