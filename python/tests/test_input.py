@@ -1,10 +1,8 @@
 """Whatever holds the data, the model is the same; and bad input is refused in Python's words."""
 
 import _thread
-import signal
 import sys
 import threading
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -49,14 +47,13 @@ def test_columns_are_found_by_name(sales: pd.DataFrame) -> None:
         model.predict(x.assign(town="Porto"))
 
 
-@pytest.mark.parametrize(
-    ("cells", "stray"),
-    [([f"2024-01-{day % 28 + 1:02}" for day in range(49)], "soon"), (["a", "b"] * 25, "Total")],
-)
-def test_warnings_count_rows_from_zero(cells: list[str], stray: str) -> None:
-    x = pd.DataFrame({"number": X[:, 0], "text": [*cells[:49], stray]})
+def test_warnings_count_rows_from_zero() -> None:
+    dates = [f"2024-01-{day % 28 + 1:02}" for day in range(49)]
     with pytest.warns(sgd.SgdWarning, match=r"row 49 \(from 0\)"):
-        sgd.LinearRegressor().fit(x, Y)
+        sgd.LinearRegressor().fit(pd.DataFrame({"number": X[:, 0], "text": [*dates, "soon"]}), Y)
+    totalled = pd.DataFrame({"number": [*X[:, 0], X[:, 0].sum()], "text": [*"ab" * 25, "Total"]})
+    with pytest.warns(sgd.SgdWarning, match=r"row 50 \(from 0\)"):
+        sgd.LinearRegressor().fit(totalled, [*Y, Y.sum()])
 
 
 def test_one_row_is_predicted_as_it_is_among_many() -> None:
@@ -108,14 +105,6 @@ def test_a_damaged_or_absent_file_is_refused(tmp_path: Any) -> None:
     (tmp_path / "m").write_text("no model")
     with pytest.raises(ValueError, match="model"):
         sgd.load(tmp_path / "m")
-
-
-@pytest.fixture
-def heeding_ctrl_c() -> Iterator[None]:
-    """A process that a script starts in the background ignores Ctrl-C."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.usefixtures("heeding_ctrl_c")

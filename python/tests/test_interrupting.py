@@ -2,10 +2,9 @@
 
 import _thread
 import os
-import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -55,18 +54,11 @@ CALLS: dict[str, Callable[[], Callable[[], Any]]] = {
 }
 
 
-@pytest.fixture(autouse=True)
-def heeding_ctrl_c() -> Iterator[None]:
-    """A process that a script starts in the background ignores Ctrl-C."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 def threads() -> set[str]:
     return set(os.listdir(TASKS))
 
 
+@pytest.mark.usefixtures("heeding_ctrl_c")
 @pytest.mark.parametrize("name", CALLS)
 def test_ctrl_c_ends_the_call_and_its_threads(name: str) -> None:
     call = CALLS[name]()

@@ -125,7 +125,7 @@ fn exception(error: Error, reword: impl Fn(&str) -> String) -> PyErr {
         }
         error @ Error::Fit(sgd_core::Error::Diverged { .. }) => format!("{error}, with `lr`"),
         error @ Error::Fit(sgd_core::Error::Layer { .. }) => format!("in `layers`, {error}"),
-        error @ Error::Output(_) => return PyOSError::new_err(in_arguments(&error.to_string())),
+        error @ Error::Output(_) => return PyOSError::new_err(reword(&error.to_string())),
         error => error.to_string(),
     };
     PyValueError::new_err(reword(&message))

@@ -11,7 +11,7 @@ use serde_json::json;
 use sgd::{Estimator, Explainer, Layout, Predict};
 use sgd_core::Features;
 
-use crate::errors::{all_in_arguments, in_arguments, raised};
+use crate::errors::{Wording, all_in_arguments, raised};
 use crate::input::Input;
 use crate::report::Report;
 use crate::work::{detached, guarded};
@@ -46,7 +46,9 @@ impl Model {
 
     fn save(&self, path: PathBuf, force: bool) -> PyResult<()> {
         self.0.save_with(path, force).map_err(|error| match error {
-            sgd::Error::File(..) => PyOSError::new_err(in_arguments(&error.to_string())),
+            sgd::Error::File(..) => {
+                PyOSError::new_err(Wording::of_model().said(&error.to_string()))
+            }
             other => raised(other),
         })
     }

@@ -9,7 +9,7 @@ use crate::block::Block;
 use crate::limits::{HELD_BYTES, LARGEST_NUMBER};
 
 /// Larger whole numbers lose digits in an `f64`.
-const LARGEST_EXACT: u128 = 1 << 53;
+pub(crate) const LARGEST_EXACT: u128 = 1 << 53;
 
 /// A value of a workbook, a Parquet file or a frame.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,11 @@
 //! What a column turns out to hold, once all its cells are counted.
 
+use std::collections::HashSet;
+
 use super::categories::Sameness;
 use super::role::Wanted;
 use super::tally::{Meaning, State, Tally};
+use crate::datum::LARGEST_EXACT;
 use crate::error::quoted;
 use crate::readers::Declared;
 
@@ -82,7 +85,7 @@ impl Tally {
             && self.distinct_numbers().any(is_inside)
     }
 
-    /// Whether its digits name things: they have leading zeros, or their file says that they are text.
+    /// Whether its digits name things: they have leading zeros, are too many for a number, or are stored as text.
     fn has_codes(&self) -> bool {
         let needs_one_width = self.role.is_target || self.state == State::Numeric;
         let has_zeros =
@@ -93,7 +96,14 @@ impl Tally {
         self.role.wanted == Wanted::Anything
             && self.numbers > 0
             && self.form.is_only_digits()
-            && (has_zeros || are_texts)
+            && (has_zeros || are_texts || self.has_long_keys())
+    }
+
+    /// Whether some of its cells differ only in digits that a number would lose.
+    fn has_long_keys(&self) -> bool {
+        let mut numbers = HashSet::new();
+        self.range.1 > LARGEST_EXACT as f64
+            && !self.distinct_numbers().all(|number| numbers.insert(number.to_bits()))
     }
 
     /// Whether it holds one number or nothing, as a box that is ticked or not.
@@ -148,7 +158,7 @@ impl Tally {
                  `numeric = {name}` makes them numbers"
             )),
             None if is_guessed && self.has_codes() => notes.push(format!(
-                "the digits are stored as text, so they are codes and not amounts; \
+                "the digits are stored as text or too many for a number, so they are codes; \
                  `numeric = {name}` makes them numbers"
             )),
             None => {}

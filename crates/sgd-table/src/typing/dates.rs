@@ -177,7 +177,7 @@ impl Dates {
             Some((text, word)) => {
                 format!("{} on {}", quoted(text), reader.name_of(word.first_line))
             }
-            None if self.placeholders > 0 => "a placeholder like 0001-01-01 or 9999-12-31".into(),
+            None if self.placeholders > 0 => "the placeholders 0001-01-01 and 9999-12-31".into(),
             None => return None,
         };
         let name = quoted(name);

@@ -5,7 +5,7 @@ fn a_cut_off_altered_or_newer_model_is_told_apart() {
     let folder = Folder::with_table(prices());
     let whole = folder.train("linear t.csv --target price");
     let edited = |place: usize, byte| [&whole[..place], &[byte], &whole[place + 1..]].concat();
-    let key = br#"format\":1"#;
+    let key = br#"format\":3"#;
     let version =
         whole.windows(key.len()).position(|window| window == key).unwrap() + key.len() - 1;
     let last = whole.len() - 1;

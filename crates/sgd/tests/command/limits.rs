@@ -13,7 +13,8 @@ fn too_many_terms_are_refused_before_they_are_made() {
 #[test]
 fn thousands_of_classes_raise_the_question_of_the_task() {
     let folder = Folder::with_table(table("x,y", 6000, |i| format!("{i},k{}", i % 3000)));
-    folder.fails("train boost t.csv --target y --trees 1", 1, &["3000 classes", "--task"]);
+    folder.fails("train boost t.csv --target y --trees 1", 1, &["3000 texts", "--task"]);
+    folder.fails("train boost t.csv --target y --task classification", 1, &["3000 classes"]);
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn a_formula_leaves_a_total_out_and_takes_a_factor_by_value() {
     let row =
         |i: i32| format!("shop{i},{},{}", ["1", "2", "1.0", "2.0"][i as usize % 4], 10 + i % 2);
     let folder = Folder::with_table(table("shop,dose,y", 20, row) + "Total,1.5,210\n");
-    let trained = folder.json("train linear t.csv --formula y~factor(dose)");
+    let trained = folder.json("train linear t.csv --formula y~factor(dose) --task regression");
     assert_near(&estimates(&trained), &[10.0, 1.0], 1e-12);
     assert_says(&trained["warnings"].to_string(), &["line 22", "totals"]);
 }

@@ -63,7 +63,7 @@ fn theorem_3_7_bounds_mini_batches() {
 fn columns_get_what_a_linear_model_gives_them() {
     let row = |i: i32| {
         let gappy = if i % 9 == 0 { String::new() } else { (i % 7).to_string() };
-        format!("{i},{},{},{gappy},{}", 2 * i, ["a", "b", "c"][i as usize % 3], i * i % 11)
+        format!("{i}.5,{},{},{gappy},{}", 2 * i + 1, ["a", "b", "c"][i as usize % 3], i * i % 11)
     };
     let folder = Folder::with_table(table("u,twice,kind,gappy,y", 40, row));
     let theory = folder.json("theory t.csv --target y --steps 5 --runs 2");

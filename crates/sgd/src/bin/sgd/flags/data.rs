@@ -20,7 +20,7 @@ pub struct DataFlags {
     /// Columns to take as categories, whatever they look like
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     categorical: Vec<String>,
-    /// Columns to take as numbers, though they have leading zeros or dashes for 0
+    /// Columns to take as numbers, though they have leading zeros or dashes for 0, or count the rows
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     numeric: Vec<String>,
     /// [default: classification if the target is text or has two values]
@@ -41,7 +41,7 @@ pub struct DataFlags {
     /// The text's encoding, such as latin1 [default: UTF-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
-    /// Another text that means missing, beside an empty cell, ?, NA, N/A, #N/A, NaN and NULL
+    /// Another text that means missing, beside an empty cell, ?, NA, N/A, #N/A, NaN and NULL; as COLUMN=TEXT, in that column alone
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     missing: Vec<String>,
     /// One of those usual texts that is a value after all, such as NA

@@ -11,6 +11,7 @@ use sgd::{
 };
 
 use crate::console::{harmless, table};
+use crate::flags::in_flags;
 pub use scores::{classes, of_evaluation};
 
 const MOST_IMPORTANCES: usize = 8;
