@@ -36,7 +36,7 @@ pub(crate) fn net_with(data: &Data, step_size: Option<f64>) -> nn::Settings {
 }
 
 /// A mini-batch recipe with a validation split where one is wanted. On a table it also gets more
-/// epochs for fewer rows, and no label smoothing, so that its probabilities can be believed.
+/// epochs for fewer rows, and only as much label smoothing as keeps its probabilities believable.
 pub fn adapted(recipe: nn::Settings, data: &Data) -> nn::Settings {
     let recipe = recipe.with_validation(validation(data));
     if let Layout::Images(_) = data.layout() {
@@ -46,7 +46,9 @@ pub fn adapted(recipe: nn::Settings, data: &Data) -> nn::Settings {
     let is_small = (LEAST_ROWS_FOR_A_FIFTH..LEAST_ROWS_FOR_A_TENTH).contains(&data.rows());
     let recipe = if is_small && can_be_split(data) { recipe.with_validation(0.2) } else { recipe };
     let epochs = (600_000 / data.rows().max(1)).clamp(10, 500);
-    recipe.with_epochs(epochs).with_patience(epochs.max(20) / 2).with_label_smoothing(0.0)
+    // Laplace's rule: a few rows that are all classified rightly do not show certainty.
+    let smoothing = if is_small { 4.0 / (data.rows() + 4) as f64 } else { 0.0 };
+    recipe.with_epochs(epochs).with_patience(epochs.max(20) / 2).with_label_smoothing(smoothing)
 }
 
 /// Least squares or logistic regression on every row, with a penalty only if the likelihood has no
@@ -115,10 +117,8 @@ fn regularised(plain: sgd_boost::Settings, rows: usize) -> sgd_boost::Settings {
 /// The best of many splits of noise gains about twice the logarithm of their number. These were
 /// chosen on made-up tables.
 fn tested(plain: sgd_boost::Settings, features: usize) -> sgd_boost::Settings {
-    let knob =
-        |name: &str, usual: f64| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
-    let least_gain = knob("G", 3.0) + knob("F", 2.0) * libm::log(features.max(1) as f64);
-    plain.with_least_gain(least_gain).with_l2(knob("L", 1.0)).with_leaves(knob("V", 4.0) as usize)
+    let least_gain = 3.0 + 2.0 * libm::log(features.max(1) as f64);
+    plain.with_least_gain(least_gain).with_l2(1.0).with_leaves(4)
 }
 
 fn usual_members(data: &Data) -> usize {

@@ -41,8 +41,8 @@ fn the_targets_unit_does_not_matter() {
 }
 
 #[test]
-fn twenty_rows_are_learnt() {
-    let y = Array1::range(0.0, 20.0, 1.0);
+fn twenty_rows_are_learnt_two_to_a_leaf() {
+    let y = Array1::from_iter((0..20).map(|row| f64::from(row / 2)));
     assert!(
         metrics::rmse(&fitted(Settings::default(), &column(y.clone()), &y), &y).unwrap() < 0.01
     );
@@ -60,6 +60,7 @@ fn neighbouring_floats_and_infinities_are_split_and_survive_storing() {
         let mut parts = Parts::default();
         let model = Settings::default()
             .with_trees(1)
+            .with_min_leaf(1)
             .with_step_size(1.0)
             .fit(&x, &array![0.0, 8.0])
             .unwrap();

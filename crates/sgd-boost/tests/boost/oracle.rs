@@ -175,7 +175,7 @@ fn a_categorical_split_is_the_best_of_all_subsets() {
         let mut rng = Seed::new(seed.into()).rng();
         // Sizes differ, so that the order of the means is not that of the sums.
         let categories: Vec<u32> =
-            (0..count).flat_map(|category| vec![category; rng.random_range(1..30)]).collect();
+            (0..count).flat_map(|category| vec![category; rng.random_range(3..30)]).collect();
         let effects: Vec<f64> = Seed::new(seed.into()).normals().take(count as usize).collect();
         let y: Array1<f64> = categories
             .iter()

@@ -5,6 +5,7 @@ use ndarray::{Array2, Axis};
 use sgd_core::{Predict, Seed};
 use sgd_table::Schema;
 
+use super::trees::thresholds;
 use crate::{Error, Estimator, Model, Result};
 
 const ROWS: usize = 256;
@@ -20,6 +21,10 @@ pub(super) fn require_held(model: &Model, schema: &Schema) -> Result<()> {
         |rounded: &Array2<f64>| root_mean_square(&((rounded - &exact) / scale)) <= VISIBLE;
     if !is_held(&single(&exact)) {
         return Err(blurred("the target"));
+    }
+    // Trees are exported only if float32 tells their thresholds apart.
+    if matches!(model.estimator, Estimator::Boost(_)) {
+        return Ok(());
     }
     let rounded = single(&x);
     if model.predict(&rounded).is_ok_and(|predicted| is_held(&predicted)) {
@@ -41,15 +46,28 @@ pub(super) fn blurred(name: &str) -> Error {
     ))
 }
 
-/// About where each feature's training numbers lay. A model that does not say shows it by how it
-/// scales them.
+/// About where each feature's training numbers lay, by how the model scales or splits them.
 fn ranges(model: &Model, schema: &Schema) -> Vec<(f64, f64)> {
     let mut ranges = vec![(0.0, 0.0); schema.features.len()];
     let inputs = model.encoder.iter().flat_map(|encoder| &encoder.0);
     for input in inputs.filter(|input| input.level.is_none()).rev() {
         ranges[input.feature] = (input.fill - input.spread, input.fill + input.spread);
     }
+    if let Estimator::Boost(trees) = &model.estimator {
+        for (range, thresholds) in ranges.iter_mut().zip(thresholds(trees)) {
+            *range = around(&thresholds);
+        }
+    }
     ranges
+}
+
+/// A range with room on both sides of some rising `thresholds`.
+fn around(thresholds: &[f64]) -> (f64, f64) {
+    let mut finite = thresholds.iter().filter(|threshold| threshold.is_finite());
+    let low = *finite.next().unwrap_or(&0.0);
+    let high = *finite.next_back().unwrap_or(&low);
+    let room = if low < high { (high - low) / 4.0 } else { low.abs() + 1.0 };
+    (low - room, high + room)
 }
 
 fn made_up_rows(schema: &Schema, ranges: &[(f64, f64)]) -> Array2<f64> {

@@ -13,7 +13,7 @@ pub(super) const VERSION: i64 = 3;
 
 pub(super) fn append(chain: &mut Chain, model: &sgd_boost::Model, layout: &Layout) -> Result<()> {
     let features = layout.predictors();
-    let thresholds = thresholds(model, features + model.statistics().len());
+    let thresholds = thresholds(model);
     require_single_precision(layout, &thresholds[..features])?;
     if !model.statistics().is_empty() {
         append_statistics(chain, model, layout, &thresholds[features..]);
@@ -76,9 +76,9 @@ fn place(thresholds: &[f64], value: f64) -> usize {
     thresholds.partition_point(|&threshold| threshold < value)
 }
 
-/// Each column's thresholds, rising.
-fn thresholds(model: &sgd_boost::Model, columns: usize) -> Vec<Vec<f64>> {
-    let mut all = vec![Vec::new(); columns];
+/// The thresholds of each feature and then of each statistic, rising.
+pub(super) fn thresholds(model: &sgd_boost::Model) -> Vec<Vec<f64>> {
+    let mut all = vec![Vec::new(); model.importances().len() + model.statistics().len()];
     for node in model.nodes().flatten() {
         if let Node::AtMost { feature, threshold, .. } = node {
             all[feature].push(threshold);

@@ -140,10 +140,10 @@ fn growth_is_blamed_on_rare_runs_only_where_few_runs_grow() {
     assert_says(&steep["findings"].to_string(), &["100% of the runs", "above 2/L = 2,"]);
     assert!(!steep["findings"].to_string().contains("rare runs"));
 
-    // One row in a hundred is so long that a step of 0.025 multiplies its error by −1.5.
-    let row = |i| format!("{}.5,{}", if i == 0 { 1000 } else { i % 3 }, 50 + i % 7);
+    // A step of 0.15 multiplies the error by −6.5 at one row in a hundred, and by 0.92 at the others.
+    let row = |i| format!("{},{}", if i == 0 { 10 } else { i % 2 * 2 - 1 }, 500 + i % 7);
     let folder = Folder::with_table(table("x,y", 100, row));
-    let rare = folder.json("theory t.csv --target y --lr 0.025 --steps 20000 --runs 20");
+    let rare = folder.json("theory t.csv --target y --lr 0.15 --steps 2000 --runs 20");
     assert!(number(&rare["curves"][0]["grown_share"]) <= 0.1);
     assert_says(&rare["findings"].to_string(), &["rare runs"]);
 }

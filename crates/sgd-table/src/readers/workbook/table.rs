@@ -12,6 +12,7 @@ use crate::readers::delimited::{Header, Start, loosely};
 use crate::readers::source::{Declared, Opened, Source};
 use crate::values::doubt::Doubts;
 use crate::values::notation::Notation;
+use crate::values::unit::SECONDS;
 use crate::{Error, Lines, Options, Schema};
 
 const CELLS_AT_ONCE: usize = 1 << 15;
@@ -87,7 +88,7 @@ pub(super) fn open(
 /// pandas writes a duration as its days in the format `0`, which only a model's knowledge of the
 /// column tells from a number.
 fn take_durations(region: &mut Region, names: &[String], schema: &Schema) {
-    let durations = schema.fields().filter(|field| field.unit() == Some("s"));
+    let durations = schema.fields().filter(|field| field.unit() == Some(SECONDS));
     let durations = Vec::from_iter(durations.map(|field| loosely(field.column())));
     let named =
         region.columns.iter().zip(names).filter(|(_, name)| durations.contains(&loosely(name)));
