@@ -33,17 +33,13 @@ class Columns:
         self.is_frame = labels is not None
         #: As in scikit-learn, only names that are all strings are a model's `feature_names_in_`.
         self.has_names = labels is not None and all(isinstance(label, str) for label in labels)
-        self.groups: list[tuple[int, object]]
         if labels is None:
             # Numbers and texts in one list of lists must not all become text.
             dtype = object if isinstance(X, list | tuple) else None
             X = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
-            columns = [(1, _of_cells(column)) for column in X.T if not _are_numbers(X)]
-            self.groups = columns or [(X.shape[1], _numbers(X))]
         else:
             check_array(np.broadcast_to(0.0, X.shape), ensure_all_finite=False, input_name="X")
-            columns = [(1, _of_pandas(column)) for _, column in X.items()] if _is_pandas(X) else []
-            self.groups = columns or [(X.shape[1], X)]
+        self.groups = _groups(X)
         self.rows: int = X.shape[0]
         self.names = positional_names(X.shape[1]) if labels is None else [*map(str, labels)]
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
@@ -142,6 +138,17 @@ def _labels(X: Any) -> list[Any] | None:
     return list(X.column_names if is_of_pyarrow else X.columns)
 
 
+def _groups(X: Any) -> list[tuple[int, object]]:
+    """Return runs of columns that the native module takes at once, each with its width."""
+    if _is_pandas(X):
+        return [(1, _of_pandas(column)) for _, column in X.items()]
+    if not isinstance(X, np.ndarray):
+        return [(X.shape[1], X)]
+    if _are_numbers(X):
+        return [(X.shape[1], _numbers(X))]
+    return [(1, _of_cells(column)) for column in X.T]
+
+
 def _are_numbers(array: Array) -> bool:
     return array.dtype.kind in "fb" or (array.dtype.kind in "iu" and array.dtype != np.uint64)
 
@@ -155,14 +162,19 @@ def _of_cells(cells: Sequence[Any] | Array) -> Coded:
     return Coded(np.arange(len(cells), dtype=np.int64), [*map(_value, cells)])
 
 
-def _of_pandas(column: Any) -> Array | Coded:
+def _of_pandas(column: Any) -> object:
+    if hasattr(column.dtype, "pyarrow_dtype"):
+        return sys.modules["pyarrow"].table({"cells": column})
     if column.dtype.kind == "f":
         precision = np.float32 if column.dtype.itemsize == 4 else np.float64
         return _numbers(column.to_numpy(precision, na_value=np.nan)[:, np.newaxis])
     if column.dtype.kind == "i" and isinstance(column.dtype, np.dtype):
         return _numbers(column.to_numpy()[:, np.newaxis])
     are_categories = column.dtype == "category"
-    codes, levels = (column.cat.codes, column.cat.categories) if are_categories else column.factorize()
+    if are_categories:
+        codes, levels = column.cat.codes, column.cat.categories
+    else:
+        codes, levels = column.factorize()
     zone = getattr(levels.dtype, "tz", None)
     cells = levels.to_numpy() if levels.dtype.kind == "f" else levels
     return Coded(

@@ -27,7 +27,7 @@ loss : str
 huber_delta, quantile : float
     A regressor's parameter of that loss.
 class_weight : "balanced" or dict
-    Makes a classifier's classes count alike, or gives each a factor for `sample_weight`.
+    Makes a classifier's classes count alike, or gives each a weight. `scores_` ignores these.
 validation : float
     The share of the rows to hold out; 0 trains on all and never stops early.
 refit : bool
@@ -113,7 +113,8 @@ class Estimator(BaseEstimator):
         arguments = self._arguments()
         classes, targets = self._targets(y)
         if isinstance(arguments.get("class_weight"), dict):
-            sample_weight = _problem.weighted(sample_weight, arguments.pop("class_weight"), y)
+            weights = arguments.pop("class_weight")
+            arguments["class_factors"] = _problem.class_factors(weights, classes)
         rows, columns = self._training_rows(X, arguments, name, targets, sample_weight)
         names = columns.names[: columns.names.index(arguments["target"])] if columns else None
         try:

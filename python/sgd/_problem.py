@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
-from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._data import Array, Coded, Columns, text
@@ -41,11 +41,12 @@ def labels(y: Any) -> tuple[Array, Coded]:
     return classes, Coded(codes.astype(np.int64), spelt, True)
 
 
-def weighted(sample_weight: Any, class_weight: dict[Any, float], y: Any) -> Array:
-    """Return each row's weight times its class's."""
-    factors: Array = compute_sample_weight(class_weight, column_or_1d(y))
-    check_consistent_length(factors, sample_weight)
-    return factors if sample_weight is None else factors * numbers(sample_weight, "sample_weight")
+def class_factors(class_weight: dict[Any, float], classes: Any) -> dict[str, float]:
+    """Return each class's weight, under its spelling."""
+    factors = compute_class_weight(class_weight, classes=classes, y=classes)
+    if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.any()):
+        raise ValueError("class_weight must hold finite numbers from 0 up, not all of them 0")
+    return {text(label).strip(): factor for label, factor in zip(classes, factors, strict=True)}
 
 
 def add_roles(

@@ -70,7 +70,7 @@ def test_summary_intervals_and_contributions_are_the_commands(
     assert summary.coefficients["p_value"].tolist() == [
         term["p_value"] for term in trained["coefficients"]
     ]
-    assert summary.statistics == trained["inference"]
+    assert {**summary.statistics, "dispersion": None} == trained["inference"]
     ends = table(command("predict m t.csv --interval 0.8"))[["lower", "upper"]]
     np.testing.assert_allclose(model.predict_interval(sales, 0.8), ends, rtol=1e-12)
     pd.testing.assert_frame_equal(

@@ -115,7 +115,7 @@ FILES: dict[str, Callable[[pa.Table, str], None]] = {
     "pandas.xlsx": write_workbook,
 }
 FAMILIES: dict[str, Any] = {
-    "linear --l2 0.01": sgd.LinearRegressor(l2=0.01),
+    "linear": sgd.LinearRegressor(),
     "boost --trees 8 --lr 0.5 --leaves 6 --validation 0": sgd.BoostRegressor(
         trees=8, lr=0.5, leaves=6, validation=0
     ),
@@ -203,8 +203,9 @@ def test_columns_are_found_by_names_of_any_type(names: list[Any]) -> None:
     y = x.to_numpy() @ [1, 100]
     model = sgd.LinearRegressor().fit(x, y)
     swapped = x.iloc[:, ::-1]
+    spelt = [*map(str, names[::-1])]
     np.testing.assert_allclose(model.predict(swapped), y)
-    np.testing.assert_allclose(model.predict(pa.table(swapped)), y)
+    np.testing.assert_allclose(model.predict(pa.table(swapped.set_axis(spelt, axis=1))), y)
 
 
 def test_keys_are_kept_exactly(command: Callable[[str], str]) -> None:

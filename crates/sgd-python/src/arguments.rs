@@ -1,5 +1,7 @@
 //! Python's keyword arguments, as the library's choices.
 
+use std::collections::HashMap;
+
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -100,6 +102,11 @@ impl<'py> Arguments<'py> {
         }
     }
 
+    /// Each label's factor, if `class_weight` was a dict.
+    pub fn class_factors(&self) -> PyResult<Option<HashMap<String, f64>>> {
+        self.get("class_factors", "a dict of numbers")
+    }
+
     pub fn choices(&self, family: &str) -> PyResult<Choices> {
         match family {
             "linear" => self.linear(),
@@ -124,6 +131,7 @@ impl<'py> Arguments<'py> {
         if !linear.auto_l2 {
             linear.l2 = self.get("l2", "a number, or \"auto\"")?;
         }
+        linear.frequency_weights = self.flag("frequency_weights")? == Some(true);
         linear.solver = self.choice("solver")?;
         linear.degree = self.count("degree")?;
         linear.intercept = self.flag("intercept")?;

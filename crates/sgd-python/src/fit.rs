@@ -1,5 +1,7 @@
 //! From arguments and rows to a model.
 
+use std::collections::HashMap;
+
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde_json::{Value, json};
@@ -26,20 +28,29 @@ pub fn fit(
     let choices = arguments.choices(family)?;
     let reading = arguments.reading()?;
     let is_balanced = arguments.is_balanced()?;
+    let class_factors = arguments.class_factors()?;
     let refits = arguments.flag("refit")? == Some(true);
     let rows = rows.borrowed();
     interruptible(py, threads, show.as_ref(), |watch| {
         let train = || {
             let data = rows.read(&reading)?;
-            let training = Training::new(&data, choices(&data)?)
-                .with_balanced_classes(is_balanced)
-                .with_refit(refits);
+            let factors = class_factors.as_ref().map(|factors| in_order(factors, &data));
+            let training = Training::new(&data, choices(&data)?).with_refit(refits);
+            let training = match &factors {
+                Some(factors) => training.with_class_weights(factors),
+                None => training.with_balanced_classes(is_balanced),
+            };
             let trained = training.with_observer(&mut |at: &Progress| watch.observe(at)).run()?;
             let facts = facts(&trained, &data, &wording).to_string();
             Ok((Model(trained.model), facts))
         };
         train().map_err(|error: sgd::Error| wording.raised(error))
     })
+}
+
+fn in_order(factors: &HashMap<String, f64>, data: &Data) -> Vec<f64> {
+    let classes = data.layout().classes().into_iter().flatten();
+    classes.map(|class| factors.get(&*class).copied().unwrap_or(1.0)).collect()
 }
 
 fn facts(trained: &Trained, data: &Data, wording: &Wording) -> Value {

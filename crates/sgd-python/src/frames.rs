@@ -1,6 +1,6 @@
 //! The typed columns of frames: Arrow's, and those that hold Python's own objects.
 
-use arrow_array::ffi_stream::ArrowArrayStreamReader;
+use arrow_array::ffi_stream::RecordBatchStreamReader;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
@@ -28,7 +28,7 @@ impl FromPyObject<'_, '_> for Frame {
         let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
         // SAFETY: by Arrow's PyCapsule interface, a capsule of this name points to a valid stream. It
         // is alive here, and `from_raw` moves the stream out and leaves it marked as released.
-        let reader = unsafe { ArrowArrayStreamReader::from_raw(stream.cast().as_ptr()) };
+        let reader = unsafe { RecordBatchStreamReader::from_raw(stream.cast().as_ptr()) };
         let reader = reader.map_err(unreadable)?;
         Ok(Self {
             schema: reader.schema(),

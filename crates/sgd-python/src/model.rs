@@ -92,13 +92,13 @@ impl Model {
             }
             _ => detached(py, threads, || Ok(self.0.predict(x)?)),
         };
-        Ok(Some(predicted?.into_pyarray(py)))
+        Ok(Some(self.0.in_target_units(predicted?).into_pyarray(py)))
     }
 
     fn predict<'py>(&self, py: Python<'py>, rows: Input, threads: usize) -> Warned<Matrix<'py>> {
         let (predicted, warnings) =
             self.on_features(py, &rows, threads, |x| Ok(self.0.predict(x)?))?;
-        Ok((predicted.into_pyarray(py), warnings))
+        Ok((self.0.in_target_units(predicted).into_pyarray(py), warnings))
     }
 
     #[staticmethod]
@@ -120,7 +120,7 @@ impl Model {
         let (ends, mut warnings): (Array2<f64>, _) =
             self.on_features(py, &rows, threads, |x| self.0.prediction_intervals(x, level))?;
         warnings.extend(self.0.interval_warning().map(String::from));
-        Ok((ends.into_pyarray(py), warnings))
+        Ok((self.0.in_target_units(ends).into_pyarray(py), warnings))
     }
 
     fn contributions<'py>(

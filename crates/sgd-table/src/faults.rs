@@ -42,14 +42,15 @@ impl Faults {
         self.lines.len() > MOST_FAULTS
     }
 
-    /// Fails with the earliest, if there is one.
-    pub(crate) fn require_none(&mut self, reader: &Reader) -> Result<(), Error> {
+    /// Fails with the earliest, if there is one among so many `records`.
+    pub(crate) fn require_none(&mut self, reader: &Reader, records: usize) -> Result<(), Error> {
         let Some(mut error) = self.first.take() else { return Ok(()) };
         // Where a good part of the rows are at fault, they are data.
         let are_few =
             self.lines.len() <= 3 || self.lines.last() > Some(&(4 * self.lines.len() as u64));
         let remedy = reader.skipping(self.lines.iter().copied());
-        if let Some(remedy) = remedy.filter(|_| are_few && !self.are_many()) {
+        let are_all = self.lines.len() == records;
+        if let Some(remedy) = remedy.filter(|_| are_few && !are_all && !self.are_many()) {
             error.cause += &match self.lines.len() {
                 1 => format!(". If the line is no data, pass over it with {remedy}"),
                 lines => {

@@ -277,7 +277,7 @@ impl<'a> Rows<'a> {
                 break;
             }
         }
-        self.faults.require_none(&self.reader)
+        self.faults.require_none(&self.reader, self.records)
     }
 
     /// What was unexpected in the rows so far, in sentences.

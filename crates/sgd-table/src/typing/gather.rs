@@ -80,7 +80,7 @@ impl Gathered {
             gathered.leave_totals_out(reader)?;
         }
         gathered.add_strays(reader, &mut faults);
-        faults.require_none(reader)?;
+        faults.require_none(reader, gathered.records)?;
         match (gathered.records, gathered.grid.rows) {
             (0, _) => Err(reader.error("it has no rows of data")),
             (_, 0) if gathered.weightless > 0 => {

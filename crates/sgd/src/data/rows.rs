@@ -89,12 +89,18 @@ impl Data {
         }
         let lacks = |row: usize, feature: usize| x.value(row, feature).is_nan();
         let is_incomplete = |&feature: &usize| {
-            self.layout.levels(feature).is_none() && rows.iter().any(|&row| lacks(row, feature))
+            self.is_imputed(feature) && rows.iter().any(|&row| lacks(row, feature))
         };
         let features = Vec::from_iter((0..x.columns()).filter(is_incomplete));
         let lacks_any = |&&row: &&usize| features.iter().any(|&feature| lacks(row, feature));
         let count = rows.iter().filter(lacks_any).count();
         (features, count)
+    }
+
+    /// Whether a linear model takes it as a number, and so would fill its gaps.
+    fn is_imputed(&self, feature: usize) -> bool {
+        let Layout::Table(schema) = &self.layout else { return false };
+        schema.features[feature].levels.is_none() && !schema.features[feature].is_fine()
     }
 
     fn forget_absent_categories(&mut self) {

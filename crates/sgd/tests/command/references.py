@@ -80,7 +80,9 @@ def main() -> None:
         "y~.-w-v-o-b-n": smf.ols("y ~ a + c + g + k", t).fit(),
         "y~a+g --weights v": smf.wls("y ~ a + g", t, weights=t.v).fit(),
         "y~a+g --weights w": smf.wls("y ~ a + g", t, weights=t.w).fit(),
-        "y~a+g --weights w --frequency-weights": smf.ols("y ~ a + g", t.loc[t.index.repeat(t.w)]).fit(),
+        "y~a+g --weights w --frequency-weights": smf.ols(
+            "y ~ a + g", t.loc[t.index.repeat(t.w)]
+        ).fit(),
         "b~a+g": glm("b ~ a + g", BINOMIAL),
         "b~a+g --weights w": glm("b ~ a + g", BINOMIAL, var_weights=t.w),
         "b~a+g --weights w --frequency-weights": glm("b ~ a + g", BINOMIAL, freq_weights=t.w),
