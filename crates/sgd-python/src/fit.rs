@@ -50,7 +50,7 @@ pub fn fit(
 
 fn in_order(factors: &HashMap<String, f64>, data: &Data) -> Vec<f64> {
     let classes = data.layout().classes().into_iter().flatten();
-    classes.map(|class| factors.get(&*class).copied().unwrap_or(1.0)).collect()
+    classes.map(|class| factors.get(class).copied().unwrap_or(1.0)).collect()
 }
 
 fn facts(trained: &Trained, data: &Data, wording: &Wording) -> Value {
