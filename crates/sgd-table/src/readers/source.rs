@@ -41,7 +41,6 @@ pub(crate) enum Declared {
     Categories,
     Times(chrono_tz::Tz),
     /// Lists or records, which cannot be used.
-    #[cfg_attr(not(feature = "arrow"), expect(dead_code))]
     Nested,
 }
 

@@ -250,7 +250,7 @@ impl<'a> Rows<'a> {
             self.faults.add_ragged(&self.reader, block);
             self.bytes += block.text.len() as u64;
             if self.target.is_some() {
-                let labels = labels::in_block(block).into_iter();
+                let labels = labels::in_block(block, |_| true).into_iter();
                 self.labelled.extend(labels.map(|(row, label)| (block.lines[row], label)));
             }
         }

@@ -56,11 +56,17 @@ impl Label {
     }
 }
 
-/// The labels of a block's rows, in any column, whether or not it is used.
-pub(crate) fn in_block(block: &Block) -> BTreeMap<usize, Label> {
+/// Whether a cell could label a total.
+pub(crate) fn is_label(cell: &str) -> bool {
+    Label::of(cell).is_some()
+}
+
+/// The labels of a block's rows, in any column that `may_hold` one, whether or not it is used.
+pub(crate) fn in_block(block: &Block, may_hold: impl Fn(usize) -> bool) -> BTreeMap<usize, Label> {
     let holds_text = |&column: &usize| block.ranges.get(column).is_none_or(Option::is_none);
     let mut labels = BTreeMap::new();
-    for column in (0..block.width).filter(holds_text).take(COLUMNS_SEARCHED) {
+    let searched = (0..block.width).filter(holds_text).take(COLUMNS_SEARCHED);
+    for column in searched.filter(|&column| may_hold(column)) {
         let cells = (0..block.rows()).map(|row| (row, block.cell(row, column)));
         let words = cells.filter(|(_, cell)| {
             cell.number.is_nan() && (2..=LONGEST_LABEL).contains(&cell.text.len())

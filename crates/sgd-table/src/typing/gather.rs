@@ -179,10 +179,6 @@ impl Gathered {
 
     fn add(&mut self, block: &Block, notations: &[Notation]) -> Result<(), TryReserveError> {
         let rows = self.targeted_rows(block, &notations[self.target.unwrap_or(0)]);
-        for (row, label) in labels::in_block(block) {
-            self.labelled
-                .extend(rows.binary_search(&row).map(|place| (self.grid.rows + place, label)));
-        }
         let take = |(column, tally): (usize, &mut Option<Tally>)| {
             tally.iter_mut().for_each(|tally| tally.take(block, column, &rows, &notations[column]));
         };
@@ -192,6 +188,7 @@ impl Gathered {
         } else {
             self.tallies.par_iter_mut().enumerate().with_min_len(4).for_each(take);
         }
+        self.note_labels(block, &rows);
         let tally = |column: usize| self.tallies[column].as_ref().expect("it is read");
         if let Some(target) = self.target {
             self.targets.try_reserve(rows.len())?;
@@ -202,6 +199,20 @@ impl Gathered {
         }
         self.grid.shed(|column| tally(column).state != State::TooVaried);
         self.grid.append(block, &rows, |column| &tally(column).latest)
+    }
+
+    fn note_labels(&mut self, block: &Block, rows: &[usize]) {
+        // A column's few words are quicker to search than its cells.
+        let has_no_label = |tally: &Tally| {
+            tally.state == State::Spelt
+                && tally.words.len() < rows.len()
+                && !tally.words.keys().any(|word| labels::is_label(word))
+        };
+        let may_hold = |column: usize| !self.tallies[column].as_ref().is_some_and(has_no_label);
+        for (row, label) in labels::in_block(block, may_hold) {
+            let place = rows.binary_search(&row).map(|place| self.grid.rows + place);
+            self.labelled.extend(place.map(|place| (place, label)));
+        }
     }
 
     fn targeted_rows(&mut self, block: &Block, notation: &Notation) -> Vec<usize> {
