@@ -115,7 +115,9 @@ fn usual_spellings(tally: &Tally, words: &[usize], key: impl Fn(usize) -> String
 fn typing_matters(tally: &Tally, words: &[usize], usual: &[usize], context: &Context) -> bool {
     let are_short = tally.values().all(|(text, _)| folded(text).chars().count() <= 2);
     let are_all_alike = words.iter().all(|&word| usual[word] == usual[words[0]]);
-    are_short || are_all_alike || target_differs(usual, &(context.outcomes)())
+    let is_common = |&&word: &&usize| tally.words[word].count as f64 >= LEAST_ROWS_TO_COMPARE;
+    let are_no_slips = words.iter().filter(is_common).count() > 1;
+    are_short || (are_all_alike && are_no_slips) || target_differs(usual, &(context.outcomes)())
 }
 
 #[derive(Clone, Copy, Default)]

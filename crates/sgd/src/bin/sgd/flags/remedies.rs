@@ -84,7 +84,8 @@ mod tests {
         }
         let source = fs::read_to_string(path).unwrap_or_default();
         let lines = source.lines().take_while(|line| *line != "#[cfg(test)]").map(str::trim);
-        let code = Vec::from_iter(lines.filter(|line| !line.starts_with("//"))).join("\n");
+        let is_code = |line: &&str| !line.starts_with("//") && !line.starts_with("#[expect");
+        let code = Vec::from_iter(lines.filter(is_code)).join("\n");
         let code = code.replace(r"\\", "").replace("'\"'", "").replace("\\\n", "");
         let code = code.replace(r#"\""#, "\0");
         let inside = code.split('"').skip(1).step_by(2);
@@ -99,7 +100,7 @@ mod tests {
     fn flags_in(text: &str) -> impl Iterator<Item = &str> {
         let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-');
         let flags = words.filter_map(|word| word.strip_prefix("--"));
-        flags.filter(|flag| flag.starts_with(char::is_alphabetic))
+        flags.filter(|flag| flag.starts_with(char::is_alphabetic) && !flag.ends_with('-'))
     }
 
     #[test]
