@@ -6,7 +6,7 @@ import numbers
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,11 @@ class Coded(NamedTuple):
     zone: str | None = None
 
 
+def are_labels(column: Array | Coded) -> TypeGuard[Coded]:
+    """Return whether a target's column holds classes."""
+    return isinstance(column, Coded) and column.are_categories
+
+
 class Columns:
     """A table, as groups of named columns: each a matrix, a `Coded` column or a frame of Arrow."""
 
@@ -34,6 +39,7 @@ class Columns:
         #: As in scikit-learn, only names that are all strings are a model's `feature_names_in_`.
         self.has_names = labels is not None and all(isinstance(label, str) for label in labels)
         if labels is None:
+            X = unmasked(X)
             # Numbers and texts in one list of lists must not all become text.
             dtype = object if isinstance(X, list | tuple) else None
             X = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
@@ -91,9 +97,22 @@ def rows_of(table: Any, is_wanted: Array) -> Any:
     return table.filter(is_wanted) if is_of_arrow else table[is_wanted]
 
 
+def unmasked(array: Any) -> Any:
+    """Return a masked array with NaN in its masked cells, and anything else as it is."""
+    if not isinstance(array, np.ma.MaskedArray):
+        return array
+    return array.astype(float if _are_numbers(array) else object).filled(np.nan)
+
+
+def durations(values: Any) -> Array | None:
+    """Return a column of durations in microseconds, or None if it holds something else."""
+    array = np.asarray(values) if hasattr(values, "__array__") else None
+    return array.astype("m8[us]").ravel() if array is not None and array.dtype.kind == "m" else None
+
+
 def pixels(X: Any) -> Array:
     """Return images as bytes, or as single precision."""
-    images: Array = check_array(X, dtype=[np.float32, np.uint8], allow_nd=True, input_name="X")
+    images: Array = check_array(unmasked(X), dtype=[np.float32, np.uint8], allow_nd=True, input_name="X")
     return np.require(images, requirements="A")
 
 
@@ -120,6 +139,8 @@ def _value(cell: Any) -> Any:
         return float(str(cell)) if isinstance(cell, np.floating) else cell.item()
     if isinstance(cell, datetime.datetime) and (offset := cell.utcoffset()) is not None:
         return cell.astimezone(datetime.timezone(offset))
+    if type(cell).__name__ == "Period":
+        return cell.year if cell.freqstr in ("Y-DEC", "A-DEC") else cell.start_time.to_pydatetime()
     if isinstance(cell, decimal.Decimal):
         return format(cell, "f")
     is_known = isinstance(cell, int | float | datetime.date | datetime.time | datetime.timedelta)

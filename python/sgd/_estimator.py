@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from . import _problem, _sgd
-from ._data import Array, Coded, Columns, pixels, positional_names, text
+from ._data import Array, Coded, Columns, are_labels, pixels, positional_names, text, unmasked
 from ._display import Table
 
 Self = TypeVar("Self", bound="Estimator")
@@ -174,7 +174,7 @@ class Estimator(BaseEstimator):
 
     def _targets(self, y: Any) -> tuple[Array | None, Array | Coded]:
         """Return any classes, and the target's column."""
-        return None, _problem.numbers(y, "y")
+        return None, _problem.targets(y)
 
     def _arguments(self) -> dict[str, Any]:
         arguments: dict[str, Any] = self.get_params(deep=False)
@@ -194,9 +194,9 @@ class Estimator(BaseEstimator):
     def _training_rows(
         self, X: Any, arguments: dict[str, Any], name: Any, y: Array | Coded, sample_weight: Any
     ) -> tuple[object, Columns | None]:
-        if isinstance(y, Coded) and len(y.values) < 2:
+        if are_labels(y) and len(y.values) < 2:
             raise ValueError("y holds only one class, and classification needs at least two")
-        if isinstance(y, Coded) and getattr(X, "ndim", 2) == 3:
+        if are_labels(y) and getattr(X, "ndim", 2) == 3:
             roles = (
                 sample_weight,
                 self.group,
@@ -307,8 +307,12 @@ class Regressor(RegressorMixin, Estimator):
     offset: Column | None = None
 
     def predict(self, X: Any) -> Array:
-        """Return a number for each row."""
+        """Return a number for each row. For a target of durations it is in seconds."""
         return self._predict(X)[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return R²."""
+        return float(super().score(X, _problem.in_seconds(unmasked(y)), sample_weight))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -352,7 +356,7 @@ class Additive(Estimator):
 
 def image_labels(y: Array | Coded) -> list[int]:
     """Return the labels of images, which a model file holds as whole numbers."""
-    if not isinstance(y, Coded) or not all(
+    if not are_labels(y) or not all(
         re.fullmatch(r"0|-?[1-9][0-9]{0,8}", label) for label in y.values
     ):
         raise ValueError("y must hold whole numbers of at most nine digits, since X holds images")

@@ -8,7 +8,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from ._data import Array, Coded, Columns, text
+from ._data import Array, Coded, Columns, are_labels, durations, text, unmasked
 
 
 def listed(value: Any) -> list[Any] | None:
@@ -18,9 +18,21 @@ def listed(value: Any) -> list[Any] | None:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
+def in_seconds(values: Any) -> Any:
+    """Return durations as seconds, and anything else as it is."""
+    spans = durations(values)
+    return values if spans is None else spans / np.timedelta64(1, "s")
+
+
+def targets(y: Any) -> Array | Coded:
+    """Return a regression's target. Durations stay so, for the model to know their unit."""
+    seconds, spans = numbers(y, "y"), durations(y)
+    return seconds if spans is None else Coded(np.arange(len(spans)), [*spans.tolist()])
+
+
 def numbers(values: Any, name: str) -> Array:
     """Return finite numbers, one for each row."""
-    array: Array = check_array(values, dtype=np.float64, ensure_2d=False, input_name=name)
+    array: Array = check_array(in_seconds(unmasked(values)), dtype=np.float64, ensure_2d=False, input_name=name)
     if name == "y":
         array = column_or_1d(array, warn=True)
     if array.ndim != 1:
@@ -30,7 +42,7 @@ def numbers(values: Any, name: str) -> Array:
 
 def labels(y: Any) -> tuple[Array, Coded]:
     """Return the sorted classes, and the column that spells each row's."""
-    y = column_or_1d(y, warn=True)
+    y = column_or_1d(unmasked(y), warn=True)
     if y.dtype == object and not all(map(text, y)):
         raise ValueError("y has missing labels; leave those rows out")
     check_classification_targets(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
@@ -72,7 +84,7 @@ def add_roles(
     rows = np.broadcast_to(0, columns.rows)
     check_consistent_length(rows, y.codes if isinstance(y, Coded) else y)
     arguments["target"] = columns.add(name if isinstance(name, str) and name.strip() else "y", y)
-    if isinstance(y, Coded):
+    if are_labels(y):
         arguments["labels"] = y.values
         arguments["categorical"].append(arguments["target"])
     if sample_weight is not None:

@@ -3,6 +3,8 @@
 import datetime
 import decimal
 import io
+import json
+import subprocess
 import uuid
 from collections.abc import Callable
 from pathlib import Path
@@ -238,3 +240,49 @@ def test_the_index_that_pandas_saves_is_no_feature(command: Callable[[str], str]
     for name in "t.parquet", "t.csv":
         command(f"train linear {name} --target y --out m")
         assert [*sgd.load("m").feature_names_in_] == ["x"]
+
+
+@pytest.mark.parametrize("unit", UNITS)
+def test_a_target_of_durations_is_in_seconds(unit: str, command: Callable[[str], str]) -> None:
+    x = pd.DataFrame({"x": np.arange(30) * 7 % 11})
+    y = pd.to_timedelta(x["x"], unit="min").astype(f"m8[{unit}]").rename("y")
+    model = sgd.LinearRegressor(l2=1e-12).fit(x, y)
+    assert (model.coef_[0], model.score(x, y)) == pytest.approx((60, 1))
+    model.save("m")
+    x.assign(y=y).to_parquet("t.parquet")
+    assert json.loads(command("eval m t.parquet --json"))["r2"] == pytest.approx(1)
+
+
+@pytest.mark.filterwarnings("ignore::sgd.SgdWarning")
+def test_masked_cells_are_missing() -> None:
+    x = np.arange(30.0)[:, None] * 7 % 11
+    masked = np.ma.masked_equal(np.where(x == 5, 1e36, x), 1e36)
+    assert sgd.LinearRegressor().fit(masked, 2 * x[:, 0]).coef_[0] == pytest.approx(2)
+    with pytest.raises(ValueError, match="NaN"):
+        sgd.LinearRegressor().fit(x, masked[:, 0])
+
+
+@pytest.mark.filterwarnings("ignore::sgd.SgdWarning")
+@pytest.mark.parametrize("frequency", ["Y", "Q", "M", "W", "D", "h"])
+def test_periods_are_their_first_days(frequency: str, command: Callable[[str], str]) -> None:
+    x = pd.DataFrame({"when": pd.period_range("1961-01-02", periods=40, freq=frequency)})
+    model = sgd.LinearRegressor().fit(x, np.arange(40.0))
+    model.save("m")
+    x.to_parquet("t.parquet")
+    np.testing.assert_allclose(model.predict(x), np.arange(40), atol=0.1)
+    np.testing.assert_allclose(predictions(command("predict m t.parquet")), model.predict(x))
+
+
+def test_a_workbook_of_two_currencies_is_refused(command: Callable[[str], str]) -> None:
+    def write(formats: list[str]) -> None:
+        with pd.ExcelWriter("t.xlsx", engine="openpyxl") as book:
+            pd.DataFrame({"price": np.arange(9) * 4 % 9, "y": range(9)}).to_excel(book, index=False)
+            for cell in book.book.active["A"][1:]:
+                cell.number_format = formats[cell.row % len(formats)]
+
+    write(['"$"#,##0.00', "[$$-409]0.00", "General"])
+    command("train linear t.xlsx --target y")
+    write(['"$"#,##0.00', "[$€-407]0.00"])
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        command("train linear t.xlsx --target y")
+    assert "is not in $" in refusal.value.stderr

@@ -58,6 +58,8 @@ pub struct Roles {
     pub factors: Vec<String>,
     /// Takes numbers as they are, as in a matrix or a formula: none is a date, or counts the rows.
     pub plain_numbers: bool,
+    /// Keeps a column whose categories have only two rows each, as a paired design's subjects do.
+    pub keep_rare_categories: bool,
     /// Keeps constant columns of numbers, which stand in for the intercept of a model without one.
     pub keep_constants: bool,
     /// By default a target of text or of two values means classification.

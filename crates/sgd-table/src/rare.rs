@@ -6,16 +6,19 @@ use crate::Schema;
 use crate::error::quoted;
 
 /// The rows that a category needs, where its column has many.
-const LEAST_ROWS: usize = 3;
+pub(crate) const LEAST_ROWS: usize = 3;
 
-/// Whether categories with these `counts` of rows are many, for their column's length.
+/// Whether categories with these `counts` of rows are many, at least for their column's length.
 fn are_many(counts: &[usize]) -> bool {
-    counts.len() > 20 || (counts.len() > 5 && 2 * counts.len() > counts.iter().sum())
+    let singles = counts.iter().filter(|&&count| count == 1).count();
+    counts.len() > 20 || singles > 5 || (counts.len() > 5 && 2 * counts.len() > counts.iter().sum())
 }
 
-/// Whether they are many, and over half the rows have a rare one.
-pub(crate) fn are_mostly_rare(counts: &[usize]) -> bool {
-    let rare: usize = counts.iter().filter(|&&count| count < LEAST_ROWS).sum();
+/// Whether they are many, and over half the rows have a rare one. Where rare categories `are_kept`,
+/// only one of a single row is of no use.
+pub(crate) fn are_mostly_rare(counts: &[usize], are_kept: bool) -> bool {
+    let least = if are_kept { 2 } else { LEAST_ROWS };
+    let rare: usize = counts.iter().filter(|&&count| count < least).sum();
     are_many(counts) && 2 * rare > counts.iter().sum()
 }
 

@@ -47,7 +47,8 @@ pub fn adapted(recipe: nn::Settings, data: &Data) -> nn::Settings {
     let recipe = if is_small && can_be_split(data) { recipe.with_validation(0.2) } else { recipe };
     let epochs = (600_000 / data.rows().max(1)).clamp(10, 500);
     // Laplace's rule: a few rows that are all classified rightly do not show certainty.
-    let smoothing = if is_small { 4.0 / (data.rows() + 4) as f64 } else { 0.0 };
+    let weight = data.weights().map_or(0.0, |weights| weights.iter().sum());
+    let smoothing = if is_small { 4.0 / (weight.max(data.rows() as f64) + 4.0) } else { 0.0 };
     recipe.with_epochs(epochs).with_patience(epochs.max(20) / 2).with_label_smoothing(smoothing)
 }
 

@@ -31,7 +31,11 @@ impl<'a> Column<'a> {
             starts.push(starts[starts.len() - 1] + chunk.len());
         }
         let rows = starts[chunks.len()];
-        let each: Option<Vec<Values>> = chunks.iter().map(|&chunk| values(chunk)).collect();
+        let read = |&chunk: &&'a dyn Array| match period_frequency(field) {
+            Some(frequency) => periods(chunk, frequency),
+            None => values(chunk),
+        };
+        let each: Option<Vec<Values>> = chunks.iter().map(read).collect();
         let Some(each) = each.filter(|_| !field.data_type().is_nested() || is_dictionary(field))
         else {
             let mut column = Self::typed(field.name(), rows, |_| Datum::Null);
@@ -52,6 +56,35 @@ impl<'a> Column<'a> {
             _ => column,
         }
     }
+}
+
+/// Of a column of pandas' periods, such as `M` or `Q-DEC`. Its metadata is `{"freq": "M"}`.
+fn period_frequency(field: &Field) -> Option<&str> {
+    field.extension_type_name().filter(|&name| name == "pandas.period")?;
+    field.extension_type_metadata()?.split('"').nth(3)
+}
+
+/// pandas counts periods from 1970. Each stands for its first day, and a year is its number.
+fn periods<'a>(array: &'a dyn Array, frequency: &str) -> Option<Values<'a>> {
+    fn month(count: i64) -> Option<Datum<'static>> {
+        let year = i32::try_from(1970 + count.div_euclid(12)).ok()?;
+        NaiveDate::from_ymd_opt(year, 1 + count.rem_euclid(12) as u32, 1).map(Datum::Date)
+    }
+    fn day(count: i64) -> Option<Datum<'static>> {
+        NaiveDate::from_epoch_days(count.try_into().ok()?).map(Datum::Date)
+    }
+    let start: fn(i64) -> Option<Datum<'static>> = match frequency {
+        "Y-DEC" | "A-DEC" => |count| Some(Datum::Integer(1970 + i128::from(count))),
+        "Q-DEC" => |count| month(count.checked_mul(3)?),
+        "M" => month,
+        "W-SUN" => |count| day(count.checked_mul(7)?.checked_sub(10)?),
+        "D" => day,
+        "h" | "H" => |count| naive(TimeDelta::try_hours(count)?),
+        _ => return None,
+    };
+    Some(each(array.as_primitive_opt::<Int64Type>()?, move |count| {
+        start(count).unwrap_or(OUT_OF_RANGE)
+    }))
 }
 
 fn is_dictionary(field: &Field) -> bool {

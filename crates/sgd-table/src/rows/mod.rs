@@ -218,8 +218,13 @@ impl<'a> Rows<'a> {
             }
             for slot in &mut self.slots {
                 if let Err(cause) = slot.convert(block, row, &notations[slot.column], values) {
-                    self.faults
-                        .add(self.reader.error_in(slot.column, cause).on_line(block.lines[row]));
+                    let place = (block.lines[row], slot.column);
+                    self.faults.add_cell(
+                        &self.reader,
+                        place,
+                        block.cell(row, slot.column).text,
+                        cause,
+                    );
                 }
             }
             return Ok(Some(row));

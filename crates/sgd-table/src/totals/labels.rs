@@ -21,6 +21,8 @@ const SUMS: [&str; 14] = [
     "totaux",
     "gesamtergebnis",
 ];
+/// These name a sum only if they are the whole cell.
+const WHOLES: [&str; 4] = ["all", "overall", "world", "mundo"];
 const MEANS: [&str; 8] =
     ["mean", "average", "avg", "média", "media", "moyenne", "mittelwert", "promedio"];
 /// These are believed only at the table's end, beside a total or a mean.
@@ -46,7 +48,7 @@ impl Label {
         };
         let first = cell.split_once(' ').map_or(cell, |(first, _)| first);
         let last = cell.rsplit_once(' ').map_or("", |(_, last)| last);
-        if is_among(&SUMS, first) || is_among(&SUMS, last) {
+        if is_among(&SUMS, first) || is_among(&SUMS, last) || is_among(&WHOLES, cell) {
             Some(Self::Sum)
         } else if is_among(&MEANS, cell) {
             Some(Self::Mean)

@@ -115,7 +115,7 @@ impl<'a> Builder<'a> {
             )));
         }
         let is_guessed = self.gathered.tally(position).role.wanted == Wanted::Anything;
-        if is_guessed && classes.levels.len() > 20 && are_mostly_rare(&classes.counts) {
+        if is_guessed && classes.levels.len() > 20 && are_mostly_rare(&classes.counts, false) {
             return Err(self.reader.error_in(position, format!(
                 "the target is not numbers, and most of its {} texts, such as {}, hardly repeat; \
                  choose another `target`, or give `task = classification` if they are classes",
@@ -242,7 +242,8 @@ impl<'a> Builder<'a> {
     fn add_categories(&mut self, position: usize, sameness: Sameness) -> Summary {
         let categories = self.categories(position, sameness);
         let mut summary = Summary::of_categories(self.name(position), &categories, self.rows());
-        if !self.gathered.tally(position).role.is_named && are_mostly_rare(&categories.counts) {
+        let is_useless = are_mostly_rare(&categories.counts, self.roles.keep_rare_categories);
+        if is_useless && !self.gathered.tally(position).role.is_named {
             summary.left_out = Some(FREE_TEXT);
         }
         if summary.left_out.is_none() {

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use super::grid::referent;
 use super::tally::Tally;
-use crate::Decimal;
 use crate::error::quoted;
-use crate::values::spelling::{canonical, folded};
+use crate::values::spelling::{canonical, folded, truth};
+use crate::{Decimal, rare};
 
 /// The target is compared only between spellings of at least this many rows.
 const LEAST_ROWS_TO_COMPARE: f64 = 5.0;
@@ -94,7 +94,7 @@ impl Sameness {
             Self::Spelling => text.into(),
             Self::WholeNumber => text.strip_suffix(".0").unwrap_or(text).into(),
             Self::Value => canonical(text, decimal),
-            Self::Typing => folded(text),
+            Self::Typing => truth(text).map_or_else(|| folded(text), |bit| bit.to_string()),
         }
     }
 }
@@ -115,7 +115,7 @@ fn usual_spellings(tally: &Tally, words: &[usize], key: impl Fn(usize) -> String
 fn typing_matters(tally: &Tally, words: &[usize], usual: &[usize], context: &Context) -> bool {
     let are_short = tally.values().all(|(text, _)| folded(text).chars().count() <= 2);
     let are_all_alike = words.iter().all(|&word| usual[word] == usual[words[0]]);
-    let is_common = |&&word: &&usize| tally.words[word].count as f64 >= LEAST_ROWS_TO_COMPARE;
+    let is_common = |&&word: &&usize| tally.words[word].count >= rare::LEAST_ROWS;
     let are_no_slips = words.iter().filter(is_common).count() > 1;
     are_short || (are_all_alike && are_no_slips) || target_differs(usual, &(context.outcomes)())
 }

@@ -7,6 +7,7 @@ use super::role::Wanted;
 use super::tally::{Meaning, State, Tally};
 use crate::datum::LARGEST_EXACT;
 use crate::error::quoted;
+use crate::rare::LEAST_ROWS;
 use crate::readers::Declared;
 
 /// Texts that are all digits are labels if there are no more than these, or they have one width.
@@ -111,7 +112,7 @@ impl Tally {
         self.state == State::Spelt
             && self.range.0 == self.range.1
             && self.dashes == 0
-            && self.numbers < rows
+            && (LEAST_ROWS..rows).contains(&self.numbers)
     }
 
     fn has_two_classes(&self) -> bool {

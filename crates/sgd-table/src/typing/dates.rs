@@ -99,6 +99,9 @@ impl Dates {
             Some(order) => Some(order),
             None => shown_order(dated()).map_err(refusal)?,
         };
+        if are_half_converted(dated()) {
+            return Err(refusal(HALF_CONVERTED));
+        }
         let first = dated().next();
         if let Some((row, cause)) =
             real().find_map(|(row, stamp)| Some((row, clash(first?, stamp)?)))
@@ -254,6 +257,24 @@ pub(crate) fn unreadable(text: &str) -> String {
         "{cell} is not a date or time like the column's others; write it as they are, or give \
          `missing = {cell}` if it means missing"
     )
+}
+
+const HALF_CONVERTED: &str = "a spreadsheet seems to have swapped day and month wherever it could, and \
+    left the other dates as text; import the original file again, in its own order of day and month";
+
+/// Whether the dates that are typed or in ISO form all have a day up to 12, and the others none.
+fn are_half_converted<'a>(stamps: impl Iterator<Item = &'a Stamp>) -> bool {
+    let mut typed_days = BTreeSet::new();
+    let mut has_texts = false;
+    for stamp in stamps {
+        let Some((day, _)) = stamp.certain_day() else { return false };
+        match (stamp.needs_no_order(), day.day() <= 12) {
+            (true, true) => _ = typed_days.insert(day),
+            (false, false) => has_texts = true,
+            _ => return false,
+        }
+    }
+    has_texts && typed_days.len() >= 5
 }
 
 /// Why two cells cannot be compared, if they cannot.

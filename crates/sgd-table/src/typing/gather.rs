@@ -266,7 +266,7 @@ impl Gathered {
                     _ => notation.complaint(text),
                 };
                 let cause = format!("{complaint}{zero}; {otherwise}");
-                faults.add(reader.error_in(column, cause).on_line(line));
+                faults.add_cell(reader, (line, column), text, cause);
                 faults.add_lines(tally.text_lines.iter().copied());
             }
             let holds_amounts = tally.texts == 0 && !tally.role.is_categorical();

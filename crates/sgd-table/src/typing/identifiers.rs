@@ -31,6 +31,11 @@ pub(crate) fn is_named_so(name: &str, values: impl Iterator<Item = f64> + Clone)
     // The index of frames that were joined starts again with each.
     let steps = values.windows(2).filter(|pair| pair[1] == pair[0] + 1.0).count();
     let starts_again = is_index && 2 * steps > values.len();
+    // An index may also be of prices, which neither rise in turn nor stay near the number of rows.
+    let is_far = |&value: &f64| value > 10.0 * values.len() as f64;
+    if is_index && !starts_again && !values.is_sorted() && values.iter().any(is_far) {
+        return false;
+    }
     values.sort_unstable_by(f64::total_cmp);
     starts_again || (values.is_sorted_by(|a, b| a < b) && (is_clear || has_few_gaps(&values)))
 }

@@ -2,7 +2,7 @@
 
 use crate::error::quoted;
 
-/// The warning for a column whose least or greatest number is all nines, and stands apart from its other `values`.
+/// The warning for a column whose least or greatest number is a usual fill value, and stands apart from its other `values`.
 pub(crate) fn warning(
     name: &str,
     (low, high): (f64, f64),
@@ -15,7 +15,8 @@ pub(crate) fn warning(
         let gap = (least - mark).max(mark - greatest);
         least < greatest && (gap > greatest - least || (mark < 0.0 && least >= 0.0))
     };
-    let mark = [low, high].into_iter().filter(|&end| is_nines(end)).find(stands_apart)?;
+    let mark =
+        [low, high].into_iter().filter(|&end| is_nines(end) || is_fill(end)).find(stands_apart)?;
     let count = values.filter(|&value| value == mark).count();
     Some(format!(
         "{count} cell(s) of {} are {mark}, far from its other numbers, and are used as they are; if \
@@ -28,4 +29,10 @@ pub(crate) fn warning(
 pub(crate) fn is_nines(number: f64) -> bool {
     (number <= -9.0 || number >= 99.0)
         && number.to_string().bytes().all(|byte| b"-.9".contains(&byte))
+}
+
+/// The ends of the integer types, and what netCDF and climate models write.
+fn is_fill(number: f64) -> bool {
+    let ends = [32_767.0, 32_768.0, 65_535.0, 2_147_483_647.0, 2_147_483_648.0];
+    ends.contains(&number.abs()) || number.abs() >= 1e20
 }

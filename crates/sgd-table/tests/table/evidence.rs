@@ -293,3 +293,45 @@ fn na_beside_empty_cells_is_a_category() {
     assert_eq!(regions(["NA", "EU", "", "AS"]), "AS EU NA");
     assert_eq!(regions(["NA", "EU", "EU", "AS"]), "AS EU");
 }
+
+#[test]
+fn a_second_header_in_another_order_is_not_to_be_skipped() {
+    let refusal = read(priced("area", ',', 1..20) + "price,area\n104,7\n").unwrap_err().to_string();
+    assert!(refusal.contains("another order") && !refusal.contains("skip_lines"), "{refusal}");
+}
+
+#[test]
+fn dates_that_a_spreadsheet_half_converted_are_refused() {
+    let written =
+        |day| if day <= 12 { format!("2021-{day:02}-03") } else { format!("{day}/03/2021") };
+    assert_error(read(priced("when", ',', (1..=28).map(written))), &["swapped day and month"]);
+    let mixed =
+        |day| if day % 2 == 0 { format!("2021-03-{day:02}") } else { format!("{day}/03/2021") };
+    assert!(read(priced("when", ',', (1..=28).map(mixed))).is_ok());
+}
+
+#[test]
+fn rare_categories_and_amounts_are_forgotten_beside_a_common_one() {
+    let cells = |row| match row {
+        0 => "8765.43,first".into(),
+        1..8 => format!(",person {row}"),
+        _ => ",nobody".into(),
+    };
+    let mut table = read(priced("bonus,approver", ',', (0..60).map(cells))).unwrap();
+    forget_rare_categories(&mut table.schema, &mut table.x).unwrap();
+    assert_eq!((used(&table), levels(&table, 0)), (vec!["approver"], "nobody".into()));
+}
+
+#[test]
+fn true_is_one_and_a_fill_value_is_noticed_and_an_index_may_be_of_prices() {
+    let cells = |row| {
+        let depth = if row % 9 == 0 { -32768.0 } else { noise(row) };
+        format!("{},{depth},{}", ["True", "False", "1", "0"][row % 4], 3000 + row * 37 % 101)
+    };
+    let table = read(priced("open,depth,index", ',', (0..40).map(cells))).unwrap();
+    assert_eq!(
+        (used(&table), levels(&table, 0)),
+        (vec!["open", "depth", "index"], "False True".into())
+    );
+    assert_says(&table.warnings.concat(), &["missing = \"-32768\""]);
+}

@@ -106,7 +106,7 @@ fn totals_are_refused_by_their_lines() {
     let lines =
         |range: std::ops::Range<i32>| String::from_iter(range.map(|i| line("shop", row(i))));
     let total = |range: std::ops::Range<i32>| {
-        line("All", range.map(row).fold([0, 0], |a, b| [a[0] + b[0], a[1] + b[1]]))
+        line("Lot", range.map(row).fold([0, 0], |a, b| [a[0] + b[0], a[1] + b[1]]))
     };
     let groups = [lines(0..5), total(0..5), lines(5..12), total(5..12)].concat();
     let cases = [
@@ -148,7 +148,7 @@ fn stray_quotes_are_told_from_cells_of_several_lines() {
 fn a_total_is_found_above_other_summaries() {
     let shops = String::from_iter((1..=30).map(|x| format!("shop,{x},{}\n", 100 + 2 * x)));
     let read = |last: &str| read(format!("name,x,price\n{shops}{last}"));
-    assert_error(read("All,465,3930\nEach,15.5,131\n"), &["total", "`skip_lines = 32-33`"]);
+    assert_error(read("Lot,465,3930\nEach,15.5,131\n"), &["total", "`skip_lines = 32-33`"]);
     assert_eq!(read("Total,480,4060\n").unwrap().y.len(), 30);
 }
 

@@ -212,7 +212,11 @@ impl Formula {
         let used = self.used()?;
         let name = |variable: &Variable| variable.column.clone();
         let needed = Vec::from_iter(used.iter().chain([&self.target]).map(name));
-        let mut roles = given.clone().with_target(&self.target.column).with_plain_numbers(true);
+        let mut roles = given
+            .clone()
+            .with_target(&self.target.column)
+            .with_plain_numbers(true)
+            .with_keep_rare_categories(true);
         roles.factors.extend(used.iter().filter(|variable| variable.is_factor).map(name));
         let named = self.terms.variables().into_iter().map(name);
         roles.ignore.extend(named.filter(|name| !needed.contains(name)));

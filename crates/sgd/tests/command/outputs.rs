@@ -149,3 +149,12 @@ fn export_refuses_what_single_precision_cannot_hold() {
         }
     }
 }
+
+#[test]
+fn predictions_neither_lose_a_column_nor_pose_as_another_format() {
+    let folder = Folder::with_table(prices());
+    folder.train("linear t.csv --target price");
+    folder.write("mine.csv", "notes,prediction\ncall back,recovers\n");
+    folder.fails("predict m t.csv --out mine.csv", 1, &["--force"]);
+    folder.fails("predict m t.csv --out p.xlsx", 2, &["writes CSV"]);
+}

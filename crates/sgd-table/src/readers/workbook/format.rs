@@ -3,6 +3,7 @@
 use chrono::{NaiveDate, NaiveTime, TimeDelta};
 
 use crate::datum::Datum;
+use crate::values::number::is_currency;
 
 const MILLISECONDS_A_DAY: f64 = 86_400_000.0;
 /// Excel counts a 29 February 1900, which never was.
@@ -16,6 +17,8 @@ pub(super) enum Format {
     /// `0` in a workbook that a library wrote. pandas gives it to durations.
     Whole,
     Percent,
+    /// With this currency's sign.
+    Money(char),
     /// Digits with their leading zeros, as in `00000` or `000-0000`.
     Code,
     Date,
@@ -47,7 +50,7 @@ impl Format {
                 // With a text, as in `00" kg"`, it is a measure.
                 _ if is_code && !code.contains(char::is_alphabetic) => Self::Code,
                 "0" => Self::Whole,
-                _ => Self::Number,
+                _ => currency(code).map_or(Self::Number, Self::Money),
             };
         }
         let is_elapsed =
@@ -65,7 +68,9 @@ impl Format {
     pub(super) fn datum(self, number: f64, epoch: Epoch) -> Result<Datum<'static>, &'static str> {
         let span = |days: f64| TimeDelta::milliseconds((days * MILLISECONDS_A_DAY).round() as i64);
         let (year, month, day) = match (self, epoch) {
-            (Self::Number | Self::Whole | Self::Code, _) => return Ok(Datum::Number(number)),
+            (Self::Number | Self::Whole | Self::Code | Self::Money(_), _) => {
+                return Ok(Datum::Number(number));
+            }
             (Self::Percent, _) => return Ok(Datum::Percent(number)),
             _ if !(-693_593.0..END_OF_DAYS).contains(&number) => return Err(NO_DATE),
             (Self::Duration, _) => return Ok(Datum::Duration(span(number))),
@@ -86,6 +91,11 @@ impl Format {
 const NO_DATE: &str = "is formatted as a date or a time, but its number is none; correct it";
 const BEFORE_1900: &str =
     "is a date before 1900, which Excel cannot hold; type it as text, as in 1850-03-01";
+
+/// In `[$€-407]`, the dollar sign only opens the bracket.
+fn currency(code: &str) -> Option<char> {
+    code.replace("[$", "").chars().find(|&sign| is_currency(sign.encode_utf8(&mut [0; 4])))
+}
 
 /// A whole `number` as the `code` of a [`Format::Code`] shows it.
 pub(super) fn padded(code: &str, number: f64) -> Option<String> {

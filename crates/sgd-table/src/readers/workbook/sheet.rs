@@ -134,7 +134,25 @@ impl Sheet {
         sheet.cells.extend(placeholders.cells());
         let merges =
             if markup.has_merges { book.merge_cells_by_sheet_name(name)? } else { Vec::new() };
+        sheet.spell_mixed_currencies()?;
         sheet.finish(&merges)
+    }
+
+    /// An amount in another currency than its column's first gets its sign, and so does that first
+    /// one, so that the column is refused as it would be in text.
+    fn spell_mixed_currencies(&mut self) -> Parsed<()> {
+        let mut firsts = HashMap::new();
+        for place in 0..self.cells.len() {
+            let Cell { column, value, .. } = self.cells[place];
+            let Value::Number(amount, Format::Money(sign)) = value else { continue };
+            let first = *firsts.entry(column).or_insert((place, sign, amount));
+            if first.1 != sign {
+                for (place, sign, amount) in [first, (place, sign, amount)] {
+                    self.cells[place].value = Value::Text(self.keep(&format!("{sign}{amount}"))?);
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn of_xls(book: &mut Xls<Cursor<&[u8]>>, place: usize) -> Parsed<Self> {

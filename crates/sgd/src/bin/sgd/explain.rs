@@ -59,6 +59,7 @@ impl Explain {
         }
         let mut outputs = Outputs::beside([&self.model, &self.data], self.force);
         outputs.report(self.report.as_ref())?;
+        crate::sink::require_csv_name(self.out.as_ref())?;
         outputs.file("--out", self.out.as_ref(), require_replaceable)?;
 
         let options = self.reading.options_for(&model)?;

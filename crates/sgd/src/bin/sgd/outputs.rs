@@ -54,7 +54,7 @@ impl Outputs {
         &mut self,
         flag: &str,
         path: Option<&PathBuf>,
-        require_kind: fn(&Path) -> io::Result<()>,
+        require_kind: impl Fn(&Path) -> io::Result<()>,
     ) -> Result<()> {
         let Some(path) = path else { return Ok(()) };
         refuse_dash(flag, path)?;

@@ -79,7 +79,9 @@ impl Predictions {
             return self.write(&model, io::stdout().lock(), "standard output");
         };
         let mut outputs = Outputs::beside(self.inputs.iter().chain([&self.model]), self.force);
-        outputs.file("--out", Some(path), sink::require_replaceable)?;
+        sink::require_csv_name(Some(path))?;
+        outputs
+            .file("--out", Some(path), |path| sink::require_replaceable(path, self.keep.len()))?;
         let mut file = sgd_core::atomic::open(path)?;
         self.write(&model, &mut file, &path.display().to_string())?;
         file.commit().with_context(|| format!("cannot write {}", path.display()))

@@ -1,10 +1,12 @@
 //! Predictions as CSV.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ndarray::{Array1, Array2};
 use sgd_core::atomic;
+
+use crate::Usage;
 use sgd_plot::Cell;
 
 /// Columns of the input that are copied to the output.
@@ -82,14 +84,27 @@ pub fn with_kept_names(kept: &[String], own: Vec<String>) -> Vec<String> {
 }
 
 /// Fails if `path` holds anything but predictions, whose header ends with the columns that are ours.
-pub fn require_replaceable(path: &Path) -> io::Result<()> {
-    atomic::require_replaceable(path, "a file of predictions", |file| {
-        let rows = first_rows(file, 1);
-        let is_own = |name: &&str| {
-            ["file", "lower", "upper"].contains(name) || name.starts_with("probability_")
+/// It may have no more columns before them than are `kept`, or some would be lost.
+pub fn require_replaceable(path: &Path, kept: usize) -> io::Result<()> {
+    atomic::require_replaceable(path, "a file of predictions with these columns", |file| {
+        let Some(header) = first_rows(file, 1).pop() else { return Ok(false) };
+        let is_own = |name: &str| {
+            ["file", "lower", "upper"].contains(&name) || name.starts_with("probability_")
         };
-        Ok(rows.iter().flatten().rev().find(|name| !is_own(name)) == Some("prediction"))
+        let others = Vec::from_iter(header.iter().filter(|name| !is_own(name)));
+        Ok(others.last() == Some(&"prediction") && others.len() <= kept + 1)
     })
+}
+
+/// Fails if the name of a file that is to hold CSV promises another format.
+pub fn require_csv_name(path: Option<&PathBuf>) -> anyhow::Result<()> {
+    let extension = path.and_then(|path| path.extension()?.to_str()).unwrap_or("").to_lowercase();
+    if ["xlsx", "xls", "parquet", "gz", "zip", "json", "onnx"].contains(&extension.as_str()) {
+        anyhow::bail!(Usage(format!(
+            "--out writes CSV, not .{extension}; give a name that ends in .csv"
+        )));
+    }
+    Ok(())
 }
 
 /// Up to `count` rows of a file, for as long as it is CSV.
