@@ -10,6 +10,7 @@ from importlib.metadata import version
 
 from ._boost import BoostClassifier, BoostRegressor
 from ._display import Picture, Summary, Table
+from ._errors import DataError, DivergenceError, OptionError
 from ._estimator import SgdWarning
 from ._files import load
 from ._lessons import Race, Theory, mnist, race, theory
@@ -21,10 +22,13 @@ __version__ = version("sgd")
 __all__ = [
     "BoostClassifier",
     "BoostRegressor",
+    "DataError",
+    "DivergenceError",
     "LinearClassifier",
     "LinearRegressor",
     "NetClassifier",
     "NetRegressor",
+    "OptionError",
     "Picture",
     "Race",
     "Report",

@@ -97,6 +97,11 @@ def rows_of(table: Any, is_wanted: Array) -> Any:
     return table.filter(is_wanted) if is_of_arrow else table[is_wanted]
 
 
+def plain(value: Any) -> Any:
+    """Return one of NumPy's scalars as Python's own, and anything else as it is."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def unmasked(array: Any) -> Any:
     """Return a masked array with NaN in its masked cells, and anything else as it is."""
     if not isinstance(array, np.ma.MaskedArray):

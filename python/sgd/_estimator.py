@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from . import _problem, _sgd
-from ._data import Array, Coded, Columns, are_labels, pixels, positional_names, text, unmasked
+from ._data import Array, Coded, Columns, are_labels, pixels, plain, positional_names, text, unmasked
 from ._display import Table
 
 Self = TypeVar("Self", bound="Estimator")
@@ -180,7 +180,7 @@ class Estimator(BaseEstimator):
         arguments: dict[str, Any] = self.get_params(deep=False)
         if isinstance(self.random_state, np.random.RandomState):
             arguments["random_state"] = self.random_state.randint(2**31)
-        return arguments
+        return {name: plain(value) for name, value in arguments.items()}
 
     def _threads(self) -> int:
         if self.n_jobs is None or self.n_jobs == -1:
@@ -237,13 +237,7 @@ class Estimator(BaseEstimator):
     def _tell(self, facts: dict[str, Any]) -> None:
         self.scores_ = facts["scores"]
         self.notes_ = facts["notes"]
-        unused = [
-            f"the column {column['name']!r} was left out as {column['left_out']}; to use it, "
-            "name it in categorical or numeric"
-            for column in facts["columns"]
-            if "identifiers" in (column["left_out"] or "")
-        ]
-        warned((None, unused + facts["warnings"]))
+        warned((None, facts["warnings"]))
 
     def _fitted(self) -> _sgd.Model:
         if not self.__sklearn_is_fitted__():
@@ -323,8 +317,7 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any, threshold: float | None = None) -> Array:
         """Return each row's likeliest class, or the second of two from this probability on."""
-        called = _sgd.Model.called(self.predict_proba(X), threshold)
-        return self.classes_[called]
+        return self.classes_[_sgd.Model.predicted_classes(self.predict_proba(X), threshold)]
 
     def predict_proba(self, X: Any) -> Array:
         """Return a row of probabilities for each row, in the order of `classes_`."""

@@ -30,7 +30,7 @@ class Theory:
         self.report = report
         self.table = Table.of_records(
             [
-                {name: curve[name] for name in ("learning_rate", "schedule", "batch_size")}
+                {name: curve[name] for name in ("optimizer", "learning_rate", "schedule", "batch_size")}
                 | {
                     name: curve[name][i]
                     for name in ("k", "mean_gap", "standard_error", "exact_gap", "bound")
@@ -51,6 +51,7 @@ def theory(
     X: Any,
     y: Any,
     *,
+    optimizer: str | Sequence[str] | None = None,
     lr: float | Sequence[float] | None = None,
     schedule: str | Sequence[str] | None = None,
     batch_size: int | Sequence[int] | None = None,
@@ -60,10 +61,12 @@ def theory(
 ) -> Theory:
     """Check the convergence theorems for plain SGD on the least squares of y on X.
 
-    There is a curve for each combination of `lr`, `schedule` ("fixed" or "decreasing") and
-    `batch_size`. Each is the mean of so many `runs` of so many `steps`. None suits the data.
+    There is a curve for each combination of `optimizer`, `lr`, `schedule` ("fixed" or "decreasing")
+    and `batch_size`. Each is the mean of so many `runs` of so many `steps`. None suits the data.
+    Only plain SGD, the default optimizer, has a bound.
     """
-    arguments = {"lr": listed(lr), "schedule": listed(schedule), "batch_size": listed(batch_size)}
+    lists = {"optimizer": optimizer, "lr": lr, "schedule": schedule, "batch_size": batch_size}
+    arguments = {name: listed(value) for name, value in lists.items()}
     counts = {"steps": steps, "runs": runs, "random_state": random_state}
     columns = Columns(X)
     _problem.add_roles(columns, arguments, getattr(y, "name", None), _problem.numbers(y, "y"))

@@ -44,6 +44,8 @@ intercept : bool
     False fits through the origin.
 solver : "qr", "newton", "gd" or "sgd"
     How the loss is minimised.
+optimizer : str
+    Descent's update rule, as for `NetClassifier`. It has no weight decay unless one is given.
 lr, epochs, batch_size
     Descent's step size, its most passes, and the rows in a stochastic step.
 {SHARED_DOC}"""
@@ -62,6 +64,7 @@ class Linear(Additive):
     degree: int | None = None
     intercept: bool | None = None
     solver: str | None = None
+    optimizer: str | None = None
     lr: float | None = None
     epochs: int | None = None
     batch_size: int | None = None

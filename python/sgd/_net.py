@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import indent
 from typing import Any
 
+from . import _sgd
 from ._estimator import SHARED_DOC, Classifier, Estimator, Regressor
 from ._problem import listed
 
@@ -18,11 +20,11 @@ layers : str or list of int
 activation, init : str
     Such as "relu" or "sigmoid"; and "he", "glorot" or "thesis".
 optimizer : str
-    "sgd", "momentum", "nesterov", "adagrad", "rmsprop", "adam" or "adamw".
+    The update rule, such as "adam" or "momentum:beta=0.5".{indent(_sgd.optimizers(), "    ")}
 lr : float
-    The largest step size.
+    The largest learning rate.
 schedule : "fixed", "decreasing", "step" or "cosine"
-    How the step size changes.
+    How the learning rate changes.
 warm_up, dropout, label_smoothing : float
     Shares of the run, of the hidden units, and of each label.
 weight_decay : float

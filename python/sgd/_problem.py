@@ -8,14 +8,15 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from ._data import Array, Coded, Columns, are_labels, durations, text, unmasked
+from ._data import Array, Coded, Columns, are_labels, durations, plain, text, unmasked
 
 
 def listed(value: Any) -> list[Any] | None:
     """Return one value or several as a list."""
     if value is None:
         return None
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return [*map(plain, values)]
 
 
 def in_seconds(values: Any) -> Any:
@@ -79,13 +80,13 @@ def add_roles(
     for marks in ("missing", "not_missing"):
         arguments[marks] = [*map(str, listed(arguments.get(marks)) or [])]
 
-    arguments["is_matrix"] = not columns.is_frame
+    arguments["plain_numbers"] = not columns.is_frame
 
     rows = np.broadcast_to(0, columns.rows)
     check_consistent_length(rows, y.codes if isinstance(y, Coded) else y)
     arguments["target"] = columns.add(name if isinstance(name, str) and name.strip() else "y", y)
+    arguments["task"] = "classification" if are_labels(y) else "regression"
     if are_labels(y):
-        arguments["labels"] = y.values
         arguments["categorical"].append(arguments["target"])
     if sample_weight is not None:
         weights = numbers(sample_weight, "sample_weight")

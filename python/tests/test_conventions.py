@@ -88,3 +88,45 @@ def test_a_pickle_keeps_names_and_predictions(sales: pd.DataFrame) -> None:
     again = pickle.loads(pickle.dumps(model))
     assert again.feature_names_in_.tolist() == x.columns.tolist()
     assert again.predict_proba(x).tolist() == model.predict_proba(x).tolist()
+
+
+@pytest.mark.parametrize("family", ["Linear", "Boost", "Net"])
+def test_the_parameters_are_the_librarys_options(family: str) -> None:
+    """Each is spelt once in Rust, and once in a dataclass for scikit-learn to see."""
+    parameters = {*getattr(sgd, f"{family}Regressor")().get_params()}
+    of_reading = {"categorical", "numeric", "ignore", "missing", "not_missing", "decimal"}
+    of_reading |= {"date_order", "group", "time", "offset"}
+    of_the_call = {"refit", "n_jobs", "verbose"}
+    assert parameters - of_reading - of_the_call == {*sgd._sgd.options(family.lower())}
+
+
+def test_errors_say_in_their_attributes_what_was_wrong() -> None:
+    x, y = np.arange(40.0)[:, None] % 7, np.arange(40.0)
+    for estimator, option in [
+        (sgd.BoostRegressor(min_leaf=0), "min_leaf"),
+        (sgd.NetRegressor(optimizer="adam:beta=2"), "optimizer"),
+        (sgd.LinearRegressor(solver="lu"), "solver"),
+    ]:
+        with pytest.raises(sgd.OptionError, match=option) as refusal:
+            estimator.fit(x, y)
+        assert refusal.value.option == option
+    with pytest.raises(sgd.DivergenceError) as divergence:
+        sgd.LinearRegressor(lr=50).fit(x, y)
+    assert pickle.loads(pickle.dumps(divergence.value)).lr == 50
+    cells = x.astype(object)
+    cells[5, 0] = "n.d."
+    with pytest.raises(sgd.DataError) as fault:
+        sgd.LinearRegressor().fit(cells, y)
+    assert (fault.value.row, fault.value.column) == (5, "x0")
+
+
+def test_a_rules_constants_reach_every_call() -> None:
+    x, y = np.arange(40.0)[:, None] % 7, np.arange(40.0)
+    rules = ["sgd:lr=0.01", "momentum:beta=0:lr=0.01"]
+    for estimator in sgd.LinearRegressor(epochs=2), sgd.NetRegressor(epochs=2):
+        plain, same = (estimator.set_params(optimizer=rule).fit(x, y).predict(x) for rule in rules)
+        np.testing.assert_allclose(same, plain, rtol=1e-5)
+    race = sgd.race("valley", optimizer=rules).standings
+    assert [*race["optimizer"]] == rules and race["value"][0] == race["value"][1]
+    plain, same = sgd.theory(x, y, optimizer=rules, steps=50, runs=3).curves
+    assert same["mean_gap"] == pytest.approx(plain["mean_gap"])

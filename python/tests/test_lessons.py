@@ -27,9 +27,11 @@ def test_a_recipe_learns_digits() -> None:
 def test_a_users_text_stays_text() -> None:
     x, y = pd.DataFrame({"<i>": np.arange(30.0) % 7}), ["<b>", "plain"] * 15
     model = sgd.LinearClassifier().fit(x, y)
-    for shown in (model.summary(), model.contributions(x), model.report(x, y), model.explain(x)):
+    column, label = "&lt;i&gt;", "&lt;b&gt;"
+    pages = [model.summary(), model.contributions(x), model.report(x, y)]
+    for shown, escaped in zip(pages, [column, column, label], strict=True):
         page = shown._repr_html_()
-        assert "&lt;i&gt;" in page or "&lt;b&gt;" in page or "<img" in page
+        assert escaped in page
         assert "<i>" not in page and "<b>" not in page
 
 

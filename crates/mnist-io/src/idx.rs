@@ -138,7 +138,7 @@ impl<R: Read> Source<R> {
         const TRUSTED_BYTES: u64 = 64 << 20;
         let mut bytes = Vec::with_capacity(count.min(TRUSTED_BYTES) as usize);
         // Shuffled images then seldom wait for their page to be looked up.
-        sgd_core::pages::prefer_huge(&bytes);
+        sgd_support::pages::prefer_huge(&bytes);
         match self.reader.by_ref().take(count).read_to_end(&mut bytes) {
             Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error.into()),
             _ => {}

@@ -1,5 +1,5 @@
 use ndarray::{Array1, Array2, ArrayView1, Axis};
-use sgd_core::{Features, Targets};
+use sgd_learn::{Features, Targets};
 
 /// Labelled images of one size, each a row of pixels in reading order.
 #[derive(Clone, Debug, PartialEq)]

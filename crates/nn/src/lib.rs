@@ -27,7 +27,7 @@ pub use layers::{Activation, Layer, Shape, Window};
 pub use network::Network;
 pub use network::architecture::{Architecture, Output};
 pub use network::weights::{Initialization, Weights};
-pub use sgd_core::{Fit, Loss, Predict};
+pub use sgd_learn::{Fit, Loss, Predict};
 pub use training::distortion::Distortion;
 pub use training::settings::Settings;
 pub use training::state::State;

@@ -3,7 +3,8 @@
 //! It is the reference that the tuned kernel is tested against, and many times slower.
 
 use ndarray::{Array1, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis};
-use sgd_core::{Error, Features, FiniteSum, Real, Result, Targets};
+use sgd_core::{Error, FiniteSum, Real, Result};
+use sgd_learn::{Features, Targets};
 
 use crate::network::Network;
 

@@ -6,7 +6,9 @@ use std::mem::take;
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
-use sgd_core::{Features, Seed, cancel};
+use sgd_core::Seed;
+use sgd_learn::Features;
+use sgd_support::cancel;
 
 use crate::Settings;
 use crate::tree::{Test, Tree};

@@ -2,9 +2,8 @@
 
 use ndarray::Array2;
 use rayon::prelude::*;
-use sgd_core::{
-    Error, Examples, Features, Fit, History, Observer, Progress, Result, StopReason, Targets,
-};
+use sgd_core::{Error, Result, StopReason};
+use sgd_learn::{Examples, Fit, History, Observer, Progress};
 
 use crate::bins::{Binned, drop_unused_marks};
 use crate::member::Member;
@@ -17,9 +16,8 @@ use crate::{Model, Settings, Statistic};
 impl Fit for Settings {
     type Model = Model;
 
-    fn fit_observed(&self, x: Features, y: Targets, observer: Observer) -> Result<Model> {
-        let examples = Examples::new(x, y)?.holding_out_share(self.validation, self.seed)?;
-        self.fit_examples(&examples, observer)
+    fn hold_out(&self) -> (f64, u64) {
+        (self.validation, self.seed)
     }
 
     fn fit_examples(&self, examples: &Examples, observer: Observer) -> Result<Model> {

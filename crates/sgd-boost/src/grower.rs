@@ -1,6 +1,6 @@
 //! Grows a tree best first: always the split with the largest gain, wherever it is.
 
-use sgd_core::cancel;
+use sgd_support::cancel;
 
 use crate::bins::MISSING;
 use crate::histogram::{Histogram, Source};

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use fearless_simd::dispatch;
 use prefetch_index::prefetch_index;
 use rayon::prelude::*;
-use sgd_core::simd;
+use sgd_support::simd;
 
 use crate::bins::{Binned, GROUP, MISSING};
 use crate::sums::{Derivatives, NARROW_ROWS, Sums, Units};

@@ -48,5 +48,5 @@ pub use friedman::friedman;
 pub use model::Model;
 pub use nodes::Node;
 pub use settings::Settings;
-pub use sgd_core::{Fit, Loss, Predict};
+pub use sgd_learn::{Fit, Loss, Predict};
 pub use statistics::Statistic;

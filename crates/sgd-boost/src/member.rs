@@ -1,7 +1,7 @@
 //! The lecture's loop, for one member of an ensemble. A plain model has just one.
 
 use ndarray::Array2;
-use sgd_core::{Loss, Seed};
+use sgd_core::Seed;
 
 use crate::Settings;
 use crate::bins::Binned;
@@ -39,7 +39,7 @@ impl<'a> Member<'a> {
     /// Adds a tree to each score, and returns them.
     pub(crate) fn round(&mut self, round: usize) -> Vec<Tree> {
         let Self { h, learner, step_size, .. } = self;
-        let is_exponential = h.loss.is_for_classes() || h.loss == Loss::Poisson;
+        let is_exponential = h.loss.has_link();
         let longest = if is_exponential { LONGEST_MOVE } else { f64::INFINITY };
         let mut trees = Vec::new();
         learner.draw_rows(h, round);
@@ -67,7 +67,7 @@ impl<'a> Member<'a> {
         for (&row, scores) in self.h.split.validation.iter().zip(remembered) {
             let out = predicted.row_mut(row).into_slice().expect("a new array is contiguous");
             out[..scores.len()].copy_from_slice(scores);
-            self.h.loss.link(out);
+            self.h.loss.link().invert(out);
         }
     }
 }

@@ -1,5 +1,5 @@
 use ndarray::Array1;
-use sgd_core::{History, Loss};
+use sgd_learn::{History, Loss};
 
 use crate::Statistic;
 use crate::bins::Binning;

@@ -1,7 +1,8 @@
 //! A model as tensors.
 
 use ndarray::{Array1, Array2, ArrayView1};
-use sgd_core::{Error, Loss, Parts, Persist, Result, Targets};
+use sgd_core::{Error, Result};
+use sgd_learn::{Loss, Parts, Persist, Targets};
 
 use crate::bins::{Binning, MISSING};
 use crate::settings::MOST_LEAVES;

@@ -3,7 +3,9 @@
 use fearless_simd::dispatch;
 use ndarray::Array2;
 use rayon::prelude::*;
-use sgd_core::{Error, Features, History, Predict, Result, cancel, simd};
+use sgd_core::{Error, Result};
+use sgd_learn::{Features, History, Predict};
+use sgd_support::{cancel, simd};
 
 use crate::Model;
 use crate::tree::{BLOCK, Tree};
@@ -93,7 +95,7 @@ impl Model {
         });
         for (place, row) in rows.enumerate() {
             row.iter_mut().zip(&block.scores).for_each(|(out, scores)| *out = scores[place]);
-            self.loss.link(row);
+            self.loss.link().invert(row);
         }
     }
 
@@ -106,7 +108,7 @@ impl Model {
         for trees in self.trees.chunks(self.start.len()) {
             out.iter_mut().zip(trees).for_each(|(score, tree)| *score += tree.value(&bins));
         }
-        self.loss.link(out);
+        self.loss.link().invert(out);
     }
 
     /// Not generic, so that it is compiled once and not in every caller.

@@ -2,7 +2,8 @@
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
-use sgd_core::{Examples, Loss, Split, simd};
+use sgd_learn::{Examples, Link, Loss, Split};
+use sgd_support::simd;
 
 use crate::partition::Partition;
 use crate::sums::{Derivatives, Sums, Units};
@@ -85,7 +86,7 @@ impl<'a> Scores<'a> {
         if let Loss::AdaptiveHuber(_) = self.loss {
             let residuals = train.iter().map(|&row| self.y[row] - self.scores[row]);
             let weights = self.weights.select(train.iter().copied());
-            self.resolved = self.loss.resolved_weighted(residuals, weights.as_deref());
+            self.resolved = self.loss.with_fixed_delta(residuals, weights.as_deref());
         }
         let size = if self.loss.is_for_classes() { CLASS_CHUNK } else { CHUNK };
         let mut gradients = std::mem::take(&mut self.gradients);
@@ -149,7 +150,7 @@ impl<'a> Scores<'a> {
     }
 
     pub(crate) fn room_for_derivatives(&self) -> Derivatives {
-        if self.loss.is_for_classes() || self.loss == Loss::Poisson || self.weights.are_given() {
+        if self.loss.has_link() || self.weights.are_given() {
             Derivatives::Wide(vec![Sums::default(); self.y.len()])
         } else {
             Derivatives::Narrow(vec![0; self.y.len()])
@@ -159,15 +160,7 @@ impl<'a> Scores<'a> {
     /// The hessian that the splits are chosen by, from the gradient `g`.
     #[inline(always)]
     fn hessian(&self, row: usize, g: f64) -> f64 {
-        match self.loss {
-            Loss::Logistic => g.abs() * (1.0 - g.abs()),
-            // K classes' scores have only K − 1 degrees of freedom, hence Friedman's factor.
-            Loss::Multinomial => {
-                g.abs() * (1.0 - g.abs()) * self.width as f64 / (self.width - 1) as f64
-            }
-            Loss::Poisson => g + self.y[row],
-            _ => 1.0,
-        }
+        self.loss.tree_hessian(self.y[row], g, self.width)
     }
 
     /// Writes each row's derivatives in one `score`, in fixed point.
@@ -211,8 +204,8 @@ impl<'a> Scores<'a> {
     /// A bound on the sum of the training rows' weighted hessians.
     fn most_hessian(&self) -> f64 {
         let weighted = |&row: &usize| self.weights.of(row) * self.hessian(row, self.gradients[row]);
-        match self.loss {
-            Loss::Poisson => self.split.train.iter().map(weighted).sum(),
+        match self.loss.link() {
+            Link::Log => self.split.train.iter().map(weighted).sum(),
             _ => self.weights.total(&self.split.train),
         }
     }
@@ -226,7 +219,7 @@ impl<'a> Scores<'a> {
             let rows = || fitted.rows(leaf).iter().map(|&row| row as usize);
             let mut residuals = Vec::from_iter(rows().map(|row| self.y[row] - self.scores[row]));
             let weights = self.weights.select(rows());
-            *value = self.resolved.best_weighted_constant(&mut residuals, weights.as_deref());
+            *value = self.resolved.best_constant(&mut residuals, weights.as_deref());
         });
     }
 

@@ -1,6 +1,7 @@
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
-use sgd_core::{Error, Loss, Result};
+use sgd_core::{Error, Name, Result};
+use sgd_learn::Loss;
 
 use crate::bins::MISSING;
 use crate::histogram::Bins;
@@ -136,27 +137,37 @@ impl Settings {
     pub(crate) fn validate(&self, rows: usize, columns: usize) -> Result<()> {
         let last_categorical = self.categorical.iter().copied().max().unwrap_or(0);
         let counts = [
-            ("the number of rows", rows, 1, MOST_ROWS),
-            ("the number of features", columns, 1, 100_000),
-            ("the number of trees", self.trees, 1, 1_000_000),
-            ("the number of leaves", self.leaves, 2, MOST_LEAVES),
-            ("the number of first leaves", self.first_leaves.unwrap_or(2), 2, MOST_LEAVES),
-            ("the depth", self.depth.unwrap_or(1), 1, MOST_LEAVES),
-            ("the least leaf size", self.least_leaf(rows), 1, MOST_ROWS),
-            ("the number of bins", self.bins, 2, MISSING.into()),
-            ("the number of thresholds", self.thresholds.unwrap_or(1), 1, MISSING.into()),
-            ("the number of members", self.members, 1, 100),
-            ("the patience", self.patience, 1, 1_000_000),
-            ("a categorical column", last_categorical, 0, columns.saturating_sub(1)),
+            (Name::from("the number of rows"), rows, 1, MOST_ROWS),
+            (Name::from("the number of features"), columns, 1, 100_000),
+            (Name::option("the number of trees", "trees"), self.trees, 1, 1_000_000),
+            (Name::option("the number of leaves", "leaves"), self.leaves, 2, MOST_LEAVES),
+            (
+                Name::from("the number of first leaves"),
+                self.first_leaves.unwrap_or(2),
+                2,
+                MOST_LEAVES,
+            ),
+            (Name::option("the depth", "depth"), self.depth.unwrap_or(1), 1, MOST_LEAVES),
+            (Name::option("the least leaf size", "min_leaf"), self.least_leaf(rows), 1, MOST_ROWS),
+            (Name::option("the number of bins", "bins"), self.bins, 2, MISSING.into()),
+            (
+                Name::option("the number of thresholds", "thresholds"),
+                self.thresholds.unwrap_or(1),
+                1,
+                MISSING.into(),
+            ),
+            (Name::option("the number of members", "members"), self.members, 1, 100),
+            (Name::option("the patience", "patience"), self.patience, 1, 1_000_000),
+            (Name::from("a categorical column"), last_categorical, 0, columns.saturating_sub(1)),
         ];
         for (name, count, least, most) in counts {
             let expected = format_args!("from {least} to {most}");
             Error::require((least..=most).contains(&count), name, count, expected)?;
         }
         for (name, share) in [
-            ("the step size", self.step_size),
-            ("the share of rows", self.row_share),
-            ("the share of columns", self.column_share),
+            (Name::STEP_SIZE, self.step_size),
+            (Name::option("the share of rows", "row_share"), self.row_share),
+            (Name::option("the share of columns", "column_share"), self.column_share),
         ] {
             Error::require(share > 0.0 && share <= 1.0, name, share, "above 0 and at most 1")?;
         }
@@ -165,8 +176,13 @@ impl Settings {
         let expected = format_args!(
             "at most {most}, for the histograms of {columns} features to fit in 4 GiB"
         );
-        Error::require(fits, "the number of leaves", self.leaves, expected)?;
+        Error::require(
+            fits,
+            Name::option("the number of leaves", "leaves"),
+            self.leaves,
+            expected,
+        )?;
         Error::require_non_negative("the least gain", self.least_gain.unwrap_or(0.0))?;
-        Error::require_non_negative("the L2 penalty", self.l2)
+        Error::require_non_negative(Name::option("the L2 penalty", "l2"), self.l2)
     }
 }

@@ -14,7 +14,9 @@
 use fearless_simd::dispatch;
 use ndarray::{Array1, Array3};
 use rayon::prelude::*;
-use sgd_core::{Error, Features, Result, cancel, simd};
+use sgd_core::{Error, Result};
+use sgd_learn::Features;
+use sgd_support::{cancel, simd};
 
 use crate::Model;
 use crate::quadrature::gauss_legendre;
@@ -232,7 +234,7 @@ impl Step {
 #[cfg(test)]
 mod tests {
     use ndarray::{Array2, s};
-    use sgd_core::{Fit, Predict};
+    use sgd_learn::{Fit, Predict};
 
     use super::*;
     use crate::Settings;

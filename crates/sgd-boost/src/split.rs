@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use fearless_simd::dispatch;
-use sgd_core::{Seed, simd};
+use sgd_core::Seed;
+use sgd_support::simd;
 
 use crate::bins::{Binning, MISSING};
 use crate::histogram::{Bins, Histogram};

@@ -4,7 +4,8 @@
 //! helped to make its own number would give its target away, so in training each row takes its
 //! number from the other folds.
 
-use sgd_core::{Examples, cancel};
+use sgd_learn::Examples;
+use sgd_support::cancel;
 
 use crate::Settings;
 use crate::bins::LEAST_CATEGORY_ROWS;

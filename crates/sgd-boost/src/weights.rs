@@ -1,6 +1,6 @@
 //! Weights as the trees take them.
 
-use sgd_core::Examples;
+use sgd_learn::Examples;
 
 /// Counts of more rows than this would leave too few bits for the hessians.
 const MOST_COPIES: f64 = (1 << 26) as f64;

@@ -1,6 +1,7 @@
 use fearless_simd::dispatch;
+use sgd_support::simd;
 
-use crate::{Real, simd};
+use crate::Real;
 
 /// Polyak's average: the mean of the iterates that it has been shown.
 #[derive(Clone, Debug, PartialEq)]

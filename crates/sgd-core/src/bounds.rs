@@ -14,7 +14,7 @@
 //! # Ok::<(), Violation>(())
 //! ```
 
-use crate::schedule::Decay;
+use crate::schedule::Form;
 use crate::{Descent, Sampling, Schedule};
 
 /// What the theorems need to know of F and of its one-sample gradient g.
@@ -139,7 +139,7 @@ impl Constants {
     /// Strongly convex, α_k = β/(γ + k): E\[gap_k\] ≤ ν/(γ + k), with
     /// ν = max(β²LM/(2(βcμ − 1)), (γ + 1)·gap₁).
     pub fn theorem_3_7(&self, descent: &Descent, first_gap: f64) -> Result<Bound, Violation> {
-        let Schedule { scale: beta, decay: Decay::Decreasing { gamma }, warm_up: 0.0 } =
+        let Schedule { scale: beta, form: Form::Decreasing { gamma }, warm_up: 0.0 } =
             descent.schedule
         else {
             return Err(Violation::WrongSchedule("steps β/(γ + k)"));
@@ -230,7 +230,7 @@ impl Constants {
 
 fn fixed_step(descent: &Descent) -> Result<f64, Violation> {
     match descent.schedule {
-        Schedule { scale, decay: Decay::Fixed, warm_up: 0.0 } => Ok(scale),
+        Schedule { scale, form: Form::Fixed, warm_up: 0.0 } => Ok(scale),
         _ => Err(Violation::WrongSchedule("a fixed step")),
     }
 }

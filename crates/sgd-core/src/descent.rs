@@ -2,6 +2,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use derive_setters::Setters;
 use ndarray::{Array1, ArrayView1, aview1};
+use sgd_support::cancel;
 
 use crate::divergence::Watch;
 use crate::line_search::{StepSizes, gradient_is_reversed};
@@ -9,7 +10,7 @@ use crate::objective::stochastic_gradient;
 use crate::sampling::Sampler;
 use crate::{
     Average, Error, FiniteSum, LineSearch, Optimizer, Real, Result, Rule, Sampling, Schedule,
-    StopReason, cancel,
+    StopReason,
 };
 
 /// About so many terms are drawn between two looks at whether the job was cancelled.
@@ -191,8 +192,7 @@ impl Descent {
         }
         Error::require_non_negative("the tolerance", self.tolerance.unwrap_or(0.0))?;
         self.sampling.validate()?;
-        self.rule.validate()?;
-        self.schedule.validate()
+        self.rule.validate(&self.schedule)
     }
 }
 

@@ -31,8 +31,8 @@ pub enum Error {
     #[error("every row has the same class; classification needs at least two")]
     SingleClass,
     /// A setting is out of range, or does not suit the data.
-    #[error("{name} is {value}, but must be {expected}")]
-    Setting { name: &'static str, value: String, expected: String },
+    #[error("{} is {value}, but must be {expected}", name.words)]
+    Setting { name: Name, value: String, expected: String },
     /// A network's layer cannot be built. `number` counts from 1.
     #[error("layer {number} ({layer}): {cause}")]
     Layer { number: usize, layer: String, cause: String },
@@ -44,20 +44,47 @@ pub enum Error {
     Diverged { unit: &'static str, at: u64, step_size: f64 },
 }
 
+/// What an [`Error::Setting`] is about. Bare words convert into it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Name {
+    /// Such as "the step size".
+    pub words: &'static str,
+    /// The option that sets it, if one does: a flag of the commands, and a parameter in Python.
+    pub option: Option<&'static str>,
+}
+
+impl Name {
+    /// `lr`.
+    pub const STEP_SIZE: Self = Self::option("the step size", "lr");
+    /// `batch_size`.
+    pub const BATCH_SIZE: Self = Self::option("the batch size", "batch_size");
+
+    /// Of a setting that an `option` sets.
+    pub const fn option(words: &'static str, option: &'static str) -> Self {
+        Self { words, option: Some(option) }
+    }
+}
+
+impl From<&'static str> for Name {
+    fn from(words: &'static str) -> Self {
+        Self { words, option: None }
+    }
+}
+
 impl Error {
     /// A [`Error::Setting`].
-    pub fn setting(name: &'static str, value: impl Display, expected: impl Display) -> Self {
+    pub fn setting(name: impl Into<Name>, value: impl Display, expected: impl Display) -> Self {
         let value = value.to_string();
         // `Display` gives 1e308 all its 309 digits.
         let long_number = value.parse::<f64>().ok().filter(|_| value.len() > 24);
         let value = long_number.map_or(value, |number| format!("{number:e}"));
-        Self::Setting { name, value, expected: expected.to_string() }
+        Self::Setting { name: name.into(), value, expected: expected.to_string() }
     }
 
     /// Fails with [`Error::Setting`] unless `valid`.
     pub fn require(
         valid: bool,
-        name: &'static str,
+        name: impl Into<Name>,
         value: impl Display,
         expected: impl Display,
     ) -> Result<()> {
@@ -65,12 +92,12 @@ impl Error {
     }
 
     /// Fails with [`Error::Setting`] unless `value` is positive and finite.
-    pub fn require_positive(name: &'static str, value: f64) -> Result<()> {
+    pub fn require_positive(name: impl Into<Name>, value: f64) -> Result<()> {
         Self::require(value > 0.0 && value.is_finite(), name, value, "a positive number")
     }
 
     /// Fails with [`Error::Setting`] unless `value` is finite and not negative.
-    pub fn require_non_negative(name: &'static str, value: f64) -> Result<()> {
+    pub fn require_non_negative(name: impl Into<Name>, value: f64) -> Result<()> {
         Self::require(value >= 0.0 && value.is_finite(), name, value, "zero or a positive number")
     }
 

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::Result;
+use crate::{Descent, Result, Seed};
 
 /// Runs held in memory at once.
 const BLOCK: u64 = 1024;
@@ -20,19 +20,21 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// The mean over `runs` runs after each number of steps in `kept`. `one_run` takes a run's
-    /// number, and gives a value for each of those.
+    /// The mean over `runs` runs of `descent`, after each number of steps in `kept`. `one_run` is
+    /// given the descent with a run's own seed, and returns a value for each of those numbers.
     ///
     /// The runs are parallel, but Welford's update takes them in order, whatever the threads.
     pub fn of_runs(
+        descent: &Descent,
         runs: u64,
         kept: &[usize],
-        one_run: &(dyn Fn(u64) -> Result<Vec<f64>> + Sync),
+        one_run: &(dyn Fn(&Descent) -> Result<Vec<f64>> + Sync),
     ) -> Result<Vec<Self>> {
+        let seeded = |run| descent.clone().with_seed(Seed::new(descent.seed).nth(run).value());
         let mut moments = vec![(0.0, 0.0); kept.len()];
         for first in (0..runs).step_by(BLOCK as usize) {
             let numbers = first..runs.min(first + BLOCK);
-            let block: Vec<_> = numbers.into_par_iter().map(one_run).collect();
+            let block: Vec<_> = numbers.into_par_iter().map(|run| one_run(&seeded(run))).collect();
             for (count, values) in (first + 1..).zip(block) {
                 for ((mean, squares), value) in moments.iter_mut().zip(values?) {
                     let distance = value - *mean;

@@ -1,4 +1,4 @@
-//! Stochastic gradient descent over finite sums, and what the model families share.
+//! Stochastic gradient descent over finite sums, with its update rules and its theorems.
 //!
 //! Describe F(x) = (1/n) Σ fᵢ(x) by implementing [`FiniteSum`], then run [`Descent`] on it.
 //!
@@ -24,56 +24,35 @@
 //! # Ok::<(), sgd_core::Error>(())
 //! ```
 
-#[doc(hidden)]
-pub mod atomic;
 mod average;
 pub mod bounds;
-#[doc(hidden)]
-pub mod cancel;
-mod data;
 mod descent;
 mod divergence;
 mod error;
 mod estimate;
-mod examples;
 mod line_search;
-mod loss;
+pub mod methods;
 pub mod metrics;
-mod model;
 mod objective;
 mod optimizer;
-#[doc(hidden)]
-pub mod pages;
-mod parts;
 mod real;
 mod rule;
-mod sample;
 mod sampling;
 mod schedule;
 mod seed;
-#[doc(hidden)]
-pub mod simd;
-mod split;
 mod stop;
-pub mod wording;
 
 pub use average::Average;
-pub use data::{Features, Targets};
 pub use descent::{Descent, Outcome, Step};
 pub use divergence::Divergence;
-pub use error::{Error, Result};
+pub use error::{Error, Name, Result};
 pub use estimate::Estimate;
-pub use examples::Examples;
 pub use line_search::LineSearch;
-pub use loss::Loss;
-pub use model::{Fit, History, Observer, Predict, Progress};
 pub use objective::FiniteSum;
-pub use optimizer::Optimizer;
-pub use parts::{Parts, Persist, Tensor};
+pub use optimizer::{Optimizer, Update};
 pub use real::Real;
 pub use rule::Rule;
 pub use sampling::Sampling;
-pub use schedule::Schedule;
+pub use schedule::{Decay, Schedule};
 pub use seed::Seed;
-pub use split::{Dependence, Split};
 pub use stop::StopReason;

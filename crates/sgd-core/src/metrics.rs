@@ -1,12 +1,8 @@
-//! Scores of what [`Predict::predict`](crate::Predict::predict) returns.
+//! Scores of predictions, which have a row for each example.
 
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayView1};
 
 use crate::{Error, Result};
-
-mod ranking;
-
-pub use ranking::Ranking;
 
 /// Each row's most probable class; the first of them in a tie.
 pub fn classes(probabilities: &ArrayRef2<f64>) -> Array1<u32> {

@@ -1,7 +1,5 @@
-use fearless_simd::dispatch;
-
-use crate::rule::Kind;
-use crate::{Error, Real, Result, Rule, simd};
+use crate::methods::{Iteration, MOST_CONSTANTS, MOST_VECTORS};
+use crate::{Error, Real, Result, Rule};
 
 /// A [`Rule`] and its memory, for one flat slice of parameters.
 ///
@@ -14,105 +12,95 @@ use crate::{Error, Real, Result, Rule, simd};
 /// // Adam's first step has length α in every coordinate.
 /// assert!((x[0] - 0.75).abs() < 1e-6 && (x[1] + 0.75).abs() < 1e-6);
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Optimizer<T> {
-    rule: Rule,
+    step: fn(Iteration<T>),
+    constants: [f64; MOST_CONSTANTS],
+    is_coordinatewise: bool,
     steps: u64,
-    /// m and then v, where the rule has them.
-    state: Vec<T>,
+    len: usize,
+    /// The rule's vectors, one after another.
+    memory: Vec<T>,
 }
 
 impl<T: Real> Optimizer<T> {
     /// The state before the first step, for `len` parameters.
     pub fn new(rule: Rule, len: usize) -> Self {
-        let slots = match rule.kind {
-            Kind::Sgd => 0,
-            Kind::Momentum | Kind::Nesterov | Kind::AdaGrad | Kind::RmsProp => 1,
-            Kind::Adam | Kind::AdamW => 2,
-        };
-        Self { rule, steps: 0, state: vec![T::zero(); slots * len] }
+        Self {
+            step: rule.method.step(),
+            constants: rule.values(),
+            is_coordinatewise: rule.about().is_coordinatewise,
+            steps: 0,
+            len,
+            memory: vec![T::zero(); rule.about().memory.len() * len],
+        }
     }
 
-    /// The steps taken and the rule's memory: all that [`Optimizer::restore`] needs.
+    /// The steps taken, and the rule's vectors one after another: all that [`Optimizer::restore`] needs.
     pub fn state(&self) -> (u64, &[T]) {
-        (self.steps, &self.state)
+        (self.steps, &self.memory)
     }
 
     /// Continues from a saved [`Optimizer::state`].
-    pub fn restore(&mut self, steps: u64, state: &[T]) -> Result<()> {
-        Error::require_size("numbers in the optimizer's state", self.state.len(), state.len())?;
+    pub fn restore(&mut self, steps: u64, memory: &[T]) -> Result<()> {
+        Error::require_size("numbers in the optimizer's state", self.memory.len(), memory.len())?;
         self.steps = steps;
-        self.state.copy_from_slice(state);
+        self.memory.copy_from_slice(memory);
         Ok(())
     }
 
-    /// Moves `x` in one vectorised pass. Every CPU gives the same bits.
+    /// Moves `x` by the rule.
     ///
     /// # Panics
     /// If `x` or `gradient` is not as long as [`Optimizer::new`] was told.
     #[inline]
     pub fn step(&mut self, step_size: f64, x: &mut [T], gradient: &[T]) {
-        assert_eq!(x.len(), gradient.len(), "one derivative for each parameter");
-        self.steps += 1;
-        dispatch!(simd::level(), _ => self.apply(step_size, x, gradient));
+        self.next_update(step_size).apply(x, gradient);
     }
 
-    #[inline(always)]
-    fn apply(&mut self, step_size: f64, x: &mut [T], gradient: &[T]) {
-        let Rule { kind, momentum, square_decay, epsilon, weight_decay } = self.rule;
-        let [alpha, beta1, beta2, epsilon] =
-            [step_size, momentum, square_decay, epsilon].map(T::of);
-        let [rest1, rest2] = [1.0 - momentum, 1.0 - square_decay].map(T::of);
-        let (lambda, shrink) = if kind == Kind::AdamW {
-            (0.0, 1.0 - step_size * weight_decay)
-        } else {
-            (weight_decay, 1.0)
-        };
-        let [lambda, shrink] = [lambda, shrink].map(T::of);
-        let len = x.len();
-        let pairs = x.iter_mut().zip(gradient).map(|(x, &g)| (g + lambda * *x, x));
-        let state = &mut self.state;
-        match kind {
-            Kind::Sgd => pairs.for_each(|(g, x)| *x -= alpha * g),
-            Kind::Momentum => pairs.zip(exactly(state, len)).for_each(|((g, x), m)| {
-                *m = flush(beta1 * *m + g);
-                *x -= alpha * *m;
-            }),
-            Kind::Nesterov => pairs.zip(exactly(state, len)).for_each(|((g, x), m)| {
-                *m = flush(beta1 * *m + g);
-                *x -= alpha * (g + beta1 * *m);
-            }),
-            Kind::AdaGrad => pairs.zip(exactly(state, len)).for_each(|((g, x), v)| {
-                *v += g * g;
-                *x -= alpha * g / (v.sqrt() + epsilon);
-            }),
-            Kind::RmsProp => pairs.zip(exactly(state, len)).for_each(|((g, x), v)| {
-                *v = flush(beta2 * *v + rest2 * g * g);
-                *x -= alpha * g / (v.sqrt() + epsilon);
-            }),
-            Kind::Adam | Kind::AdamW => {
-                let unbias = |beta: f64| 1.0 / (1.0 - libm::pow(beta, self.steps as f64));
-                let alpha = T::of(step_size * unbias(momentum));
-                let unbias_root = T::of(unbias(square_decay).sqrt());
-                let (means, squares) = exactly(state, 2 * len).split_at_mut(len);
-                for (((g, x), m), v) in pairs.zip(means).zip(squares) {
-                    *m = flush(beta1 * *m + rest1 * g);
-                    *v = flush(beta2 * *v + rest2 * g * g);
-                    *x = shrink * *x - alpha * *m / (v.sqrt() * unbias_root + epsilon);
-                }
-            }
+    /// Begins a step that the caller may share among threads.
+    #[inline]
+    pub fn next_update(&mut self, step_size: f64) -> Update<'_, T> {
+        self.steps += 1;
+        let mut rest = &mut self.memory[..];
+        let memory = std::array::from_fn(|_| rest.split_off_mut(..self.len).unwrap_or_default());
+        Update {
+            step: self.step,
+            constants: &self.constants,
+            is_coordinatewise: self.is_coordinatewise,
+            k: self.steps,
+            step_size,
+            memory,
         }
     }
 }
 
-#[inline(always)]
-fn exactly<T>(state: &mut [T], len: usize) -> &mut [T] {
-    assert_eq!(state.len(), len, "the optimizer was made for another number of parameters");
-    state
+/// One step of an [`Optimizer`], for some run of its parameters.
+#[must_use]
+pub struct Update<'a, T> {
+    step: fn(Iteration<T>),
+    constants: &'a [f64; MOST_CONSTANTS],
+    is_coordinatewise: bool,
+    k: u64,
+    step_size: f64,
+    memory: [&'a mut [T]; MOST_VECTORS],
 }
 
-/// Where a gradient stays zero, its averages decay into subnormal numbers, which are slow.
-#[inline(always)]
-fn flush<T: Real>(value: T) -> T {
-    if value.abs() < T::min_positive_value() / T::epsilon() { T::zero() } else { value }
+impl<T: Real> Update<'_, T> {
+    /// Takes away the update of the next `len` parameters. `None` if the rule must see them all at once.
+    pub fn split_off(&mut self, len: usize) -> Option<Self> {
+        if !self.is_coordinatewise {
+            return None;
+        }
+        let memory =
+            self.memory.each_mut().map(|rest| rest.split_off_mut(..len).unwrap_or_default());
+        Some(Self { memory, ..*self })
+    }
+
+    /// Moves its parameters `x`.
+    #[inline]
+    pub fn apply(self, x: &mut [T], g: &[T]) {
+        let Self { step, constants, is_coordinatewise, k, step_size, memory } = self;
+        step(Iteration { k, step_size, constants, is_coordinatewise, x, g, memory });
+    }
 }

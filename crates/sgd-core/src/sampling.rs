@@ -1,7 +1,7 @@
 use rand::Rng;
 use rand_pcg::Pcg64Mcg;
 
-use crate::{Error, Result, Seed};
+use crate::{Error, Name, Result, Seed};
 
 /// Which terms a step looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ impl Sampling {
         let valid = (1..=Self::LARGEST_BATCH).contains(&batch);
         Error::require(
             valid,
-            "the batch size",
+            Name::BATCH_SIZE,
             batch,
             format_args!("from 1 to {}", Self::LARGEST_BATCH),
         )

@@ -2,45 +2,76 @@ use std::f64::consts::PI;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Name, Result};
 
 /// The step size α_k for each step k = 1, 2, …
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
     /// α, or β for decreasing steps.
     pub(crate) scale: f64,
-    pub(crate) decay: Decay,
+    #[serde(rename = "decay")]
+    pub(crate) form: Form,
     pub(crate) warm_up: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Decay {
+pub(crate) enum Form {
     Fixed,
     Decreasing { gamma: f64 },
     Step { factor: f64, every: u64 },
     Cosine,
 }
 
+/// A kind of [`Schedule`], as users choose it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Decay {
+    /// The step size does not change.
+    Fixed,
+    /// β/(γ + k), as in Theorem 3.7.
+    Decreasing,
+    /// Divided by 10 after each third of the run.
+    Step,
+    /// Half a cosine wave down to 0.
+    Cosine,
+}
+
+impl Decay {
+    /// The schedule of this kind that starts at `alpha`, for a run of so many `steps`. Decreasing
+    /// steps are the thesis's 1/(γ + k), or α/k if α is above 1.
+    pub fn schedule(self, alpha: f64, steps: u64) -> Schedule {
+        match self {
+            Self::Fixed => Schedule::fixed(alpha),
+            Self::Decreasing if alpha <= 1.0 => Schedule::decreasing(1.0, 1.0 / alpha - 1.0),
+            Self::Decreasing => Schedule::decreasing(alpha, 0.0),
+            Self::Step => Schedule::step(alpha, 0.1, steps.div_ceil(3)),
+            Self::Cosine => Schedule::cosine(alpha),
+        }
+    }
+}
+
 impl Schedule {
     /// α_k = α.
     pub fn fixed(alpha: f64) -> Self {
-        Self { scale: alpha, decay: Decay::Fixed, warm_up: 0.0 }
+        Self { scale: alpha, form: Form::Fixed, warm_up: 0.0 }
     }
 
     /// α_k = β/(γ + k). The thesis's 1/2, 1/3, 1/4, … is β = γ = 1.
     pub fn decreasing(beta: f64, gamma: f64) -> Self {
-        Self { decay: Decay::Decreasing { gamma }, ..Self::fixed(beta) }
+        Self { form: Form::Decreasing { gamma }, ..Self::fixed(beta) }
     }
 
     /// α, multiplied by `factor` after `every` steps, and again after as many more.
     pub fn step(alpha: f64, factor: f64, every: u64) -> Self {
-        Self { decay: Decay::Step { factor, every }, ..Self::fixed(alpha) }
+        Self { form: Form::Step { factor, every }, ..Self::fixed(alpha) }
     }
 
     /// Half a cosine wave, from α down to 0 just after the run's last step.
     pub fn cosine(alpha: f64) -> Self {
-        Self { decay: Decay::Cosine, ..Self::fixed(alpha) }
+        Self { form: Form::Cosine, ..Self::fixed(alpha) }
     }
 
     /// Spends this share of the run rising linearly to the first step size; the schedule then
@@ -49,13 +80,13 @@ impl Schedule {
         Self { warm_up: share, ..self }
     }
 
-    /// Its shape: `fixed`, `decreasing`, `step` or `cosine`.
+    /// Its form: `fixed`, `decreasing`, `step` or `cosine`.
     pub fn name(&self) -> &'static str {
-        match self.decay {
-            Decay::Fixed => "fixed",
-            Decay::Decreasing { .. } => "decreasing",
-            Decay::Step { .. } => "step",
-            Decay::Cosine => "cosine",
+        match self.form {
+            Form::Fixed => "fixed",
+            Form::Decreasing { .. } => "decreasing",
+            Form::Step { .. } => "step",
+            Form::Cosine => "cosine",
         }
     }
 
@@ -82,31 +113,31 @@ impl Schedule {
 
     #[inline]
     fn decayed(&self, k: u64, steps: u64) -> f64 {
-        match self.decay {
-            Decay::Fixed => self.scale,
-            Decay::Decreasing { gamma } => self.scale / (gamma + k as f64),
-            Decay::Step { factor, every } => {
+        match self.form {
+            Form::Fixed => self.scale,
+            Form::Decreasing { gamma } => self.scale / (gamma + k as f64),
+            Form::Step { factor, every } => {
                 self.scale * libm::pow(factor, ((k - 1) / every.max(1)) as f64)
             }
-            Decay::Cosine => {
+            Form::Cosine => {
                 self.scale * 0.5 * (1.0 + libm::cos(PI * (k - 1) as f64 / steps as f64))
             }
         }
     }
 
     /// Fails unless the step sizes are positive, finite and, after any warm-up, never rise.
-    pub fn validate(&self) -> Result<()> {
-        Error::require_positive("the step size", self.scale)?;
+    pub(crate) fn validate(&self) -> Result<()> {
+        Error::require_positive(Name::STEP_SIZE, self.scale)?;
         Error::require(
             (0.0..1.0).contains(&self.warm_up),
-            "the warm-up share",
+            Name::option("the warm-up share", "warm_up"),
             self.warm_up,
             "at least 0 and below 1",
         )?;
-        match self.decay {
-            Decay::Fixed | Decay::Cosine => Ok(()),
-            Decay::Decreasing { gamma } => Error::require_non_negative("the schedule's γ", gamma),
-            Decay::Step { factor, every } => {
+        match self.form {
+            Form::Fixed | Form::Cosine => Ok(()),
+            Form::Decreasing { gamma } => Error::require_non_negative("the schedule's γ", gamma),
+            Form::Step { factor, every } => {
                 Error::require(
                     factor > 0.0 && factor <= 1.0,
                     "the schedule's factor",

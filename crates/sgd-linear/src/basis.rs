@@ -4,7 +4,7 @@
 use nalgebra::DMatrix;
 use ndarray::Array2;
 use rayon::prelude::*;
-use sgd_core::cancel;
+use sgd_support::cancel;
 
 use crate::design::Design;
 use crate::direct;

@@ -2,10 +2,12 @@
 
 use std::ops::ControlFlow;
 
+use sgd_core::methods::DefaultStep;
 use sgd_core::{
-    Descent, Error, FiniteSum, History, LineSearch, Loss, Observer, Progress, Result, Rule,
-    Sampling, Schedule, StopReason, cancel,
+    Descent, Error, FiniteSum, LineSearch, Result, Rule, Sampling, Schedule, StopReason,
 };
+use sgd_learn::{History, Link, Loss, Observer, Progress};
+use sgd_support::cancel;
 
 use crate::objective::{Penalized, Run};
 use crate::{Settings, Solver, one_sample};
@@ -14,20 +16,27 @@ use crate::{Settings, Solver, one_sample};
 const TOLERANCE: f64 = 1e-10;
 /// The number of epochs E at which 4√E is half of them.
 const SHORT_RUN: usize = 64;
+/// A momentum adds up the noise of single rows, so it bears only this share of its usual step.
+const NOISY_SHARE: f64 = 0.2;
 
 /// Minimises `objective` from `start`, by the descent that `settings` ask for.
 pub(crate) fn minimize(
     settings: &Settings,
+    solver: Solver,
     objective: &Penalized,
     start: &[f64],
     observer: Observer,
 ) -> Result<Run> {
-    let descent = match settings.solver {
-        Some(Solver::Stochastic) => stochastic_descent(settings, objective),
+    let descent = match solver {
+        Solver::Stochastic => stochastic_descent(settings, objective),
         _ => batch_descent(settings, objective),
     };
+    let descent = with_rule(descent, settings, objective.spread);
+    descent.rule.validate(&descent.schedule)?;
     let fused = match descent.sampling {
-        Sampling::Shuffled(1) => one_sample::minimize(objective, &descent, start, observer),
+        Sampling::Shuffled(1) if descent.rule.is_plain() => {
+            one_sample::minimize(objective, &descent, start, observer)
+        }
         _ => None,
     };
     let run = match fused {
@@ -36,14 +45,32 @@ pub(crate) fn minimize(
         None => descend(objective, &descent, start, observer)?,
     };
     // The steps that we choose are stable, and need no more passes over the rows to prove it.
-    if let Some(step_size) = settings.step_size
-        && ends_too_high(objective, &descent, start, &run.theta)
-    {
+    let is_chosen = settings.step_size.is_some() || settings.rule.is_some();
+    if is_chosen && ends_too_high(objective, &descent, start, &run.theta) {
+        let step_size = descent.schedule.peak();
         let at =
             run.history.curve.len() as u64 * descent.sampling.steps_per_epoch(objective.terms());
         return Err(Error::Diverged { unit: "iteration", at, step_size });
     }
     Ok(run)
+}
+
+/// Plain `descent`, changed to take the steps of the settings' rule towards targets of this `spread`.
+fn with_rule(mut descent: Descent, settings: &Settings, spread: f64) -> Descent {
+    let Some(rule) = settings.rule.filter(|rule| !rule.is_plain()) else { return descent };
+    let DefaultStep { function, share_of_stable, .. } = rule.about().default_step;
+    let stable = descent.schedule.peak();
+    descent.schedule = match (settings.step_size, share_of_stable) {
+        (Some(_), _) => descent.schedule,
+        (None, Some(share)) if descent.sampling == Sampling::Full => {
+            descent.schedule.with_peak(share * stable)
+        }
+        (None, Some(share)) => descent.schedule.with_peak(NOISY_SHARE * share * stable),
+        // Moves that ignore the gradient's size settle only if the steps shrink.
+        (None, None) => Schedule::cosine(function * spread),
+    };
+    descent.line_search = None;
+    descent.with_rule(rule)
 }
 
 /// The loss is convex and never negative, so its ratio to the first judges a run in any unit.
@@ -93,8 +120,8 @@ fn descend(f: &Penalized, descent: &Descent, start: &[f64], observer: Observer) 
 /// The loss's second derivative, for targets of this `spread`. A corner is treated as rounded over
 /// the spread, and no predicted count as above it.
 pub(crate) fn curvature(loss: Loss, spread: f64) -> f64 {
-    match loss {
-        Loss::Poisson => spread,
+    match loss.link() {
+        Link::Log => spread,
         _ => loss.largest_hessian().unwrap_or(1.0 / spread),
     }
 }

@@ -1,7 +1,9 @@
 //! The design matrix, whose rows are made from the features as they are needed.
 
 use serde::{Deserialize, Serialize};
-use sgd_core::{Error, Examples, Features, Result, cancel};
+use sgd_core::{Error, Result};
+use sgd_learn::{Examples, Features};
+use sgd_support::cancel;
 
 use crate::extended::Extended;
 use crate::vector::{Rows, in_segments, vectorized};

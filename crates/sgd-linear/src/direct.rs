@@ -6,7 +6,7 @@
 //! proportional to the square of the condition number.
 
 use ndarray::ArrayView1;
-use sgd_core::cancel;
+use sgd_support::cancel;
 
 use crate::design::{Design, Term};
 use crate::extended::Extended;

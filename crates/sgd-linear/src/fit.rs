@@ -1,9 +1,8 @@
 //! From examples to a model: the design, and the choice between QR and iteration.
 
 use ndarray::{Array1, ArrayView1, Axis};
-use sgd_core::{
-    Error, Examples, Features, Fit, History, Loss, Observer, Result, StopReason, Targets,
-};
+use sgd_core::{Error, Name, Result, StopReason};
+use sgd_learn::{Examples, Features, Fit, History, Loss, Observer, Targets};
 
 use crate::basis::Basis;
 use crate::design::Design;
@@ -14,9 +13,8 @@ use crate::{AutoL2, Inference, LeastSquares, Model, Settings, Solver, direct, it
 impl Fit for Settings {
     type Model = Model;
 
-    fn fit_observed(&self, x: Features, y: Targets, observer: Observer) -> Result<Model> {
-        let examples = Examples::new(x, y)?.holding_out_share(self.validation, self.seed)?;
-        self.fit_examples(&examples, observer)
+    fn hold_out(&self) -> (f64, u64) {
+        (self.validation, self.seed)
     }
 
     fn fit_examples(&self, examples: &Examples, observer: Observer) -> Result<Model> {
@@ -75,13 +73,15 @@ impl Settings {
     fn fit_all(&self, examples: &Examples, observer: Observer) -> Result<Model> {
         let design = self.design(examples)?;
         let model = match (self.solver, examples.linear_loss(self.loss)?, examples.y()) {
-            (None | Some(Solver::Qr), Loss::Squared, Targets::Values(values)) => {
+            (None | Some(Solver::Qr), Loss::Squared, Targets::Values(values))
+                if self.rule.is_none() =>
+            {
                 let centre = if self.intercept { examples.mean_targets()[0] } else { 0.0 };
                 Ok(self.solve_directly(&design, values.column(0), centre))
             }
             (Some(Solver::Qr), loss, _) => {
                 let expected = format_args!("another for {} loss; leave `solver` out", loss.name());
-                Err(Error::setting("the solver", "QR", expected))
+                Err(Error::setting(Name::option("the solver", "solver"), "QR", expected))
             }
             (_, loss, _) => iterative::fit(self, &design, examples, loss, observer),
         }?;

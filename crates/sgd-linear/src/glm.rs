@@ -1,7 +1,7 @@
 //! What R's `summary(glm(…))` reports.
 
 use ndarray::ArrayView1;
-use sgd_core::{Examples, Loss};
+use sgd_learn::{Examples, Loss};
 
 use crate::Model;
 use crate::design::Design;

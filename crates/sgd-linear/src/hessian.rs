@@ -1,6 +1,7 @@
 //! The matrix of a Newton step, and its Cholesky factor.
 
-use sgd_core::{FiniteSum, cancel};
+use sgd_core::FiniteSum;
+use sgd_support::cancel;
 
 use crate::objective::Penalized;
 use crate::vector::{Rows, add_scaled, dot, in_segments, vectorized};

@@ -1,6 +1,7 @@
 //! Which training rows a fit leans on.
 
-use sgd_core::{Examples, Loss, Result};
+use sgd_core::Result;
+use sgd_learn::{Examples, Loss};
 
 use crate::Model;
 
@@ -59,7 +60,7 @@ impl RowFit {
         let mut gradient = [score];
         let deviance = 2.0 * loss.differentiate(y, &mut gradient).max(0.0);
         let mut prediction = [score, 0.0];
-        loss.link(&mut prediction[..loss.outputs(1)]);
+        loss.link().invert(&mut prediction[..loss.outputs(1)]);
         let variance = loss.hessian(y, &prediction, 0, 0).max(f64::MIN_POSITIVE);
         Self { residual: -gradient[0], variance, deviance }
     }

@@ -13,7 +13,8 @@
 //! is above its least, in any basis.
 
 use ndarray::aview1;
-use sgd_core::{FiniteSum, History, Loss, Observer, Progress, StopReason};
+use sgd_core::{FiniteSum, StopReason};
+use sgd_learn::{History, Loss, Observer, Progress};
 
 use crate::hessian::Hessian;
 use crate::objective::{Penalized, Run};

@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use ndarray::{Array2, aview_mut1, aview1};
-use sgd_core::{Error, Examples, FiniteSum, Loss, Observer, Result, StopReason};
+use sgd_core::{Error, FiniteSum, Name, Result, StopReason};
+use sgd_learn::{Examples, Link, Loss, Observer};
 
 use crate::basis::Basis;
 use crate::design::Design;
@@ -74,8 +75,9 @@ fn solver(settings: &Settings, loss: Loss, coefficients: usize) -> Result<Solver
     let expected = "a different one: Newton's takes no step size, and for a smooth loss at most \
                     1,024 coefficients";
     let is_possible = suits || settings.solver != Some(Solver::Newton);
-    Error::require(is_possible, "the solver", "Newton's method", expected)?;
-    Ok(settings.solver.unwrap_or(if suits { Solver::Newton } else { Solver::Batch }))
+    Error::require(is_possible, Name::option("the solver", "solver"), "Newton's method", expected)?;
+    let usual = if suits { Solver::Newton } else { Solver::Batch };
+    Ok(settings.solver.or(settings.rule.map(|_| Solver::Stochastic)).unwrap_or(usual))
 }
 
 /// Descent is no rival on a loss with a corner, at any size.
@@ -92,7 +94,7 @@ fn minimize(
 ) -> Result<Run> {
     match solver {
         Solver::Newton => Ok(by_newton(f, settings.epochs, observer)),
-        _ => descent::minimize(settings, f, start, observer),
+        _ => descent::minimize(settings, solver, f, start, observer),
     }
 }
 
@@ -109,11 +111,11 @@ fn by_newton(f: &Penalized, steps: Option<usize>, observer: Observer) -> Run {
 fn centre_and_spread(examples: &Examples, loss: Loss, intercept: bool) -> (f64, f64) {
     let values = (0..examples.y().rows()).map(|row| examples.y().value(row));
     if loss.has_link() {
-        return (0.0, if loss == Loss::Poisson { values.fold(1.0, f64::max) } else { 1.0 });
+        return (0.0, if loss.link() == Link::Log { values.fold(1.0, f64::max) } else { 1.0 });
     }
     let centre = if intercept { examples.best_scores(loss)[0] } else { 0.0 };
     let distances = values.map(|y| y - centre);
-    match Loss::AdaptiveHuber(0.5).resolved_weighted(distances, examples.weights()) {
+    match Loss::AdaptiveHuber(0.5).with_fixed_delta(distances, examples.weights()) {
         Loss::Huber(median) => (centre, median),
         _ => unreachable!("an adaptive δ resolves to a fixed one"),
     }
@@ -123,12 +125,12 @@ fn centre_and_spread(examples: &Examples, loss: Loss, intercept: bool) -> (f64, 
 fn resolve_delta(settings: &Settings, solver: Solver, f: &mut Penalized) -> Result<Vec<f64>> {
     let l2 = (settings.l2 / f.spread).min(f64::MAX);
     let robust = Penalized { loss: Loss::Absolute, l2, ..*f };
-    let defaults = Settings { step_size: None, ..settings.clone() };
+    let defaults = Settings { step_size: None, rule: None, ..settings.clone() };
     let unobserved = &mut |_: &_| ControlFlow::Continue(());
     let theta = minimize(&defaults, solver, &robust, &robust.start(), unobserved)?.theta;
     let fitted = robust.predictions(&theta);
     let residuals = fitted.iter().enumerate().map(|(row, fitted)| f.target(row) - fitted);
-    f.loss = f.loss.resolved_weighted(residuals, f.examples.weights());
+    f.loss = f.loss.with_fixed_delta(residuals, f.examples.weights());
     Ok(theta)
 }
 

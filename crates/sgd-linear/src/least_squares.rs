@@ -1,7 +1,9 @@
 use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1};
 use sgd_core::bounds::Constants;
-use sgd_core::{Error, FiniteSum, Fit, Result, cancel};
+use sgd_core::{Error, FiniteSum, Result};
+use sgd_learn::Fit;
+use sgd_support::cancel;
 
 use crate::Settings;
 use crate::vector::{add_scaled, in_segments, vectorized};

@@ -45,4 +45,4 @@ pub use influence::Influence;
 pub use least_squares::LeastSquares;
 pub use model::Model;
 pub use settings::{AutoL2, Settings, Solver};
-pub use sgd_core::{Fit, Loss, Predict};
+pub use sgd_learn::{Fit, Loss, Predict};

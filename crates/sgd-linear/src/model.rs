@@ -1,6 +1,8 @@
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
-use sgd_core::{Error, Examples, Features, History, Loss, Predict, Result, cancel};
+use sgd_core::{Error, Result};
+use sgd_learn::{Examples, Features, History, Loss, Predict};
+use sgd_support::cancel;
 
 use crate::influence::RowFit;
 use crate::separation::Separation;
@@ -217,7 +219,7 @@ impl Model {
             |scorer, (row, out)| {
                 cancel::check();
                 scorer.score(&x, row, out);
-                self.loss.link(out);
+                self.loss.link().invert(out);
             },
         );
         Ok(Array2::from_shape_vec((x.rows(), outputs), predicted).expect("sized above"))

@@ -1,7 +1,8 @@
 //! Newton's method for a smooth loss, as in R's `glm`.
 
 use ndarray::{aview_mut1, aview1};
-use sgd_core::{FiniteSum, History, Loss, Observer, Progress, StopReason};
+use sgd_core::{FiniteSum, StopReason};
+use sgd_learn::{History, Link, Observer, Progress};
 
 use crate::hessian::Hessian;
 use crate::objective::{Penalized, Run};
@@ -45,9 +46,9 @@ pub(crate) fn minimize(f: &Penalized, steps: Option<usize>, observer: Observer) 
 
 /// What the loss's rounding errors are in proportion to.
 fn scale(f: &Penalized) -> f64 {
-    match f.loss {
-        Loss::Poisson | Loss::Binomial => f.mean(|row| f.target(row)),
-        Loss::Squared => f.mean(|row| f.target(row).powi(2)),
+    match f.loss.link() {
+        Link::Log | Link::Logit => f.mean(|row| f.target(row)),
+        Link::Identity => f.mean(|row| f.target(row).powi(2)),
         _ => 1.0,
     }
 }

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::ops::ControlFlow;
 
 use ndarray::{ArrayView1, ArrayViewMut1};
-use sgd_core::{Examples, FiniteSum, History, Loss, Observer, Progress, StopReason};
+use sgd_core::{FiniteSum, StopReason};
+use sgd_learn::{Examples, History, Link, Loss, Observer, Progress};
 
 use crate::basis::Basis;
 use crate::design::Design;
@@ -73,7 +74,7 @@ impl Penalized<'_> {
     /// θ = 0, but for the intercept of counts or proportions, which may be far from it.
     pub(crate) fn start(&self) -> Vec<f64> {
         let mut theta = vec![0.0; self.dimension()];
-        if matches!(self.loss, Loss::Poisson | Loss::Binomial) && self.rows.design.intercept {
+        if matches!(self.loss.link(), Link::Log | Link::Logit) && self.rows.design.intercept {
             theta[0] = self.examples.best_scores(self.loss)[0];
         }
         theta
@@ -97,7 +98,7 @@ impl Penalized<'_> {
             let mut part = vec![0.0; rows.len() * outputs];
             vectorized!(for (row, prediction) in rows.zip(part.chunks_mut(outputs)) {
                 self.score(row, theta, &mut z, &mut prediction[..scores]);
-                self.loss.link(prediction);
+                self.loss.link().invert(prediction);
             });
             part
         });

@@ -1,10 +1,9 @@
 //! [`Descent`]'s shuffled one-row steps, fused so that no gradient is stored.
 
 use ndarray::{aview_mut1, aview1};
-use sgd_core::{
-    Average, Descent, Divergence, FiniteSum, History, Observer, Progress, Sampling, StopReason,
-    cancel,
-};
+use sgd_core::{Average, Descent, Divergence, FiniteSum, Sampling, StopReason};
+use sgd_learn::{History, Observer, Progress};
+use sgd_support::cancel;
 
 use crate::objective::{Penalized, Run};
 use crate::vector::{add_scaled, vectorized, weighted_squares};
@@ -116,7 +115,8 @@ mod tests {
     use std::ops::ControlFlow::Continue;
 
     use ndarray::{Array1, Array2};
-    use sgd_core::{Examples, Loss, Schedule, Seed};
+    use sgd_core::{Schedule, Seed};
+    use sgd_learn::{Examples, Loss};
 
     use super::*;
     use crate::basis::Basis;

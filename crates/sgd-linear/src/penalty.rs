@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use rayon::prelude::*;
-use sgd_core::{Error, Examples, Fit, Result};
+use sgd_core::{Error, Name, Result};
+use sgd_learn::{Examples, Fit};
 
 use crate::Settings;
 
@@ -22,7 +23,12 @@ pub(crate) fn choose(settings: &Settings, examples: &Examples) -> Result<f64> {
     folds.drain(
         ..folds.len().saturating_sub((FOLDS * ENOUGH_ROWS).div_ceil(examples.split().train.len())),
     );
-    Error::require(!folds.is_empty(), "`l2`", "auto", "a number, since the rows cannot be split")?;
+    Error::require(
+        !folds.is_empty(),
+        Name::option("the L2 penalty", "l2"),
+        "auto",
+        "a number, since the rows cannot be split",
+    )?;
     let penalty = |power: i32| libm::pow(10.0, f64::from(power) / 2.0);
     let loss = |power| {
         let settings = settings.clone().with_l2(penalty(power));

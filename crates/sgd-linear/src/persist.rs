@@ -1,7 +1,8 @@
 //! Linear models as plain data.
 
 use ndarray::{Array1, Array2, arr1};
-use sgd_core::{History, Parts, Persist, Result};
+use sgd_core::Result;
+use sgd_learn::{History, Parts, Persist};
 
 use crate::inference::Sample;
 use crate::settings::MOST_DEGREE;

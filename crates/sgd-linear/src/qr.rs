@@ -4,7 +4,7 @@
 //! triangle is then factored again, to find the terms that depend on earlier ones.
 
 use ndarray::Array2;
-use sgd_core::cancel;
+use sgd_support::cancel;
 
 use crate::design::Design;
 use crate::vector::{add_scaled, dot, in_segments, vectorized};

@@ -58,7 +58,7 @@ fn classifies_every_row(f: &Penalized, theta: &[f64]) -> bool {
     let mut p = vec![0.0; f.loss.outputs(f.scores())];
     (0..f.terms()).all(|row| {
         f.score(row, theta, &mut z, &mut p[..f.scores()]);
-        f.loss.link(&mut p);
+        f.loss.link().invert(&mut p);
         let label = f.target(row) as usize;
         (0..p.len()).all(|class| class == label || p[class] < p[label])
     })
@@ -73,7 +73,7 @@ fn moves_only_certain_rows(f: &Penalized, run: &Run, step: &[f64]) -> bool {
     let mut felt = 0.0_f64;
     for row in 0..f.terms() {
         f.score(row, &run.theta, &mut z, &mut p[..f.scores()]);
-        f.loss.link(&mut p);
+        f.loss.link().invert(&mut p);
         let moves = Vec::from_iter(step.chunks(z.len()).map(|step| dot(&z, step)));
         for (k, &one) in moves.iter().enumerate() {
             // Softmax sees only the differences of its scores.

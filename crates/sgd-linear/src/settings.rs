@@ -1,6 +1,7 @@
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
-use sgd_core::{Error, Loss, Result};
+use sgd_core::{Error, Name, Result, Rule};
+use sgd_learn::Loss;
 
 pub(crate) const MOST_DEGREE: u32 = 30;
 
@@ -67,6 +68,9 @@ pub struct Settings {
     /// Whether the tests take the weights as counts of observations, and not as precisions.
     #[serde(default)]
     pub frequency_weights: bool,
+    /// Descent's update rule; by default plain steps. With one, the default solver is stochastic descent.
+    #[serde(default)]
+    pub rule: Option<Rule>,
     /// Descent's step size on the standardised terms; by default chosen from the data.
     pub step_size: Option<f64>,
     /// Descent's most passes over the data; by default more for smaller data.
@@ -89,6 +93,7 @@ impl Default for Settings {
             degree: 1,
             intercept: true,
             frequency_weights: false,
+            rule: None,
             step_size: None,
             epochs: None,
             batch_size: 1,
@@ -106,12 +111,31 @@ impl Settings {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        Error::require_non_negative("the L2 penalty", self.l2)?;
-        Error::require(self.l2 <= 1e100, "the L2 penalty", self.l2, "at most 1e100")?;
+        Error::require_non_negative(Name::option("the L2 penalty", "l2"), self.l2)?;
+        Error::require(
+            self.l2 <= 1e100,
+            Name::option("the L2 penalty", "l2"),
+            self.l2,
+            "at most 1e100",
+        )?;
         let valid = (1..=MOST_DEGREE).contains(&self.degree);
-        Error::require(valid, "the degree", self.degree, format_args!("from 1 to {MOST_DEGREE}"))?;
-        Error::require_positive("the step size", self.step_size.unwrap_or(1.0))?;
-        Error::require(self.batch_size > 0, "the batch size", 0, "at least 1")?;
-        Error::require(self.epochs != Some(0), "the number of epochs", 0, "at least 1")
+        Error::require(
+            valid,
+            Name::option("the degree", "degree"),
+            self.degree,
+            format_args!("from 1 to {MOST_DEGREE}"),
+        )?;
+        Error::require_positive(Name::STEP_SIZE, self.step_size.unwrap_or(1.0))?;
+        if let (Some(rule), Some(Solver::Qr | Solver::Newton)) = (self.rule, self.solver) {
+            let expected = "left out, since this solver takes no gradient steps; or give `solver = sgd` or `solver = gd`";
+            return Err(Error::setting(Name::option("the optimizer", "optimizer"), rule, expected));
+        }
+        Error::require(self.batch_size > 0, Name::BATCH_SIZE, 0, "at least 1")?;
+        Error::require(
+            self.epochs != Some(0),
+            Name::option("the number of epochs", "epochs"),
+            0,
+            "at least 1",
+        )
     }
 }

@@ -9,7 +9,7 @@ pub(crate) const LANES: usize = 8;
 /// Runs `work` compiled for the best instructions that this CPU has.
 macro_rules! vectorized {
     ($work:expr) => {
-        fearless_simd::dispatch!(sgd_core::simd::level(), _ => $work)
+        fearless_simd::dispatch!(sgd_support::simd::level(), _ => $work)
     };
 }
 pub(crate) use vectorized;
@@ -54,7 +54,7 @@ pub(crate) fn in_segments<T: Send>(
 ) -> Vec<T> {
     let count = (rows / least.max(1)).clamp(1, 16);
     let segment = |index| {
-        sgd_core::cancel::check();
+        sgd_support::cancel::check();
         work(rows * index / count..rows * (index + 1) / count)
     };
     // Through `dyn`, rayon's machinery is compiled once for each T and not for each caller.

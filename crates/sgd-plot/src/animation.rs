@@ -97,7 +97,7 @@ fn encode(
     encoder.set_repeat(Repeat::Infinite)?;
     let mut shown = &vec![UNCHANGED; pictures[0].len()];
     for (number, picture) in (1..).zip(pictures) {
-        sgd_core::cancel::check();
+        sgd_support::cancel::check();
         let changes =
             picture.iter().zip(shown).map(|(new, old)| if new == old { UNCHANGED } else { *new });
         let mut frame =

@@ -61,7 +61,7 @@ impl Figure {
     }
 
     pub(crate) fn rasterize(&self, scale: f32) -> Result<Vec<u8>, Error> {
-        sgd_core::cancel::check();
+        sgd_support::cancel::check();
         RasterBackend::new().with_scale(scale).render_scene(&self.0.0).map_err(Error::Draw)
     }
 

@@ -18,5 +18,5 @@ pub enum Error {
 
 /// Writes a file, and any folders it needs, so that a crash leaves either the old file or the new.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    sgd_core::atomic::write(path, bytes).map_err(|error| Error::Write(path.to_owned(), error))
+    sgd_support::atomic::write(path, bytes).map_err(|error| Error::Write(path.to_owned(), error))
 }

@@ -4,39 +4,11 @@ use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sgd::Error;
-use sgd_core::wording::followable;
+use sgd_support::wording::followable;
 
-/// What the library calls each argument.
-const ARGUMENTS: &[(&str, &str)] = &[
-    ("Huber's δ", "huber_delta"),
-    ("the L2 penalty", "l2"),
-    ("the batch size", "batch_size"),
-    ("the degree", "degree"),
-    ("the depth", "depth"),
-    ("the distortion", "distort"),
-    ("the label smoothing", "label_smoothing"),
-    ("the least leaf size", "min_leaf"),
-    ("the loss", "loss"),
-    ("the number of bins", "bins"),
-    ("the number of epochs", "epochs"),
-    ("the number of folds", "folds"),
-    ("the number of leaves", "leaves"),
-    ("the number of members", "members"),
-    ("the number of runs", "runs"),
-    ("the number of steps", "steps"),
-    ("the number of thresholds", "thresholds"),
-    ("the number of trees", "trees"),
-    ("the optimizer", "optimizer"),
-    ("the patience", "patience"),
-    ("the quantile", "quantile"),
-    ("the share of columns", "column_share"),
-    ("the share of rows", "row_share"),
-    ("the solver", "solver"),
-    ("the step size", "lr"),
-    ("the validation share", "validation"),
-    ("the warm-up share", "warm_up"),
-    ("the weight decay", "weight_decay"),
-];
+pyo3::import_exception!(sgd._errors, DataError);
+pyo3::import_exception!(sgd._errors, DivergenceError);
+pyo3::import_exception!(sgd._errors, OptionError);
 
 /// The settings that take lists.
 const LISTS: &[&str] = &["categorical", "numeric", "ignore", "missing", "not_missing"];
@@ -74,7 +46,7 @@ impl Wording {
 }
 
 fn in_arguments(message: &str) -> String {
-    sgd::reworded(message, |name, value| {
+    sgd_support::wording::reworded(message, |name, value| {
         Some(match (name, value) {
             ("target", _) => "y".into(),
             ("weights", _) => "sample_weight".into(),
@@ -106,27 +78,43 @@ pub fn raised(error: impl Into<Error>) -> PyErr {
     exception(error.into(), in_arguments)
 }
 
+pub fn option_error(message: String, option: Option<String>) -> PyErr {
+    OptionError::new_err((message, option))
+}
+
 fn exception(error: Error, reword: impl Fn(&str) -> String) -> PyErr {
-    let message = match error {
+    use sgd_core::Error::*;
+
+    let data_error = |cause: &str, row: Option<usize>, column: Option<String>| {
+        let places = [
+            row.map(|row| format!("row {row} (from 0)")),
+            column.as_ref().map(|name| format!("column {name:?}")),
+        ];
+        let place = Vec::from_iter(places.into_iter().flatten()).join(", ");
+        let message = format!("{}: {cause}", if place.is_empty() { "X" } else { &place });
+        DataError::new_err((reword(&message), row, column))
+    };
+    let said = reword(&error.to_string());
+    match error {
         // The reader counts rows in memory as lines, from 1.
         Error::Table(sgd::table::Error { line, column, cause, .. }) => {
-            let row = line.map(|line| format!("row {} (from 0)", line - 1));
-            let name =
-                column.as_ref().and_then(|column| column.split_once(" (")?.1.strip_suffix(')'));
-            let place =
-                Vec::from_iter(row.into_iter().chain(name.map(|name| format!("column {name}"))));
-            format!("{}: {cause}", if place.is_empty() { "X".into() } else { place.join(", ") })
+            data_error(&cause, line.map(|line| line as usize - 1), column.map(|(_, name)| name))
         }
-        Error::Fit(sgd_core::Error::Row { row, cause }) => format!("row {row} (from 0): {cause}"),
-        Error::Fit(sgd_core::Error::Setting { name, value, expected }) => {
-            let argument =
-                ARGUMENTS.iter().find(|(words, _)| *words == name).map_or(name, |pair| pair.1);
-            format!("{argument} is {value}, but must be {expected}")
+        Error::Fit(Row { row, cause }) => data_error(&cause, Some(row), None),
+        Error::Fit(Setting { name, value, expected }) => {
+            let message =
+                format!("{} is {value}, but must be {expected}", name.option.unwrap_or(name.words));
+            option_error(reword(&message), name.option.map(String::from))
         }
-        error @ Error::Fit(sgd_core::Error::Diverged { .. }) => format!("{error}, with `lr`"),
-        error @ Error::Fit(sgd_core::Error::Layer { .. }) => format!("in `layers`, {error}"),
-        error @ Error::Output(_) => return PyOSError::new_err(reword(&error.to_string())),
-        error => error.to_string(),
-    };
-    PyValueError::new_err(reword(&message))
+        Error::Fit(Diverged { step_size, .. }) => {
+            DivergenceError::new_err((said + ", with lr", step_size))
+        }
+        Error::Fit(Layer { .. }) => {
+            option_error(format!("in layers, {said}"), Some("layers".into()))
+        }
+        Error::Usage(_) => option_error(said, None),
+        Error::Fit(Damaged(_)) | Error::Unsupported(_) => PyValueError::new_err(said),
+        Error::Output(_) => PyOSError::new_err(said),
+        _ => DataError::new_err(said),
+    }
 }

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use pythonize::depythonize;
+use serde::Deserialize;
 use serde_json::{Value, json};
+use sgd::table::{LeftOut, Summary};
 use sgd::{Data, Formula, Progress, Trained, Training};
 
 use crate::arguments::Arguments;
@@ -13,11 +16,27 @@ use crate::input::Input;
 use crate::model::Model;
 use crate::work::interruptible;
 
-/// The model, and JSON with its scores, the columns as they were read, notes and warnings.
+/// The arguments that are for [`Training`], whatever the family.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TrainingOptions {
+    refit: bool,
+    class_weight: Option<Balanced>,
+    /// Each label's factor, if `class_weight` was a dict.
+    class_factors: Option<HashMap<String, f64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Balanced {
+    Balanced,
+}
+
+/// The model, and JSON with its scores, notes and warnings.
 #[pyfunction]
 pub fn fit(
     py: Python,
-    family: &str,
+    family: Bound<PyAny>,
     arguments: Bound<PyDict>,
     rows: Input,
     threads: usize,
@@ -25,20 +44,18 @@ pub fn fit(
 ) -> PyResult<(Model, String)> {
     let wording = Wording::of_call(&arguments, &["target", "weights", "task"])?;
     let arguments: Arguments = arguments.extract()?;
-    let choices = arguments.choices(family)?;
-    let reading = arguments.reading()?;
-    let is_balanced = arguments.is_balanced()?;
-    let class_factors = arguments.class_factors()?;
-    let refits = arguments.flag("refit")? == Some(true);
+    let choices = arguments.choices(depythonize(&family)?)?;
+    let reading = choices.reading(arguments.reading()?).map_err(raised)?;
+    let options: TrainingOptions = arguments.read()?;
     let rows = rows.borrowed();
     interruptible(py, threads, show.as_ref(), |watch| {
         let train = || {
             let data = rows.read(&reading)?;
-            let factors = class_factors.as_ref().map(|factors| in_order(factors, &data));
-            let training = Training::new(&data, choices(&data)?).with_refit(refits);
+            let factors = options.class_factors.as_ref().map(|factors| in_order(factors, &data));
+            let training = Training::new(&data, choices.method(&data)?).with_refit(options.refit);
             let training = match &factors {
                 Some(factors) => training.with_class_weights(factors),
-                None => training.with_balanced_classes(is_balanced),
+                None => training.with_balanced_classes(options.class_weight.is_some()),
             };
             let trained = training.with_observer(&mut |at: &Progress| watch.observe(at)).run()?;
             let facts = facts(&trained, &data, &wording).to_string();
@@ -55,12 +72,22 @@ fn in_order(factors: &HashMap<String, f64>, data: &Data) -> Vec<f64> {
 
 fn facts(trained: &Trained, data: &Data, wording: &Wording) -> Value {
     let scores = trained.evaluations().into_iter().map(|(part, scores)| (part, json!(scores)));
+    let unused = data.columns().iter().filter_map(unexpectedly_unused);
     json!({
         "scores": Value::from_iter(scores),
-        "columns": data.columns(),
         "notes": wording.all_said(&[data.notes(), &trained.notes].concat()),
-        "warnings": wording.all_said(&trained.warnings),
+        "warnings": Vec::from_iter(unused.chain(wording.all_said(&trained.warnings))),
     })
+}
+
+/// Python prints no notes, so a column that the caller may have wanted gets a warning.
+fn unexpectedly_unused(column: &Summary) -> Option<String> {
+    let why =
+        column.left_out.filter(|why| matches!(why, LeftOut::Identifiers | LeftOut::FreeText))?;
+    Some(format!(
+        "the column '{}' was left out as {why}; to use it, name it in categorical or numeric",
+        column.name
+    ))
 }
 
 /// The column that a formula models.

@@ -2,18 +2,16 @@
 
 use std::borrow::Cow;
 
-use clap::ValueEnum;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sgd::theory::Study;
-use sgd::{Data, Reading, Rule};
-use sgd_core::Features;
-use toy::race::{Decay, Picture, Plan};
+use sgd::{Data, Reading};
+use sgd_learn::Features;
+use toy::race::{Picture, Plan};
 
-use crate::arguments::{Arguments, variant};
-use crate::errors::{Wording, raised};
+use crate::arguments::Arguments;
+use crate::errors::{Wording, option_error};
 use crate::input::Input;
 use crate::report::Report;
 use crate::work::{detached, interruptible};
@@ -21,19 +19,11 @@ use crate::work::{detached, interruptible};
 /// What `sgd theory --json` prints, and its report.
 #[pyfunction]
 pub fn theory(py: Python, arguments: Arguments, rows: Input) -> PyResult<(String, Report)> {
-    let schedules: Vec<String> = arguments.list("schedule", "strings")?;
-    let mut study = Study::default()
-        .with_step_sizes(arguments.list("lr", "numbers")?)
-        .with_schedules(
-            schedules.iter().map(|text| variant("schedule", text)).collect::<PyResult<_>>()?,
-        )
-        .with_batch_sizes(arguments.list("batch_size", "positive whole numbers")?);
-    study.steps = arguments.count("steps")?;
-    study.runs = arguments.count("runs")?;
-    study.seed = arguments.count("random_state")?.unwrap_or(study.seed);
+    let study: Study = arguments.read()?;
     let reading = arguments.reading()?;
     let rows = rows.borrowed();
-    let wording = Wording::of(&["target", "lr", "schedule", "batch_size", "steps", "runs"]);
+    let wording =
+        Wording::of(&["target", "optimizer", "lr", "schedule", "batch_size", "steps", "runs"]);
     interruptible(py, 0, None, |_| {
         let data = rows.read(&reading).map_err(|error| wording.raised(error))?;
         let mut theory = study.run(&data).map_err(|error| wording.raised(error))?;
@@ -50,31 +40,9 @@ pub struct Race(toy::race::Race);
 pub fn race(py: Python, arguments: Bound<PyDict>) -> PyResult<Race> {
     let wording = Wording::of_call(&arguments, &[])?;
     let arguments: Arguments = arguments.extract()?;
-    let rules: Vec<String> = arguments.list("optimizer", "strings")?;
-    let schedules: Vec<String> = arguments.list("schedule", "strings")?;
-    let mut plan = Plan::default();
-    plan.function = arguments.text("function")?;
-    plan.noise = arguments.number("noise")?;
-    plan.optimizers =
-        rules.iter().map(|name| Rule::named(name).map_err(raised)).collect::<PyResult<_>>()?;
-    plan.step_sizes = arguments.list("lr", "numbers")?;
-    plan.schedules = schedules.iter().map(|name| decay(name)).collect::<PyResult<_>>()?;
-    plan.start = arguments.list("start", "numbers")?;
-    plan.dimension = arguments.count("dim")?;
-    plan.steps = arguments.count("steps")?;
-    plan.runs = arguments.count("runs")?;
-    plan.batch_size = arguments.count("batch_size")?;
-    plan.seed = arguments.count("random_state")?.unwrap_or(plan.seed);
+    let plan: Plan = arguments.read()?;
     interruptible(py, 0, None, move |_| {
-        plan.run().map(Race).map_err(|why| PyValueError::new_err(wording.said(&why.to_string())))
-    })
-}
-
-fn decay(name: &str) -> PyResult<Decay> {
-    Decay::from_str(name, true).map_err(|_| {
-        let all = Decay::value_variants().iter().filter_map(Decay::to_possible_value);
-        let names = Vec::from_iter(all.map(|value| value.get_name().to_owned())).join(", ");
-        PyValueError::new_err(format!("schedule is {name:?}, but must be one of {names}"))
+        plan.run().map(Race).map_err(|why| option_error(wording.said(&why.to_string()), None))
     })
 }
 

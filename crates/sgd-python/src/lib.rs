@@ -14,6 +14,7 @@ mod work;
 mod _sgd {
     #[pymodule_export]
     use crate::{
+        arguments::{optimizers, options},
         fit::{fit, formula_target},
         lessons::{Race, mnist, race, theory},
         model::{Model, load},

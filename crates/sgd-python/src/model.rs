@@ -9,7 +9,7 @@ use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use serde_json::json;
 use sgd::{Estimator, Explainer, Layout, Predict};
-use sgd_core::Features;
+use sgd_learn::Features;
 
 use crate::errors::{Wording, all_in_arguments, raised};
 use crate::input::Input;
@@ -102,12 +102,14 @@ impl Model {
     }
 
     #[staticmethod]
-    fn called<'py>(
+    fn predicted_classes<'py>(
         py: Python<'py>,
         probabilities: PyReadonlyArray2<f64>,
         threshold: Option<f64>,
     ) -> PyResult<Bound<'py, PyArray1<u32>>> {
-        Ok(sgd::called(&probabilities.as_array(), threshold).map_err(raised)?.into_pyarray(py))
+        Ok(sgd::predicted_classes(&probabilities.as_array(), threshold)
+            .map_err(raised)?
+            .into_pyarray(py))
     }
 
     fn intervals<'py>(

@@ -9,7 +9,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 use sgd::Progress;
-use sgd_core::cancel::Token;
+use sgd_support::cancel::Token;
 
 use crate::errors::Wording;
 

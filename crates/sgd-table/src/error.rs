@@ -1,15 +1,15 @@
 /// A table that could not be read. A remedy in backticks, such as `` `header = false` ``, is a field
 /// of [`Options`](crate::Options) or [`Roles`](crate::Roles).
 #[derive(Debug, thiserror::Error)]
-#[error("{file}{}{}: {cause}", line.map_or(String::new(), |line| format!(", line {line}")), column.as_ref().map_or(String::new(), |column| format!(", column {column}")))]
+#[error("{file}{}{}: {cause}", line.map_or(String::new(), |line| format!(", line {line}")), column.as_ref().map_or(String::new(), |(place, name)| format!(", column {} ({})", place + 1, quoted(name))))]
 #[non_exhaustive]
 pub struct Error {
     /// The file's name.
     pub file: String,
     /// The line, from 1.
     pub line: Option<u64>,
-    /// The column's position and name.
-    pub column: Option<String>,
+    /// The column's position from 0, and its name.
+    pub column: Option<(usize, String)>,
     /// What is wrong, and what to do.
     pub cause: String,
 }
@@ -24,7 +24,7 @@ impl Error {
     }
 
     pub(crate) fn in_column(self, index: usize, name: &str) -> Self {
-        Self { column: Some(format!("{} ({})", index + 1, quoted(name))), ..self }
+        Self { column: Some((index, name.into())), ..self }
     }
 }
 

@@ -43,6 +43,6 @@ pub use readers::memory::Column;
 pub use rows::{Batch, Rows};
 pub use schema::{Field, Schema};
 pub use table::Table;
-pub use typing::summary::Summary;
+pub use typing::summary::{Kind, LeftOut, Summary};
 pub use values::date::DateOrder;
 pub use values::number::Decimal;

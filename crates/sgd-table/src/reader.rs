@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
 
     /// The next few blocks; none at the end.
     pub(crate) fn next_blocks(&mut self) -> Result<Vec<Block>, Error> {
-        sgd_core::cancel::check();
+        sgd_support::cancel::check();
         if let Some(blocks) = self.first_blocks.take() {
             return Ok(blocks);
         }

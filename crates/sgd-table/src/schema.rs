@@ -52,7 +52,7 @@ pub struct Field {
     pub levels: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) date: Option<DatePart>,
-    #[serde(default, alias = "currency", skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) unit: Option<String>,
     /// The texts that mean missing in this column alone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -90,7 +90,7 @@ impl<T> PartialEq for Hint<T> {
 pub(crate) struct DatePart {
     pub column: String,
     pub part: Part,
-    pub is_fine: bool,
+    pub trees_only: bool,
     #[serde(flatten)]
     pub calendar: Calendar,
 }
@@ -180,7 +180,7 @@ impl Field {
 
     /// Whether it is a part of a date that is worth splitting on, but not a coefficient: the day of
     /// the month, the minute, or a cycle that the training rows do not show often enough.
-    pub fn is_fine(&self) -> bool {
-        self.date.as_ref().is_some_and(|date| date.is_fine)
+    pub fn trees_only(&self) -> bool {
+        self.date.as_ref().is_some_and(|date| date.trees_only)
     }
 }

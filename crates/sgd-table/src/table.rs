@@ -8,7 +8,7 @@ use crate::error::quoted;
 use crate::typing::builder::Builder;
 use crate::typing::gather::{Gathered, NO_MEMORY};
 use crate::typing::notes;
-use crate::typing::role::{Duty, Role};
+use crate::typing::role::{Role, RowRole};
 use crate::{Batch, Error, Origins, Reader, Roles, Rows, Schema, Summary};
 
 /// A table whose columns' kinds were learnt from it.
@@ -72,7 +72,7 @@ impl Table {
         let (Batch { mut x, y, origins, .. }, totals) = rows.without_totals()?;
         let weights = weights.map(|_| x.column(0).to_vec());
         if let Some(weights) = &weights {
-            rows.require_usable(Duty::Weights, 0, weights, &origins)?;
+            rows.require_usable(RowRole::Weights, 0, weights, &origins)?;
             x.slice_collapse(ndarray::s![.., 1..]);
         }
         Ok(Self {

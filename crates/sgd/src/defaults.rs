@@ -1,10 +1,10 @@
 //! Settings that suit some data, as the `sgd` command starts from them.
 
 use nn::{Activation, Layer};
-use sgd_core::Dependence;
+use sgd_learn::Dependence;
 use sgd_linear::{AutoL2, Solver};
 
-use crate::{Data, Layout, Rule};
+use crate::data::{Data, Layout};
 
 /// A tenth of fewer rows than this would judge badly, so a small table holds out a fifth.
 const LEAST_ROWS_FOR_A_TENTH: usize = 200;
@@ -12,18 +12,13 @@ const LEAST_ROWS_FOR_A_FIFTH: usize = 20;
 const LEAST_ROWS_FOR_ENSEMBLES: usize = 30;
 /// With more rows there is little variance left for an ensemble to remove.
 const MOST_ROWS_FOR_ENSEMBLES: usize = 100_000;
-pub(crate) const MEMBERS: usize = 5;
+const MEMBERS: usize = 5;
 /// The share held out for early stopping.
 pub(crate) const VALIDATION: f64 = 0.1;
 
 /// [`nn::Settings::mlp`], [`adapted`] to the data. On a table it is smaller, and its weights decay
-/// the more, the fewer rows there are.
-pub fn net(data: &Data) -> nn::Settings {
-    net_with(data, None)
-}
-
-/// [`net`], where a larger step size must not make the weights decay faster.
-pub(crate) fn net_with(data: &Data, step_size: Option<f64>) -> nn::Settings {
+/// the more, the fewer rows there are. A larger `step_size` does not make them decay faster.
+pub(crate) fn net(data: &Data, step_size: Option<f64>) -> nn::Settings {
     let mlp = adapted(nn::Settings::mlp(), data);
     if let Layout::Images(_) = data.layout() {
         return mlp;
@@ -37,7 +32,7 @@ pub(crate) fn net_with(data: &Data, step_size: Option<f64>) -> nn::Settings {
 
 /// A mini-batch recipe with a validation split where one is wanted. On a table it also gets more
 /// epochs for fewer rows, and only as much label smoothing as keeps its probabilities believable.
-pub fn adapted(recipe: nn::Settings, data: &Data) -> nn::Settings {
+pub(crate) fn adapted(recipe: nn::Settings, data: &Data) -> nn::Settings {
     let recipe = recipe.with_validation(validation(data));
     if let Layout::Images(_) = data.layout() {
         return recipe;
@@ -128,7 +123,7 @@ fn usual_members(data: &Data) -> usize {
         _ if data.rows() > MOST_ROWS_FOR_ENSEMBLES => 1,
         (_, Dependence::None) if data.rows() >= LEAST_ROWS_FOR_ENSEMBLES => MEMBERS,
         // A test of a split would take a group's rows for independent ones.
-        (_, Dependence::Groups(groups)) => distinct(groups).min(MEMBERS),
+        (_, Dependence::Groups(_)) => data.group_count().map_or(1, |groups| groups.min(MEMBERS)),
         _ => 1,
     }
 }
@@ -142,28 +137,14 @@ fn can_be_split(data: &Data) -> bool {
     }
 }
 
-pub(crate) fn distinct(values: &[f64]) -> usize {
-    std::collections::HashSet::<u64>::from_iter(values.iter().map(|value| value.to_bits())).len()
-}
-
 /// The folds on which to choose among families. Many rows need few.
-pub fn folds(data: &Data) -> usize {
+pub(crate) fn folds(data: &Data) -> usize {
     if data.rows() < 3000 { 5 } else { 3 }
 }
 
 /// The most rounds of plain boosting: 1,000 on a table where early stopping ends them, and otherwise 100.
-pub fn trees(data: &Data, validation: f64) -> usize {
+pub(crate) fn trees(data: &Data, validation: f64) -> usize {
     if validation > 0.0 && matches!(data.layout(), Layout::Table(_)) { 1000 } else { 100 }
-}
-
-/// A step size that suits a rule on a network of scaled inputs.
-pub fn step_size(rule: Rule) -> f64 {
-    match rule.name() {
-        "sgd" => 0.1,
-        "momentum" | "nesterov" | "adagrad" => 0.03,
-        "rmsprop" => 0.002,
-        _ => 0.004,
-    }
 }
 
 /// The image recipes were tuned to run to their end, so a folder with test files holds nothing out.

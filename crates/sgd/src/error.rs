@@ -5,8 +5,7 @@ use sgd_table::Origins;
 /// The result of reading, training, scoring or saving.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why reading, training, scoring or saving failed. A remedy in backticks is a setting, which
-/// [`reworded`](crate::reworded) can put in other words.
+/// Why reading, training, scoring or saving failed. A remedy in backticks is an option.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -21,57 +21,44 @@
 //! The default Cargo feature, `command`, brings in all the others: `mnist`, `pictures`, `reports`,
 //! `workbooks` and `parquet`.
 
-mod checkpoint;
-pub mod choices;
-#[cfg(feature = "reports")]
-mod comparison;
-mod cross_validation;
-mod data;
-pub mod defaults;
-mod encoder;
+// The way of the data. Each module imports only from those above it.
 mod error;
-mod evaluation;
-mod explanation;
-mod family;
-mod file;
-mod formula;
-mod framing;
-mod guarantee;
-mod inference;
-mod layout;
+
+mod data;
+
+pub mod defaults;
+
+mod encoder;
+
+mod families;
+
+pub mod choices;
+
 mod model;
-mod notes;
-mod onnx;
-mod predictions;
-mod refusals;
+
+mod evaluate;
+
+mod train;
+
+pub mod theory;
+
 #[cfg(feature = "reports")]
 mod report;
-mod scores;
-pub mod theory;
-mod training;
-mod warnings;
 
-pub use checkpoint::Checkpoint;
-#[cfg(feature = "reports")]
-pub use comparison::Comparison;
-pub use cross_validation::{Candidate, CrossValidation};
-pub use data::{Data, Reading};
+pub use data::{Data, Formula, Framing, ImageLayout, Layout, Reading};
 pub use error::{Error, Result};
-pub use evaluation::{Evaluation, called};
-pub use explanation::{Contributions, Explainer};
-pub use family::{Estimator, Method};
-pub use file::FileKind;
-pub use formula::Formula;
-pub use framing::Framing;
-pub use guarantee::Guarantee;
-pub use inference::{Coefficient, FitStatistics};
-pub use layout::{ImageLayout, Layout};
+pub use evaluate::{
+    ClassScores, Coefficient, Contributions, Evaluation, Explainer, FitStatistics, Scores,
+    predicted_classes,
+};
+pub use families::{Estimator, Method};
 pub use mnist_io::Idx;
-pub use model::Model;
+pub use model::{FileKind, Model};
 #[cfg(feature = "reports")]
 pub use report::Report;
-pub use scores::{ClassScores, Scores};
-pub use sgd_core::wording::{reworded, rounded};
-pub use sgd_core::{Examples, Fit, Loss, Predict, Progress, Rule, Schedule, StopReason, metrics};
-pub use training::{Trained, Training};
+pub use sgd_core::{Decay, Rule, Schedule, StopReason, metrics};
+pub use sgd_learn::{Examples, Fit, Loss, Predict, Progress};
+#[cfg(feature = "reports")]
+pub use train::Comparison;
+pub use train::{Candidate, Checkpoint, CrossValidation, Guarantee, Trained, Training};
 pub use {nn, sgd_boost as boost, sgd_linear as linear, sgd_table as table};

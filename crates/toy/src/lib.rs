@@ -27,6 +27,5 @@ pub use expectation::{expectation, expectation_series};
 pub use quadratic::Quadratic;
 pub use rippled::Rippled;
 pub use runs::mean_over_runs;
-pub use sgd_core::Estimate;
 pub use trace::{gap_chart, path_chart, trace};
 pub use valley::Valley;

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use ndarray::ArrayView1;
 use sgd_core::{
-    Descent, Estimate, FiniteSum, Outcome, Result, Sampling, Schedule, Seed, Step, StopReason,
+    Descent, Estimate, FiniteSum, Outcome, Result, Sampling, Schedule, Step, StopReason,
 };
 
 /// Steps enough for all but the slowest growth to show.
@@ -45,7 +45,7 @@ pub fn mean_over_runs(
     (runs, kept): (u64, &[usize]),
     measure: impl FnMut(ArrayView1<f64>) -> f64 + Clone + Sync,
 ) -> Result<Vec<Estimate>> {
-    let one_run = |run: u64| -> Result<Vec<f64>> {
+    let one_run = |descent: &Descent| -> Result<Vec<f64>> {
         let mut measure = measure.clone();
         let mut values = Vec::with_capacity(kept.len());
         let mut record = |steps: u64, point: ArrayView1<f64>| {
@@ -56,10 +56,9 @@ pub fn mean_over_runs(
             ControlFlow::Continue(())
         };
         let _ = record(0, start.into());
-        let descent = descent.clone().with_seed(Seed::new(descent.seed).nth(run).value());
         let observer = |step: &Step<f64>| record(step.k, step.point);
         let outcome = descent.minimize_observed(objective, start.to_vec().into(), observer)?;
-        let outcome = or_diverged(objective, &descent, outcome)?;
+        let outcome = or_diverged(objective, descent, outcome)?;
         // A run that ends early stays where it is.
         (outcome.steps + 1..=descent.steps)
             .for_each(|steps| _ = record(steps, outcome.point.view()));
@@ -67,5 +66,5 @@ pub fn mean_over_runs(
     };
 
     let reached = kept.partition_point(|&steps| steps as u64 <= descent.steps);
-    Estimate::of_runs(runs, &kept[..reached], &one_run)
+    Estimate::of_runs(descent, runs, &kept[..reached], &one_run)
 }

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use mnist_io::{Dataset, Images};
 use nn::{Fit, Predict, Settings};
-use sgd_core::{Features, Rule, Schedule};
+use sgd_core::{Rule, Schedule};
+use sgd_learn::Features;
 
 use super::case::{Arguments, Case};
 use super::python::Python;

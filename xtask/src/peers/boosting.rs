@@ -3,7 +3,8 @@
 use anyhow::Result;
 use ndarray::{Array1, Array2, Axis};
 use sgd_boost::{Fit, Loss, Model, Predict, Settings, friedman};
-use sgd_core::{Seed, Targets, metrics};
+use sgd_core::{Seed, metrics};
+use sgd_learn::Targets;
 use sgd_table::{Options, Reader, Roles, Table};
 
 use super::case::{Arguments, Case};

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use ndarray::{Array1, Array2};
-use sgd_core::{Fit, Predict, Seed, metrics};
+use sgd_core::{Seed, metrics};
+use sgd_learn::{Fit, Predict};
 use sgd_linear::{Settings, Solver};
 
 use super::case::Case;

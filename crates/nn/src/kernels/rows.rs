@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use sgd_core::Features;
+use sgd_learn::Features;
 
 use super::vector::{Block, floats_mut};
 

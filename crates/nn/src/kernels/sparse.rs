@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use sgd_core::Features;
+use sgd_learn::Features;
 
 use super::rows::{Alter, copy_rows};
 use super::tiles::for_each_tile;

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8, u32x16};
 use fearless_simd_macros::simd;
-use sgd_core::Features;
+use sgd_learn::Features;
 
 use super::vector::{LANES, Vector};
 

@@ -16,11 +16,11 @@ pub(crate) type Vector<S> = f32x16<S>;
 /// with several callers should be `#[inline(never)]`, or each of them compiles it again.
 macro_rules! vectorized {
     ($receiver:ident $(.$field:ident)* => $method:ident($($argument:expr),* $(,)?)) => {{
-        let level = sgd_core::simd::level();
+        let level = sgd_support::simd::level();
         fearless_simd::dispatch!(level, simd => $receiver$(.$field)*.$method(simd, $($argument),*))
     }};
     ($($function:ident)::+($($argument:expr),* $(,)?)) => {{
-        let level = sgd_core::simd::level();
+        let level = sgd_support::simd::level();
         fearless_simd::dispatch!(level, simd => $($function)::+(simd, $($argument),*))
     }};
 }

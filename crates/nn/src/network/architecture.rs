@@ -1,7 +1,8 @@
 //! What a network is made of, and the limits on its size.
 
 use serde::{Deserialize, Serialize};
-use sgd_core::{Error, Loss, Result};
+use sgd_core::{Error, Result};
+use sgd_learn::Link;
 
 use crate::kernels::vector::Block;
 use crate::layers::{Activation, Layer, Layout, Shape};
@@ -114,10 +115,10 @@ impl Output {
                 let total: f64 = row.iter().sum();
                 row.iter_mut().for_each(|a| *a /= total);
             }
-            Self::Softmax => Loss::Multinomial.link(row),
+            Self::Softmax => Link::Softmax.invert(row),
             Self::Rate(centre) => {
                 row[0] += centre;
-                Loss::Poisson.link(row);
+                Link::Log.invert(row);
             }
             Self::Values(scales) => {
                 for (a, (centre, spread)) in row.iter_mut().zip(scales) {

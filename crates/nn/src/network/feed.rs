@@ -1,6 +1,6 @@
 //! From rows of features to what micro-batches start with.
 
-use sgd_core::Features;
+use sgd_learn::Features;
 
 use super::Network;
 use super::micro_batch::Start;

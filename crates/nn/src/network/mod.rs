@@ -11,7 +11,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ndarray::Array2;
 use rayon::prelude::*;
-use sgd_core::{Error, Features, History, Predict, Result, cancel};
+use sgd_core::{Error, Result};
+use sgd_learn::{Features, History, Predict};
+use sgd_support::cancel;
 
 use crate::kernels::rows::all_finite;
 use crate::kernels::vector::{Block, LANES, floats, vectorized};

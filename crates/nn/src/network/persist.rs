@@ -1,6 +1,7 @@
 //! Networks as plain data.
 
-use sgd_core::{Error, History, Parts, Persist, Result};
+use sgd_core::{Error, Result};
+use sgd_learn::{History, Parts, Persist};
 
 use super::Network;
 use super::weights::Weights;

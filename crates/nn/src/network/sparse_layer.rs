@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use sgd_core::Features;
+use sgd_learn::Features;
 
 use crate::kernels::matmul::add_column_sums;
 use crate::kernels::prelude::*;

@@ -1,5 +1,6 @@
 use ndarray::{ArrayView1, Axis};
-use sgd_core::{Examples, Loss, Result, Targets};
+use sgd_core::Result;
+use sgd_learn::{Examples, Link, Loss, Targets};
 
 use super::settings::Settings;
 use crate::network::architecture::Output;
@@ -29,7 +30,7 @@ impl<'a> Cost<'a> {
         };
         let mut scale = train.len() as f64 / examples.total_weight(train);
         let output = match y {
-            _ if loss == Loss::Poisson => {
+            _ if loss.link() == Link::Log => {
                 y.require_one_column()?;
                 let counts = train.iter().map(|&row| examples.weight(row) * y.value(row));
                 scale = train.len() as f64 / counts.sum::<f64>().max(1e-30);
@@ -88,7 +89,7 @@ impl<'a> Cost<'a> {
             }
             Output::Rate(centre) => {
                 a[0] += centre + self.examples.offset(row);
-                total = Loss::Poisson.differentiate(self.y.value(row), a);
+                total = self.loss.differentiate(self.y.value(row), a);
             }
             Output::Values(scales) => {
                 for (column, (a, (centre, spread))) in a.iter_mut().zip(scales).enumerate() {

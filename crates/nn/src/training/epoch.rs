@@ -1,4 +1,5 @@
-use sgd_core::{Features, Schedule, Seed};
+use sgd_core::{Schedule, Seed};
+use sgd_learn::Features;
 
 use super::cost::Cost;
 use super::distortion::Distortion;

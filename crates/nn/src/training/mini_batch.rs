@@ -5,7 +5,8 @@
 //! number of threads changes no bit.
 
 use rayon::prelude::*;
-use sgd_core::cancel;
+use sgd_core::Optimizer;
+use sgd_support::cancel;
 
 use super::epoch::Epoch;
 use super::parameter_range::ParameterRange;
@@ -27,7 +28,9 @@ pub(super) struct MiniBatches {
     /// What each micro-batch of a round saves for the update, `pitch` apart.
     saved: Vec<Block>,
     pitch: usize,
-    pub ranges: Vec<ParameterRange>,
+    ranges: Vec<ParameterRange>,
+    gradient: Vec<Block>,
+    pub optimizer: Optimizer<f32>,
 }
 
 impl MiniBatches {
@@ -43,7 +46,9 @@ impl MiniBatches {
             workers: (0..threads).map(|_| Worker::new(network, sparse)).collect(),
             saved: zeros(micro_batches * pitch),
             pitch,
-            ranges: ParameterRange::cover(network, settings.rule),
+            ranges: ParameterRange::cover(network),
+            gradient: zeros(network.parameters.len()),
+            optimizer: Optimizer::new(settings.rule, network.parameters.len() * LANES),
         }
     }
 
@@ -104,20 +109,27 @@ impl MiniBatches {
         let busy = &self.workers[..micro_batches.div_ceil(self.share(micro_batches))];
         let sparse = Vec::from_iter(busy.iter().filter_map(Worker::sparse_layer));
         let per_task = if self.workers.len() > 1 { 1 } else { self.ranges.len() };
-        let mut rest = &mut network.parameters[..];
-        let tasks = Vec::from_iter(self.ranges.iter_mut().map(|range| {
-            let parameters = rest.split_off_mut(..range.gradient.len());
-            (range, parameters.expect("the ranges cover the parameters"))
+        let mut update = step_size.map(|step_size| self.optimizer.next_update(step_size));
+        let [mut parameters, mut gradient] = [&mut network.parameters[..], &mut self.gradient[..]];
+        let tasks = Vec::from_iter(self.ranges.iter().map(|range| {
+            let [x, g] = [&mut parameters, &mut gradient]
+                .map(|rest| rest.split_off_mut(..range.blocks).expect("the ranges cover them"));
+            (range, x, g, update.as_mut().and_then(|update| update.split_off(range.blocks * LANES)))
         }));
+        let is_shared = tasks.iter().any(|(.., update)| update.is_some());
         let tasks = tasks.into_par_iter().with_min_len(per_task).with_max_len(per_task);
-        tasks.for_each(|(range, parameters)| {
+        tasks.for_each(|(range, x, g, update)| {
             if is_first_round {
-                range.gradient.fill(Block::default());
+                g.fill(Block::default());
             }
-            range.add_gradient(&network.layouts, &sparse, (saved, self.pitch));
-            if let Some(step_size) = step_size {
-                range.optimizer.step(step_size, floats_mut(parameters), floats(&range.gradient));
+            range.add_gradient(g, &network.layouts, &sparse, (saved, self.pitch));
+            // Now, while this part of the gradient is still in the cache.
+            if let Some(update) = update {
+                update.apply(floats_mut(x), floats(g));
             }
         });
+        if let Some(update) = update.filter(|_| !is_shared) {
+            update.apply(floats_mut(&mut network.parameters), floats(&self.gradient));
+        }
     }
 }

@@ -1,8 +1,6 @@
 use std::ops::Range;
 
-use sgd_core::{Optimizer, Rule};
-
-use crate::kernels::vector::{Block, LANES, zeros};
+use crate::kernels::vector::Block;
 use crate::layers::{GradientSum, Kind, Layout};
 use crate::network::Network;
 use crate::network::sparse_layer::SparseLayer;
@@ -15,37 +13,37 @@ pub(super) struct ParameterRange {
     layer: Box<dyn Kind>,
     depth: usize,
     rows: Range<usize>,
-    pub gradient: Vec<Block>,
-    pub optimizer: Optimizer<f32>,
+    /// The length of its parameters.
+    pub blocks: usize,
 }
 
 impl ParameterRange {
     /// Ranges that cover the parameters, in order.
-    pub(super) fn cover(network: &Network, rule: Rule) -> Vec<Self> {
+    pub(super) fn cover(network: &Network) -> Vec<Self> {
         let mut ranges = Vec::new();
         for (depth, layout) in network.layouts.iter().enumerate() {
             // Whole tiles of the matrix product.
             let most_rows = (BLOCKS / layout.pitch).max(1).next_multiple_of(12);
             for first in (0..layout.rows()).step_by(most_rows) {
                 let rows = first..layout.rows().min(first + most_rows);
-                let gradient = zeros(rows.len() * layout.pitch);
-                let optimizer = Optimizer::new(rule, gradient.len() * LANES);
+                let blocks = rows.len() * layout.pitch;
                 let layer = network.architecture.layers[depth].kind();
-                ranges.push(Self { layer, depth, rows, gradient, optimizer });
+                ranges.push(Self { layer, depth, rows, blocks });
             }
         }
         ranges
     }
 
-    /// Adds the gradients of the micro-batches that left `saved`, `pitch` apart. A first layer's
+    /// Adds to its `gradient` those of the micro-batches that left `saved`, `pitch` apart. A first layer's
     /// are in the `sparse` layers, if there are any.
     pub(super) fn add_gradient(
-        &mut self,
+        &self,
+        gradient: &mut [Block],
         layouts: &[Layout],
         sparse: &[&SparseLayer],
         (saved, pitch): (&[Block], usize),
     ) {
-        let Self { depth, rows, gradient, .. } = self;
+        let Self { depth, rows, .. } = self;
         if *depth == 0 && !sparse.is_empty() {
             return sparse
                 .iter()

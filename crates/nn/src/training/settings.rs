@@ -1,6 +1,7 @@
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
-use sgd_core::{Error, Loss, Result, Rule, Schedule};
+use sgd_core::{Error, Name, Result, Rule, Schedule};
+use sgd_learn::Loss;
 
 use super::distortion::Distortion;
 use crate::layers::{Activation, Layer, Shape, Window};
@@ -109,17 +110,21 @@ impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
         let require_some =
             |name, count: usize| Error::require(count > 0, name, count, "at least 1");
-        require_some("the batch size", self.batch_size)?;
-        require_some("the number of epochs", self.epochs)?;
-        require_some("the patience", self.patience)?;
+        require_some(Name::BATCH_SIZE, self.batch_size)?;
+        require_some(Name::option("the number of epochs", "epochs"), self.epochs)?;
+        require_some(Name::option("the patience", "patience"), self.patience)?;
         let share = self.label_smoothing;
         let is_share = (0.0..1.0).contains(&share);
-        Error::require(is_share, "the label smoothing", share, "at least 0 and below 1")?;
+        Error::require(
+            is_share,
+            Name::option("the label smoothing", "label_smoothing"),
+            share,
+            "at least 0 and below 1",
+        )?;
         if let Some(distortion) = self.distortion {
             distortion.validate()?;
         }
-        self.rule.validate()?;
-        self.schedule.validate()
+        self.rule.validate(&self.schedule)
     }
 
     /// What a row of `columns` features holds.
@@ -130,7 +135,12 @@ impl Settings {
         let Some((height, width)) = self.image.or(square.then_some((side, side))) else {
             // A layer that needs images will be refused by name, which says more.
             let valid = needs_images || self.distortion.is_none();
-            Error::require(valid, "the distortion", "on", "off for data that is not images")?;
+            Error::require(
+                valid,
+                Name::option("the distortion", "distort"),
+                "on",
+                "off for data that is not images",
+            )?;
             return Ok(Shape::flat(columns));
         };
         let pixels = height.saturating_mul(width);

@@ -1,7 +1,5 @@
-use sgd_core::{
-    Average, Divergence, Error, Examples, Features, Fit, History, Loss, Observer, Progress, Result,
-    Sampling, Seed, StopReason, Targets,
-};
+use sgd_core::{Average, Divergence, Error, Result, Sampling, Seed, StopReason};
+use sgd_learn::{Examples, Features, Fit, History, Loss, Observer, Progress, Targets};
 
 use super::cost::Cost;
 use super::epoch::Epoch;
@@ -180,7 +178,7 @@ impl<'a> Trainer<'a> {
                 .weights()
                 .map(|_| Vec::from_iter(predicted.indexed_iter().map(weight)));
             let residuals = predicted.indexed_iter().map(residual);
-            cost.loss = cost.loss.resolved_weighted(residuals, weights.as_deref());
+            cost.loss = cost.loss.with_fixed_delta(residuals, weights.as_deref());
         }
         cost
     }
@@ -208,9 +206,8 @@ fn mean_loss(network: &Network, x: Features, cost: &Cost, rows: &[usize]) -> f64
 impl Fit for Settings {
     type Model = Network;
 
-    fn fit_observed(&self, x: Features, y: Targets, observer: Observer) -> Result<Network> {
-        let examples = Examples::new(x, y)?.holding_out_share(self.validation, self.seed)?;
-        self.fit_examples(&examples, observer)
+    fn hold_out(&self) -> (f64, u64) {
+        (self.validation, self.seed)
     }
 
     fn fit_examples(&self, examples: &Examples, observer: Observer) -> Result<Network> {

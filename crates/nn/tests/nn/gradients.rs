@@ -2,10 +2,10 @@
 
 use ndarray::{Array1, Array2, Array3, s};
 use nn::{
-    Activation, Initialization, Layer, Loss, Network, Output, Predict, Settings, State, Trainer,
-    Window,
+    Activation, Initialization, Layer, Loss, Network, Output, Predict, Settings, Trainer, Window,
 };
-use sgd_core::{Rule, Schedule, Seed, Targets};
+use sgd_core::{Rule, Schedule, Seed};
+use sgd_learn::{Examples, Targets};
 
 const ROWS: usize = 19;
 const IMAGE: (usize, usize, usize) = (9, 8, 2);
@@ -66,11 +66,16 @@ fn forward(layers: &[Layer], parameters: &Parameters, image: Array3<f64>) -> Vec
     last.into_iter().collect()
 }
 
-fn loss(settings: &Settings, output: &Output, y: Targets, row: usize, a: &[f64]) -> f64 {
+fn loss(settings: &Settings, output: &Output, examples: &Examples, row: usize, a: &[f64]) -> f64 {
+    let y = examples.y();
     let log_total = a.iter().map(|a| a.exp()).sum::<f64>().ln();
     let smoothing = settings.label_smoothing;
     let terms = a.iter().enumerate().map(|(j, &a_j)| match (output, y.wanted(row, j)) {
         (Output::Sigmoids, wanted) => (a_j - wanted).powi(2),
+        (Output::Rate(centre), count) => {
+            let mean = (a_j + centre + examples.offset(row)).exp();
+            count * (count / mean).ln() - (count - mean)
+        }
         (Output::Values(scales), wanted) => {
             match (settings.loss, (wanted - scales[j].0) / scales[j].1 - a_j) {
                 (Some(Loss::Absolute), r) => r.abs(),
@@ -125,8 +130,16 @@ fn nth(parameters: &mut Parameters, layer: usize, index: usize) -> Option<&mut f
 }
 
 fn check(settings: &Settings, y: Targets) {
+    check_examples(settings, &Examples::new(&images(), y).unwrap());
+}
+
+fn check_examples(settings: &Settings, examples: &Examples) {
     let x = images();
-    let mut trainer = Trainer::new(settings, &x, y).unwrap();
+    let mut trainer = Trainer::from_examples(settings, examples).unwrap();
+    // A count's loss is measured against the mean count.
+    let size =
+        |row| if settings.loss == Some(Loss::Poisson) { examples.y().value(row) } else { 1.0 };
+    let total: f64 = (0..ROWS).map(|row| examples.weight(row) * size(row)).sum();
     // The second step, at which the biases are no longer zero.
     trainer.next_epoch().unwrap();
     let network = trainer.network();
@@ -144,9 +157,11 @@ fn check(settings: &Settings, y: Targets) {
         });
         outputs
             .enumerate()
-            .map(|(row, a)| loss(settings, &architecture.output, y, row, &a))
+            .map(|(row, a)| {
+                examples.weight(row) * loss(settings, &architecture.output, examples, row, &a)
+            })
             .sum::<f64>()
-            / ROWS as f64
+            / total
     };
     assert!((mean_loss(&before) / reported - 1.0).abs() < 1e-5, "{:?}", architecture.layers);
     for layer in 0..before.len() {
@@ -200,6 +215,24 @@ fn every_loss_has_its_gradient() {
 }
 
 #[test]
+fn weights_counts_and_offsets_have_their_gradients() {
+    let (x, labels) = (images(), labels());
+    let weights = Vec::from_iter((0..ROWS).map(|row| 0.5 + (row % 4) as f64));
+    let offsets = Vec::from_iter((0..ROWS).map(|row| (row % 3) as f64 / 2.0));
+    let counts = Array1::from_shape_fn(ROWS, |row| (1 + row * row % 5) as f64);
+    let weighted = |y: Targets<'_>| {
+        check_examples(
+            &one_step("6"),
+            &Examples::new(&x, y).unwrap().with_weights(&weights).unwrap(),
+        )
+    };
+    weighted((&labels).into());
+    weighted((&counts).into());
+    let rates = Examples::new(&x, &counts).unwrap().with_weights(&weights).unwrap();
+    check_examples(&one_step("6").with_loss(Loss::Poisson), &rates.with_offsets(&offsets).unwrap());
+}
+
+#[test]
 fn dropout_has_its_gradient_and_is_off_in_prediction() {
     let x = images();
     let y = labels();
@@ -222,7 +255,9 @@ fn dropout_has_its_gradient_and_is_off_in_prediction() {
                 start.history().clone(),
             )
             .unwrap();
-            fresh().resume(State::from(network)).unwrap().next_epoch().unwrap().unwrap().loss
+            let mut state = fresh().state();
+            state.network = network;
+            fresh().resume(state).unwrap().next_epoch().unwrap().unwrap().loss
         };
         let derivative = (loss_along(0.004) - loss_along(-0.004)) / 0.008;
         assert!(

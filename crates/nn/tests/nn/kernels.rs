@@ -5,7 +5,7 @@ use std::process::Command;
 
 use ndarray::{Array1, Array2, Axis, array, s};
 use nn::{Activation, Fit, Layer, Network, Output, Predict, Settings, Trainer, Weights};
-use sgd_core::Examples;
+use sgd_learn::Examples;
 
 /// Images of 12 × 12 that are mostly zeros.
 fn examples() -> (Array2<u8>, Array1<u32>) {

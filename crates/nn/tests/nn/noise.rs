@@ -19,7 +19,9 @@ fn seen(settings: Settings, image: &Array1<f32>, copies: usize) -> Array1<f32> {
     let weights = [Weights::new(Array2::zeros((1, image.len())), array![-1.0])];
     let start =
         Network::from_parts(first.architecture().clone(), &weights, first.history().clone());
-    let mut trainer = trainer.resume(start.unwrap().into()).unwrap();
+    let mut state = trainer.state();
+    state.network = start.unwrap();
+    let mut trainer = trainer.resume(state).unwrap();
     trainer.next_epoch().unwrap();
     trainer.network().weights()[0].matrix.row(0).to_owned()
 }

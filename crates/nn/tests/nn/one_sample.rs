@@ -4,7 +4,8 @@ use ndarray::{Array1, Array2, ShapeBuilder};
 use nn::plain::{self, SquaredError};
 use nn::{Fit, Predict, Settings, Trainer};
 use rand::Rng;
-use sgd_core::{Descent, Features, FiniteSum, Sampling, Schedule, Seed, metrics};
+use sgd_core::{Descent, FiniteSum, Sampling, Schedule, Seed, metrics};
+use sgd_learn::Features;
 
 /// Two groups of deferred steps, and part of a third.
 const ROWS: usize = 75;

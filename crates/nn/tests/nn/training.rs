@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use ndarray::{Array1, Array2, Axis};
 use nn::{Activation, Fit, Layer, Loss, Predict, Settings, Trainer};
 use proptest::prelude::*;
-use sgd_core::{Error, Examples, Rule, Schedule, Seed, Split, StopReason, metrics};
+use sgd_core::{Error, Rule, Schedule, Seed, StopReason, metrics};
+use sgd_learn::{Examples, Split};
 
 /// Noise, with a brighter row for each class.
 fn pictures(rows: usize) -> (Array2<f32>, Array1<u32>) {

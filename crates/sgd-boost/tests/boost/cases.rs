@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use ndarray::{Array1, Array2, Axis, array};
 use sgd_boost::{Fit, Loss, Model, Predict, Settings, friedman};
-use sgd_core::{Error, Examples, Parts, Persist, Split, StopReason, Targets, metrics};
+use sgd_core::{Error, StopReason, metrics};
+use sgd_learn::{Examples, Parts, Persist, Split, Targets};
 
 fn column(values: impl IntoIterator<Item = f64>) -> Array2<f64> {
     Array1::from_iter(values).insert_axis(Axis(1))

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, array};
 use sgd_boost::{Fit, Node, Predict, Settings};
-use sgd_core::{Parts, Persist};
+use sgd_learn::{Parts, Persist};
 
 #[test]
 fn a_category_of_under_three_rows_is_like_one_never_seen() {

@@ -1,6 +1,5 @@
-//! Descent, its rules, and what the families share.
+//! Descent and its rules.
 
 mod descent;
 mod rules;
-mod shared;
 mod stopping;

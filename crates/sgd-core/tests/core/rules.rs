@@ -90,3 +90,34 @@ fn polyaks_average_is_the_mean() {
     [[1.0, 10.0], [2.0, 30.0], [6.0, 20.0]].iter().for_each(|x| average.add(x));
     assert_eq!(average.state(), (3, &[3.0, 20.0][..]));
 }
+
+#[test]
+fn a_step_is_the_same_in_parts_and_leaves_padding_at_zero() {
+    for rule in Rule::ALL.iter().filter(|rule| rule.about().is_coordinatewise) {
+        let rule = rule.with_weight_decay(0.1);
+        let mut whole = [1.0_f32, -2.0, 0.0, 3.0, 0.5, 0.0, 4.0, -1.0, 2.0, 0.0];
+        let mut parts = whole;
+        let [mut one, mut other] = [(); 2].map(|()| Optimizer::new(rule, whole.len()));
+        for _ in 0..5 {
+            let g = whole.map(|x| x * x);
+            one.step(0.01, &mut whole, &g);
+            let mut update = other.next_update(0.01);
+            for (x, g) in parts.chunks_mut(3).zip(g.chunks(3)) {
+                update.split_off(x.len()).unwrap().apply(x, g);
+            }
+        }
+        assert_eq!(whole, parts, "{rule}");
+        assert_eq!([whole[2], whole[5], whole[9]], [0.0; 3], "{rule}");
+    }
+}
+
+#[test]
+fn a_rule_comes_back_from_its_text_and_from_json() {
+    for text in ["sgd", "momentum:beta=0.67", "adam:beta2=0.99:epsilon=1e-7:lr=0.01"] {
+        let rule: Rule = text.parse().unwrap();
+        assert_eq!(rule.to_string(), text);
+        assert_eq!(serde_json::from_value::<Rule>(serde_json::json!(rule)).unwrap(), rule);
+    }
+    let own_step: Rule = "sgd:lr=0.5".parse().unwrap();
+    assert!(own_step.validate(&sgd_core::Schedule::fixed(0.1)).is_err());
+}

@@ -55,7 +55,7 @@ impl Errors {
 }
 
 fn turned(eigenvectors: &Array2<f64>, vector: ArrayView1<f64>) -> Vec<f64> {
-    sgd_core::cancel::check();
+    sgd_support::cancel::check();
     let mut along = vec![0.0; vector.len()];
     vectorized!(for (along, eigenvector) in along.iter_mut().zip(eigenvectors.rows()) {
         *along = dot(slice(eigenvector), slice(vector));

@@ -6,7 +6,7 @@ mod moments;
 use std::ops::ControlFlow;
 
 use ndarray::{Array1, ArrayView1};
-use sgd_core::{Descent, Estimate, FiniteSum, Result, Sampling, Seed, Step, cancel};
+use sgd_core::{Descent, Estimate, FiniteSum, Result, Sampling, Step};
 
 use crate::LeastSquares;
 use crate::vector::dot;
@@ -134,14 +134,13 @@ impl Expectation {
     /// It is not finite from where a run was given up as diverged.
     pub fn mean_gaps(&self, descent: &Descent, runs: u64, kept: &[usize]) -> Result<Vec<Estimate>> {
         let (problem, beta) = &self.original;
-        Estimate::of_runs(runs, kept, &|run| {
-            let descent = descent.clone().with_seed(Seed::new(descent.seed).nth(run).value());
+        Estimate::of_runs(descent, runs, kept, &|descent| {
             // Other rules, such as Adam, depend on the axes or on the origin.
             if descent.is_plain() {
                 let gap = |e: ArrayView1<f64>| self.errors.gap(errors::slice(e));
-                gaps_of_run(&descent, &self.errors, &self.start, gap, kept)
+                gaps_of_run(descent, &self.errors, &self.start, gap, kept)
             } else {
-                gaps_of_run(&descent, problem, beta, |beta| problem.gap(beta), kept)
+                gaps_of_run(descent, problem, beta, |beta| problem.gap(beta), kept)
             }
         })
     }
@@ -156,9 +155,6 @@ fn gaps_of_run(
 ) -> Result<Vec<f64>> {
     let mut gaps = Vec::from_iter((kept.first() == Some(&0)).then(|| gap(start.into())));
     let observer = |step: &Step<f64>| {
-        if step.k % 256 == 1 {
-            cancel::check();
-        }
         if kept.get(gaps.len()) == Some(&(step.k as usize)) {
             gaps.push(gap(step.point));
         }

@@ -10,7 +10,8 @@
 use std::f64::consts::SQRT_2;
 
 use rayon::prelude::*;
-use sgd_core::{FiniteSum, cancel};
+use sgd_core::FiniteSum;
+use sgd_support::cancel;
 
 use super::errors::Errors;
 use crate::vector::{add_scaled, dot, in_segments, vectorized};

@@ -7,7 +7,8 @@ use std::ops::ControlFlow::Continue;
 
 use nalgebra::{Matrix3, Vector3};
 use ndarray::{Array1, Array2, Axis, array, concatenate, s};
-use sgd_core::{Error, Examples, Seed, StopReason, Targets};
+use sgd_core::{Error, Seed, StopReason};
+use sgd_learn::{Examples, Targets};
 use sgd_linear::{Fit, Loss, Model, Predict, Settings, Solver};
 
 const ROWS: usize = 60;
@@ -239,7 +240,7 @@ fn what_the_arithmetic_cannot_hold_is_refused() {
     let x = array![[1.0], [2.0], [4.0]];
     let y = array![1.0, 3.0, 2.0];
     let blamed = |settings: Settings, x: Array2<f64>, y: Array1<f64>| match settings.fit(&x, &y) {
-        Err(Error::Setting { name, .. }) => name,
+        Err(Error::Setting { name, .. }) => name.words,
         other => panic!("{other:?}"),
     };
     let plain = Settings::default;

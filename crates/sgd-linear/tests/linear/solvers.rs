@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use ndarray::{Array1, Array2, Axis, array, concatenate, stack};
-use sgd_core::{Descent, Error, Examples, FiniteSum, Schedule, Seed, StopReason, Targets};
+use sgd_core::{Descent, Error, FiniteSum, Schedule, Seed, StopReason};
+use sgd_learn::{Examples, Targets};
 use sgd_linear::{Fit, LeastSquares, Loss, Model, Predict, Settings, Solver, Term};
 
 const SOLVERS: [Solver; 3] = [Solver::Qr, Solver::Batch, Solver::Stochastic];
@@ -87,7 +88,7 @@ fn every_solver_refuses_an_unusable_step_size_or_batch_size() {
     let (x, y) = noisy_plane();
     for solver in SOLVERS {
         let blamed = |settings: Settings| match settings.fit(&x, &y) {
-            Err(Error::Setting { name, .. }) => name,
+            Err(Error::Setting { name, .. }) => name.words,
             other => panic!("{solver:?}: {other:?}"),
         };
         for step_size in [0.0, -1e-3, f64::NAN, f64::INFINITY] {

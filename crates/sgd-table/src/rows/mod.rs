@@ -14,7 +14,7 @@ use crate::block::Block;
 use crate::faults::Faults;
 use crate::totals::labels::{self, Label};
 use crate::totals::{Numbers, Totals};
-use crate::typing::role::Duty;
+use crate::typing::role::RowRole;
 use crate::values::notation::USUAL_MARKS;
 use crate::{Error, Origins, Reader, Schema, limits};
 use drift::Drift;
@@ -180,7 +180,7 @@ impl<'a> Rows<'a> {
         let batch = Batch { x, y: y.into(), origins, kept };
         if let Some(place) = self.offset {
             self.require_usable(
-                Duty::Offset,
+                RowRole::Offset,
                 place,
                 &batch.x.column(place).to_vec(),
                 &batch.origins,
@@ -189,16 +189,18 @@ impl<'a> Rows<'a> {
         Ok(batch)
     }
 
-    /// Fails unless the `values` of the feature at `place` can do this `duty`.
+    /// Fails unless the `values` of the feature at `place` can have this `row_role`.
     pub(crate) fn require_usable(
         &self,
-        duty: Duty,
+        row_role: RowRole,
         place: usize,
         values: &[f64],
         origins: &Origins,
     ) -> Result<(), Error> {
         let slot = self.slots.iter().find(|slot| slot.place == place);
-        slot.map_or(Ok(()), |slot| duty.require_usable(values, origins, &self.reader, slot.column))
+        slot.map_or(Ok(()), |slot| {
+            row_role.require_usable(values, origins, &self.reader, slot.column)
+        })
     }
 
     /// Converts the next row that is wanted, and gives its index in the first block.

@@ -5,15 +5,15 @@ use super::content::Content;
 use super::dates::{Dates, are_compact};
 use super::gather::Gathered;
 use super::grid::{Feature, resolved};
-use super::role::{Duty, Wanted};
-use super::summary::{CONSTANT, FREE_TEXT, IDENTIFIERS, Summary, TARGET};
+use super::role::{RowRole, Wanted};
+use super::summary::Summary;
 use super::{identifiers, sentinels};
 use crate::error::{listed, quoted};
 use crate::rare::are_mostly_rare;
 use crate::readers::{self, Declared};
 use crate::schema::Hint;
 use crate::span::Span;
-use crate::{Error, Field, Reader, Roles, Schema, Table, limits};
+use crate::{Error, Field, Kind, LeftOut, Reader, Roles, Schema, Table, limits};
 
 pub(crate) struct Builder<'a> {
     reader: &'a Reader<'a>,
@@ -95,7 +95,7 @@ impl<'a> Builder<'a> {
         };
         self.table.y = self.gathered.cells(position).map(|cell| resolved(cell, &values)).collect();
         self.table.schema.target = Some(field);
-        Ok(Summary { left_out: Some(TARGET), ..summary })
+        Ok(Summary { left_out: Some(LeftOut::Target), ..summary })
     }
 
     /// Fails if a mark that may be meant for the features took a class away, or if the classes are all rare.
@@ -129,23 +129,27 @@ impl<'a> Builder<'a> {
     fn add_column(&mut self, position: usize) -> Result<Summary, Error> {
         let name = self.name(position);
         let Some(tally) = &self.gathered.tallies[position] else {
-            return Ok(Summary::unused(name, "ignored", "as asked"));
+            return Ok(Summary::unused(name, Kind::Ignored, LeftOut::AsAsked));
         };
         let content = tally.content(self.rows());
-        if let Some(duty) = tally.role.duty {
-            self.add_duty(duty, position)?;
+        if let Some(row_role) = tally.role.row_role {
+            self.add_row_role(row_role, position)?;
             if !tally.role.is_feature {
-                return Ok(Summary::unused(name, content.kind(), duty.purpose()));
+                return Ok(Summary::unused(
+                    name,
+                    content.kind(),
+                    LeftOut::OtherRole(row_role.purpose()),
+                ));
             }
         }
         if tally.role.declared == Declared::Nested {
             self.table
                 .warnings
                 .push(format!("{} holds lists or records, which cannot be used", quoted(name)));
-            return Ok(Summary::unused(name, "ignored", "lists or records"));
+            return Ok(Summary::unused(name, Kind::Ignored, LeftOut::Nested));
         }
         if !tally.role.is_named && self.is_row_label(position) && tally.present() > 0 {
-            return Ok(Summary::unused(name, content.kind(), IDENTIFIERS));
+            return Ok(Summary::unused(name, content.kind(), LeftOut::Identifiers));
         }
         let may_be_compact = tally.role.wanted == Wanted::Anything
             && !self.roles.plain_numbers
@@ -156,7 +160,7 @@ impl<'a> Builder<'a> {
                 return self.add_dates(position);
             }
             Content::Dates if tally.distinct() == 1 && tally.stamps.is_empty() => {
-                Summary::unused(name, "date", CONSTANT)
+                Summary::unused(name, Kind::Date, LeftOut::Constant)
             }
             Content::Dates => return self.add_dates(position),
             Content::Numbers => self.add_numbers(position)?,
@@ -167,9 +171,9 @@ impl<'a> Builder<'a> {
                     limits::CATEGORIES
                 )));
             }
-            Content::FreeText => Summary::unused(name, "text", FREE_TEXT),
+            Content::FreeText => Summary::unused(name, Kind::Text, LeftOut::FreeText),
         };
-        if summary.left_out.is_none() || summary.left_out == Some(FREE_TEXT) {
+        if summary.left_out.is_none() || summary.left_out == Some(LeftOut::FreeText) {
             self.table.notes.extend(tally.notes(name, &content));
         }
         Ok(summary)
@@ -185,16 +189,16 @@ impl<'a> Builder<'a> {
         is_label(position, (0..position).all(|before| is_label(before, true)))
     }
 
-    fn add_duty(&mut self, duty: Duty, position: usize) -> Result<(), Error> {
-        let values = duty.values(self.reader, self.gathered, position)?;
-        match duty {
-            Duty::Weights => {
+    fn add_row_role(&mut self, row_role: RowRole, position: usize) -> Result<(), Error> {
+        let values = row_role.values(self.reader, self.gathered, position)?;
+        match row_role {
+            RowRole::Weights => {
                 self.table.schema.weights = Some(self.field_of_numbers(position)?);
                 self.table.weights = Some(values);
             }
-            Duty::Offset => self.offset = Some((self.field_of_numbers(position)?, values)),
-            Duty::Group => self.table.groups = Some(values),
-            Duty::Time => self.table.times = Some(values),
+            RowRole::Offset => self.offset = Some((self.field_of_numbers(position)?, values)),
+            RowRole::Group => self.table.groups = Some(values),
+            RowRole::Time => self.table.times = Some(values),
         }
         Ok(())
     }
@@ -203,13 +207,13 @@ impl<'a> Builder<'a> {
         let tally = self.gathered.tally(position);
         let mut summary = Summary::of_numbers(self.name(position), tally, self.rows());
         match summary.left_out {
-            Some(CONSTANT) if self.roles.keep_constants => summary.left_out = None,
+            Some(LeftOut::Constant) if self.roles.keep_constants => summary.left_out = None,
             None if !tally.role.is_named && self.identifies_rows(position) => {
                 let name = quoted(self.name(position));
                 self.table.notes.push(format!(
                     "{name} names or counts the rows, so it is left out; `numeric = {name}` uses it."
                 ));
-                summary.left_out = Some(IDENTIFIERS);
+                summary.left_out = Some(LeftOut::Identifiers);
             }
             _ => {}
         }
@@ -244,7 +248,7 @@ impl<'a> Builder<'a> {
         let mut summary = Summary::of_categories(self.name(position), &categories, self.rows());
         let is_useless = are_mostly_rare(&categories.counts, self.roles.keep_rare_categories);
         if is_useless && !self.gathered.tally(position).role.is_named {
-            summary.left_out = Some(FREE_TEXT);
+            summary.left_out = Some(LeftOut::FreeText);
         }
         if summary.left_out.is_none() {
             self.table.notes.extend(categories.note);
@@ -280,8 +284,8 @@ impl<'a> Builder<'a> {
         let summary = Summary {
             missing: self.rows() - dates.present(),
             values: dates.describe(),
-            left_out: fields.is_empty().then_some(CONSTANT),
-            ..Summary::unused(name, "date", CONSTANT)
+            left_out: fields.is_empty().then_some(LeftOut::Constant),
+            ..Summary::unused(name, Kind::Date, LeftOut::Constant)
         };
         if summary.left_out.is_none() {
             let parts = listed(fields.iter().map(|field| &field.name));

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::categories::Sameness;
 use super::role::Wanted;
 use super::tally::{Meaning, State, Tally};
+use crate::Kind;
 use crate::datum::LARGEST_EXACT;
 use crate::error::quoted;
 use crate::rare::LEAST_ROWS;
@@ -21,13 +22,12 @@ pub(crate) enum Content {
 }
 
 impl Content {
-    /// As in [`Summary::kind`](crate::Summary::kind).
-    pub(crate) fn kind(&self) -> &'static str {
+    pub(crate) fn kind(&self) -> Kind {
         match self {
-            Self::Numbers => "number",
-            Self::Categories(_) => "category",
-            Self::Dates => "date",
-            Self::FreeText => "text",
+            Self::Numbers => Kind::Number,
+            Self::Categories(_) => Kind::Category,
+            Self::Dates => Kind::Date,
+            Self::FreeText => Kind::Text,
         }
     }
 }

@@ -208,15 +208,15 @@ impl Dates {
         let first = present.next()?;
         present.find(|value| *value != first)?;
         let levels = part.levels().map(|names| keep_seen(names, &mut values));
-        let is_fine = self.is_fine(part, levels.as_deref());
+        let trees_only = self.trees_only(part, levels.as_deref());
         let date =
-            DatePart { column: column.into(), part, is_fine, calendar: self.calendar.clone() };
+            DatePart { column: column.into(), part, trees_only, calendar: self.calendar.clone() };
         let field = Field::new(&format!("{column}.{}", part.name()), position, levels);
         let is_complete = Hint(Some(self.present() == self.moments.len()));
         Some((Field { date: Some(date), is_complete, ..field }, values))
     }
 
-    fn is_fine(&self, part: Part, levels: Option<&[String]>) -> bool {
+    fn trees_only(&self, part: Part, levels: Option<&[String]>) -> bool {
         let Some(period) = part.period() else { return false };
         let [first, last] = self.first_and_last();
         // Until a cycle comes round, it cannot be told from the trend.

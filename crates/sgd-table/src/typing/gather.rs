@@ -6,7 +6,7 @@ use ndarray::ArrayView1;
 use rayon::prelude::*;
 
 use super::grid::Grid;
-use super::role::{Duty, Role};
+use super::role::{Role, RowRole};
 use super::tally::{State, Tally};
 use crate::block::{Block, Cell};
 use crate::error::quoted;
@@ -168,7 +168,7 @@ impl Gathered {
             weightless: 0,
             weights: roles
                 .iter()
-                .position(|role| role.is_some_and(|role| role.duty == Some(Duty::Weights))),
+                .position(|role| role.is_some_and(|role| role.row_role == Some(RowRole::Weights))),
             missing_label: None,
             target_marks: Vec::new(),
             totals: Totals::default(),
@@ -249,7 +249,7 @@ impl Gathered {
         for (column, tally) in self.tallies.iter().enumerate() {
             let Some(tally) = tally else { continue };
             let name = &reader.names()[column];
-            let otherwise = match (tally.role.is_target, tally.role.duty) {
+            let otherwise = match (tally.role.is_target, tally.role.row_role) {
                 (true, _) => "for classes, give `task = classification`",
                 (false, Some(_)) => "every row needs a number here",
                 (false, None) => "or else name the column in `categorical` or `ignore`",

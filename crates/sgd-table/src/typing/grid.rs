@@ -66,7 +66,7 @@ impl Grid {
         let width = self.positions.len();
         if start + rows.len() * width > self.cells.capacity() {
             self.cells.try_reserve_exact(rows.len() * width + start / 4)?;
-            sgd_core::pages::prefer_huge(&self.cells);
+            sgd_support::pages::prefer_huge(&self.cells);
         }
         let neighbours = self.positions.chunk_by(|left, right| left + 1 == *right);
         let runs = Vec::from_iter(neighbours.map(|run| run[0]..run[0] + run.len()));

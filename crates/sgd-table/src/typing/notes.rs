@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::gather::Gathered;
-use super::summary::TARGET;
 use crate::error::{listed, quoted};
-use crate::{Reader, Summary, Table};
+use crate::{Kind, LeftOut, Reader, Summary, Table};
 
 pub(crate) fn overview(table: &Table, reader: &Reader, gathered: &Gathered) -> Vec<String> {
     let Gathered { records, weightless, .. } = *gathered;
@@ -32,22 +31,22 @@ fn features(columns: &[Summary]) -> String {
         [] => format!("0 of {plural}"),
         names => format!("{} of {plural} ({})", names.len(), listed(names.iter().copied())),
     };
-    let dates = if names("date").is_empty() {
+    let dates = if names(Kind::Date).is_empty() {
         String::new()
     } else {
-        format!(", {}", counted("date", "dates"))
+        format!(", {}", counted(Kind::Date, "dates"))
     };
     format!(
         "Features: {} of numbers{dates} and {}, with {} missing cells.",
-        names("number").len(),
-        counted("category", "categories"),
+        names(Kind::Number).len(),
+        counted(Kind::Category, "categories"),
         used().map(|column| column.missing).sum::<usize>()
     )
 }
 
 fn left_out(columns: &[Summary], untargeted: usize, weightless: usize) -> Option<String> {
     let reasoned = |column: &Summary| {
-        let why = column.left_out.filter(|&why| why != TARGET)?;
+        let why = column.left_out.filter(|&why| why != LeftOut::Target)?;
         Some(format!("{} ({why})", quoted(&column.name)))
     };
     let mut unused = Vec::from_iter(columns.iter().filter_map(reasoned));

@@ -18,14 +18,14 @@ pub(crate) enum Wanted {
 
 /// What a column tells of its rows, other than their features and target.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Duty {
+pub(crate) enum RowRole {
     Weights,
     Offset,
     Group,
     Time,
 }
 
-impl Duty {
+impl RowRole {
     /// Its field in [`Roles`].
     pub(crate) fn setting(self) -> &'static str {
         match self {
@@ -41,24 +41,26 @@ impl Duty {
         roles: &Roles,
         target: Option<usize>,
     ) -> Result<Vec<Option<Self>>, Error> {
-        let mut duties = vec![None; reader.names().len()];
+        let mut row_roles = vec![None; reader.names().len()];
         let Roles { weights, offset, group, time, .. } = roles;
-        for (duty, name) in [
+        for (row_role, name) in [
             (Self::Weights, weights),
             (Self::Offset, offset),
             (Self::Group, group),
             (Self::Time, time),
         ] {
             let Some(name) = name else { continue };
-            let column = reader.find(duty.setting(), name)?;
-            let other = duties[column].replace(duty).map(Self::setting);
+            let column = reader.find(row_role.setting(), name)?;
+            let other = row_roles[column].replace(row_role).map(Self::setting);
             if let Some(other) = other.or((target == Some(column)).then_some("target")) {
-                let cause =
-                    format!("it is given as both `{other}` and `{}`; choose one", duty.setting());
+                let cause = format!(
+                    "it is given as both `{other}` and `{}`; choose one",
+                    row_role.setting()
+                );
                 return Err(reader.error_in(column, cause));
             }
         }
-        Ok(duties)
+        Ok(row_roles)
     }
 }
 
@@ -66,7 +68,7 @@ impl Duty {
 pub(crate) struct Role {
     pub is_target: bool,
     pub is_feature: bool,
-    pub duty: Option<Duty>,
+    pub row_role: Option<RowRole>,
     pub wanted: Wanted,
     pub declared: Declared,
     /// Whether the user asked for it, so that it is used or refused.
@@ -91,13 +93,15 @@ impl Role {
                 reader.error_in(column, "it is in both `numeric` and `categorical`; choose one")
             );
         }
-        let duties = Duty::of_columns(reader, roles, target)?;
+        let row_roles = RowRole::of_columns(reader, roles, target)?;
         let role = |(column, &declared): (usize, &Declared)| {
             let is_target = Some(column) == target;
-            let duty = duties[column];
+            let row_role = row_roles[column];
             let asked = match roles.task.filter(|_| is_target) {
-                _ if matches!(duty, Some(Duty::Weights | Duty::Offset)) => Some(Wanted::Numbers),
-                _ if duty == Some(Duty::Group) || categorical.contains(&column) => {
+                _ if matches!(row_role, Some(RowRole::Weights | RowRole::Offset)) => {
+                    Some(Wanted::Numbers)
+                }
+                _ if row_role == Some(RowRole::Group) || categorical.contains(&column) => {
                     Some(Wanted::AsTyped)
                 }
                 _ if factors.contains(&column) => Some(Wanted::Factor),
@@ -114,11 +118,11 @@ impl Role {
             let is_listed = features.contains(&column);
             let is_feature = (is_listed || features.is_empty())
                 && !ignored.contains(&column)
-                && duty.is_none_or(|duty| duty == Duty::Time);
-            let is_named = is_listed || asked.is_some() || duty.is_some() || is_target;
+                && row_role.is_none_or(|row_role| row_role == RowRole::Time);
+            let is_named = is_listed || asked.is_some() || row_role.is_some() || is_target;
             let wanted = asked.unwrap_or(unasked);
-            let role = Self { is_target, is_feature, duty, wanted, declared, is_named };
-            (is_target || is_feature || duty.is_some()).then_some(role)
+            let role = Self { is_target, is_feature, row_role, wanted, declared, is_named };
+            (is_target || is_feature || row_role.is_some()).then_some(role)
         };
         let roles = Vec::from_iter(reader.table.declared.iter().enumerate().map(role));
         let is_named = |&column: &usize| roles[column].is_some_and(|role| role.is_named);

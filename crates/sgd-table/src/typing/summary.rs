@@ -2,16 +2,57 @@
 
 use std::cmp::Ordering;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use strum::Display;
 
 use super::categories::Categories;
 use super::tally::Tally;
 use crate::error::listed;
 
-pub(crate) const CONSTANT: &str = "constant";
-pub(crate) const FREE_TEXT: &str = "free text or identifiers";
-pub(crate) const IDENTIFIERS: &str = "identifiers";
-pub(crate) const TARGET: &str = "the target";
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Kind {
+    Number,
+    Category,
+    Date,
+    Text,
+    /// It was not read.
+    Ignored,
+}
+
+/// Why a column is no feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is given in words")]
+pub enum LeftOut {
+    #[strum(to_string = "as asked")]
+    AsAsked,
+    #[strum(to_string = "empty")]
+    Empty,
+    #[strum(to_string = "constant")]
+    Constant,
+    #[strum(to_string = "identifiers")]
+    Identifiers,
+    #[strum(to_string = "free text or identifiers")]
+    FreeText,
+    #[strum(to_string = "lists or records")]
+    Nested,
+    #[strum(to_string = "the target")]
+    Target,
+    /// It holds the weights, the offsets, the groups or the times.
+    #[strum(to_string = "{0}")]
+    OtherRole(&'static str),
+}
+
+impl Serialize for LeftOut {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
 
 /// A column as it was understood.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -19,33 +60,33 @@ pub(crate) const TARGET: &str = "the target";
 pub struct Summary {
     /// Its name.
     pub name: String,
-    /// `number`, `category`, `date` or `text`; `ignored` if it was not read.
-    pub kind: &'static str,
+    /// What it holds.
+    pub kind: Kind,
     /// Its missing cells.
     pub missing: usize,
     /// Its range or its first categories.
     pub values: String,
     /// Why it is no feature, if it is none.
-    pub left_out: Option<&'static str>,
+    pub left_out: Option<LeftOut>,
 }
 
 impl Summary {
-    pub(crate) fn unused(name: &str, kind: &'static str, why: &'static str) -> Self {
+    pub(crate) fn unused(name: &str, kind: Kind, why: LeftOut) -> Self {
         Self { name: name.into(), kind, missing: 0, values: String::new(), left_out: Some(why) }
     }
 
     pub(crate) fn of_numbers(name: &str, tally: &Tally, rows: usize) -> Self {
         let (low, high) = tally.range_with_dashes();
         let (values, left_out) = match low.partial_cmp(&high) {
-            Some(Ordering::Greater) => (String::new(), Some("empty")),
+            Some(Ordering::Greater) => (String::new(), Some(LeftOut::Empty)),
             order => (
                 format!("{low:?} to {high:?}"),
-                (order == Some(Ordering::Equal)).then_some(CONSTANT),
+                (order == Some(Ordering::Equal)).then_some(LeftOut::Constant),
             ),
         };
         Self {
             name: name.into(),
-            kind: "number",
+            kind: Kind::Number,
             missing: rows - tally.present(),
             values,
             left_out,
@@ -56,11 +97,11 @@ impl Summary {
         let Categories { levels, counts, .. } = categories;
         let missing = rows - counts.iter().sum::<usize>();
         let left_out = match levels.len() {
-            0 => Some("empty"),
-            1 if missing == 0 => Some(CONSTANT),
+            0 => Some(LeftOut::Empty),
+            1 if missing == 0 => Some(LeftOut::Constant),
             _ => None,
         };
         let values = format!("{}: {}", levels.len(), listed(levels.iter().take(5)));
-        Self { name: name.into(), kind: "category", missing, values, left_out }
+        Self { name: name.into(), kind: Kind::Category, missing, values, left_out }
     }
 }

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::form::Form;
 use super::grid::{reference, referent};
-use super::role::{Duty, Role, Wanted};
+use super::role::{Role, RowRole, Wanted};
 use crate::block::{Block, Cell};
 use crate::faults::MOST_FAULTS;
 use crate::limits::CATEGORIES;
@@ -221,7 +221,8 @@ impl Tally {
             self.adopt_unit(notation);
         }
         let is_free = !self.role.is_categorical();
-        let is_crowded = self.words.len() > CATEGORIES && self.role.duty != Some(Duty::Group);
+        let is_crowded =
+            self.words.len() > CATEGORIES && self.role.row_role != Some(RowRole::Group);
         if self.state == State::Spelt && self.words.len() > SPELT {
             let are_numbers =
                 is_free && self.has_only_strays() && (is_crowded || !self.form.may_be_codes());

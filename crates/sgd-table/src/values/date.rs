@@ -13,6 +13,7 @@ pub(crate) const USUAL_CENTURY: i32 = 1969;
 /// The order of the numbers in a date such as 01/02/03.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum DateOrder {
     /// Day, month, year.

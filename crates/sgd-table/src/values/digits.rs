@@ -205,7 +205,7 @@ mod tests {
         for other in ["1", "1.23456789", "1.23456789012345678"] {
             let text = format!("{other:>30};{cell};\n");
             let spans = [[30 - other.len() as u32, 30], [31, 31 + cell.len() as u32]];
-            let found = fearless_simd::dispatch!(sgd_core::simd::level(), simd => decimals(simd, text.as_bytes(), &spans, b'.'))
+            let found = fearless_simd::dispatch!(sgd_support::simd::level(), simd => decimals(simd, text.as_bytes(), &spans, b'.'))
                 [1];
             assert!(
                 if found.is_nan() { !is_quick } else { Some(found.to_bits()) == expected },

@@ -50,7 +50,10 @@ fn ordinary_columns_are_used() {
     let text = priced("tick,AMOUNT_PAID,remark,USERID", ',', (0..24).map(row));
     let table = read_as(&text, roles().with_categorical(names(["remark"])));
     let left_out = Vec::from_iter(table.columns.iter().map(|column| column.left_out));
-    assert_eq!(left_out, [None, None, None, Some("identifiers"), Some("the target")]);
+    assert_eq!(
+        left_out,
+        [None, None, None, Some(sgd_table::LeftOut::Identifiers), Some(sgd_table::LeftOut::Target)]
+    );
     assert_eq!(levels(&table, 0), "1");
 }
 

@@ -124,7 +124,10 @@ fn a_word_among_dates_is_missing_and_an_unreadable_date_or_an_absent_column_is_a
 fn times_of_day_are_features_and_versions_are_no_dates() {
     let table = read(dated(&["9:30", "5:00 pm"])).unwrap();
     assert_eq!(parts(&table)[..2], ["when.elapsed_hours 9.500 17.000", "when.hour 09 17"]);
-    assert_eq!(read(dated(&["1.2.10", "1.3.11", "1.2.10"])).unwrap().columns[0].kind, "category");
+    assert_eq!(
+        read(dated(&["1.2.10", "1.3.11", "1.2.10"])).unwrap().columns[0].kind,
+        sgd_table::Kind::Category
+    );
 }
 
 #[test]
@@ -174,7 +177,7 @@ fn months_quarters_weeks_and_bare_digits_are_dates() {
     );
     assert_eq!(
         read(dated(&["20180101", "20180230", "20180301"])).unwrap().columns[0].kind,
-        "number"
+        sgd_table::Kind::Number
     );
 }
 

@@ -96,7 +96,7 @@ fn codes_that_begin_with_digits_are_categories() {
     }
     let seats =
         (0..360).map(|i| format!("{}{}", i % 20, ["A", "B", "C", "D", "E", "F"][i / 20 % 6]));
-    assert_eq!(read(priced("a", ',', seats)).unwrap().columns[0].kind, "category");
+    assert_eq!(read(priced("a", ',', seats)).unwrap().columns[0].kind, sgd_table::Kind::Category);
 }
 
 #[test]

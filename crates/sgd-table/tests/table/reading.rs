@@ -128,8 +128,11 @@ fn what_cannot_help_is_left_out_aloud() {
         .map(|i| format!("{i},{},name {i},14.62,01/04/2020,{},{}\n", 100 - i, i * i % 11, i % 7))
         .collect();
     let table = read(format!(",user_id,name,k,day,x,price\n{rows}")).unwrap();
-    let reasons: Vec<_> =
-        table.columns.iter().map(|column| column.left_out.unwrap_or("used")).collect();
+    let reasons: Vec<_> = table
+        .columns
+        .iter()
+        .map(|column| column.left_out.map_or("used".into(), |why| why.to_string()))
+        .collect();
     assert_eq!(
         reasons,
         [

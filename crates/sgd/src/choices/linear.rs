@@ -1,30 +1,110 @@
+use std::str::FromStr;
+
 use derive_setters::Setters;
+use serde::{Deserialize, Serialize};
+use sgd_core::Rule;
 use sgd_linear::{AutoL2, Settings, Solver};
 
-use super::{Run, set};
-use crate::{Data, Result, defaults};
+use super::{Shared, set};
+use crate::data::{Data, Reading};
+use crate::defaults;
+use crate::error::Result;
 
-/// Choices for a linear model. Without an intercept, read the data with
-/// [`Roles::keep_constants`](sgd_table::Roles::keep_constants).
-#[derive(Clone, Debug, Default, Setters)]
+/// The options of a linear model.
+#[derive(Clone, Debug, Default, Setters, Serialize, Deserialize)]
+#[cfg_attr(feature = "command", derive(clap::Args), command(about = None, long_about = None, next_help_heading = "The linear model"))]
+#[serde(default)]
 #[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each is described as a field of `Settings`")]
 pub struct Linear {
-    pub run: Run,
-    pub solver: Option<Solver>,
-    pub l2: Option<f64>,
-    /// Whether cross-validation chooses `l2`.
-    pub auto_l2: bool,
-    pub degree: Option<u32>,
-    pub intercept: Option<bool>,
+    /// The options that every family has.
+    #[cfg_attr(feature = "command", arg(skip))]
+    #[serde(skip)]
+    pub shared: Shared,
+    /// The target and terms in R's notation, such as 'y ~ a * b + log(c)'
+    #[cfg_attr(feature = "command", arg(long, conflicts_with_all = ["target", "features", "degree", "intercept"]))]
+    pub formula: Option<String>,
+    /// Leave out the rows in which a feature is missing, as a formula always does
+    #[cfg_attr(feature = "command", arg(long))]
+    pub complete_rows: bool,
+    /// For tests and intervals, the weights are counts of observations, and not precisions
+    #[cfg_attr(feature = "command", arg(long, requires = "weights"))]
     pub frequency_weights: bool,
+    /// QR, gradient descent, stochastic descent or Newton's method [default: qr for squared loss; sgd
+    /// for images or with an optimizer; otherwise newton, or gd past 1,024 coefficients]
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true, value_parser = super::one_of::<Solver>(&["qr", "gd", "sgd", "newton"])))]
+    pub solver: Option<Solver>,
+    /// Descent's update rule
+    #[cfg_attr(feature = "command", arg(long, value_name = "RULE", help = Rule::help("Descent's update rule, with no weight decay unless one is given [default: plain steps]")))]
+    pub optimizer: Option<Rule>,
+    /// Ridge: adds (X/2)·Σθ² over the standardised terms to the mean loss; auto cross-validates X
+    ///
+    /// [default: 0, or auto if the classes are wholly separable; 0.001 for images]
+    #[cfg_attr(feature = "command", arg(long, value_name = "X|auto"))]
+    #[setters(into)]
+    pub l2: Option<Penalty>,
+    /// Add each feature's powers up to this one [default: 1]
+    #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
+    pub degree: Option<u32>,
+    /// Whether there is an intercept
+    #[cfg_attr(
+        feature = "command",
+        arg(
+            long = "no-intercept",
+            num_args = 0,
+            default_missing_value = "false",
+            help = "Fit through the origin"
+        )
+    )]
+    pub intercept: Option<bool>,
+    /// Descent's learning rate on the standardised terms [default: chosen from the data]
+    #[cfg_attr(feature = "command", arg(long = "lr", value_name = "X"))]
+    #[serde(rename = "lr")]
     pub step_size: Option<f64>,
+    /// Descent's most passes over the data [default: more for smaller data]
+    #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub epochs: Option<usize>,
+    /// Rows in a step of stochastic descent [default: 1; 32 for images]
+    #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub batch_size: Option<usize>,
 }
 
+/// The strength of a penalty.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", expecting = "it must be a number, or \"auto\"")]
+pub enum Penalty {
+    /// Cross-validation chooses it.
+    Auto,
+    /// Exactly this.
+    #[serde(untagged)]
+    Given(f64),
+}
+
+impl From<f64> for Penalty {
+    fn from(strength: f64) -> Self {
+        Self::Given(strength)
+    }
+}
+
+impl FromStr for Penalty {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.eq_ignore_ascii_case("auto") {
+            return Ok(Self::Auto);
+        }
+        text.parse().map(Self::Given).map_err(|_| "give a number, or auto")
+    }
+}
+
 impl Linear {
+    /// A `reading` with what these options add to it.
+    pub fn reading(&self, mut reading: Reading) -> Result<Reading> {
+        reading.roles.keep_constants = self.intercept == Some(false);
+        let formula = self.formula.as_deref().map(str::parse).transpose()?;
+        Ok(reading.with_formula(formula).with_complete_rows(self.complete_rows))
+    }
+
     /// The settings for this data.
     pub fn settings(&self, data: &Data) -> Result<Settings> {
         let mut settings = defaults::linear(data);
@@ -33,15 +113,27 @@ impl Linear {
             settings.step_size = None;
             settings.epochs = settings.epochs.map(|epochs| 10 * epochs);
         }
-        self.run.override_split(&mut settings.validation, &mut settings.seed);
+        self.shared.override_split(&mut settings.validation, &mut settings.seed);
         settings.solver = self.solver.or(settings.solver).or(self.implied_solver());
-        set(&mut settings.loss, self.run.chosen_loss(data, false)?);
-        settings = self.l2.into_iter().fold(settings, Settings::with_l2);
-        set(&mut settings.auto_l2, self.auto_l2.then_some(AutoL2::Always));
+        set(&mut settings.loss, self.shared.chosen_loss(data, false)?);
+        match self.l2 {
+            Some(Penalty::Given(l2)) => settings = settings.with_l2(l2),
+            Some(Penalty::Auto) => settings.auto_l2 = AutoL2::Always,
+            None => {}
+        }
+        if let Some(rule) = self.optimizer {
+            // A decay would move the optimum, as a penalty does.
+            let undecayed = rule.or(rule.with_weight_decay(0.0));
+            settings.rule = Some(undecayed.without_step_size());
+            settings.step_size = settings.step_size.filter(|_| undecayed.is_plain());
+        }
         set(&mut settings.degree, self.degree);
         set(&mut settings.intercept, self.intercept);
         settings.frequency_weights = self.frequency_weights;
-        set(&mut settings.step_size, self.step_size);
+        set(
+            &mut settings.step_size,
+            self.optimizer.and_then(|rule| rule.step_size()).or(self.step_size),
+        );
         set(&mut settings.epochs, self.epochs);
         set(&mut settings.batch_size, self.batch_size);
         Ok(settings)
@@ -49,7 +141,7 @@ impl Linear {
 
     /// Settings of descent would be lost on the direct solver.
     fn implied_solver(&self) -> Option<Solver> {
-        if self.batch_size.is_some() {
+        if self.batch_size.is_some() || self.optimizer.is_some() {
             Some(Solver::Stochastic)
         } else {
             (self.step_size.is_some() || self.epochs.is_some()).then_some(Solver::Batch)

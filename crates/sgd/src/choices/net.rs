@@ -1,44 +1,89 @@
 use derive_setters::Setters;
 use nn::{Activation, Distortion, Initialization, Layer, Settings};
+use serde::{Deserialize, Serialize};
+use sgd_core::{Decay, Rule, Schedule};
+use sgd_learn::Loss;
 
-use super::{Run, set};
-use crate::{Data, Error, Loss, Result, Rule, Schedule, defaults};
+use super::{Shared, set};
+use crate::data::Data;
+use crate::defaults;
+use crate::error::{Error, Result};
 
-/// Choices for a network. Each overrides its recipe.
-#[derive(Clone, Debug, Default, Setters)]
+/// The options of a network. Each overrides its recipe.
+#[derive(Clone, Debug, Default, PartialEq, Setters, Serialize, Deserialize)]
+#[cfg_attr(feature = "command", derive(clap::Args), command(about = None, long_about = None, next_help_heading = "The network (a flag overrides its recipe)"))]
+#[serde(default)]
 #[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the others are described as fields of `Settings`")]
 pub struct Net {
-    pub run: Run,
+    /// The options that every family has.
+    #[cfg_attr(feature = "command", arg(skip))]
+    #[serde(skip)]
+    pub shared: Shared,
+    /// The settings to start from [default: mlp; on a table, smaller and with more weight decay]
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true))]
     pub recipe: Option<Recipe>,
-    /// The hidden layers, as [`Layer::parse_list`] reads them.
+    /// The hidden layers, such as 196,49 or conv16@5/p2,pool2,128,drop0.2
+    #[cfg_attr(feature = "command", arg(long, value_name = "LIST"))]
     pub layers: Option<String>,
-    /// Of the hidden layers. The first weights follow it, unless they are chosen.
+    /// The hidden layers' activation; the first weights follow it, unless they are chosen
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true, value_parser = super::one_of::<Activation>(&["sigmoid", "tanh", "relu", "identity"])))]
     pub activation: Option<Activation>,
-    pub initialization: Option<Initialization>,
-    /// The share of each dense hidden layer's units that is dropped in training.
+    /// How the first weights are drawn
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true, value_parser = super::one_of::<Initialization>(&["thesis", "glorot", "he"])))]
+    pub init: Option<Initialization>,
+    /// Drop this share of each dense hidden layer's units in training
+    #[cfg_attr(feature = "command", arg(long, value_name = "FRACTION"))]
     pub dropout: Option<f32>,
-    /// The step size follows it, unless that is chosen. If it is of the recipe's own kind and has
-    /// the usual weight decay, the recipe's decay stays.
+    /// The update rule. If it is the recipe's own, the recipe's constants stay unless they are given.
+    #[cfg_attr(feature = "command", arg(long, value_name = "RULE", help = Rule::help("The update rule [default: the recipe's]")))]
     pub optimizer: Option<Rule>,
-    /// The largest.
+    /// The largest learning rate [default: the recipe's, or one that suits the optimizer]
+    #[cfg_attr(feature = "command", arg(long = "lr", value_name = "X"))]
+    #[serde(rename = "lr")]
     pub step_size: Option<f64>,
+    /// How the learning rate changes; decreasing halves it in the first epoch, and cosine warms up first
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true))]
     pub schedule: Option<Decay>,
-    /// The share of the run in which the step size rises from 0.
+    /// The share of the run in which the learning rate rises from 0
+    #[cfg_attr(feature = "command", arg(long, value_name = "FRACTION"))]
     pub warm_up: Option<f64>,
-    /// Whether images are distorted as handwriting varies.
+    /// Turn, scale, shear and shift the training images at random
+    #[cfg_attr(
+        feature = "command",
+        arg(
+            long,
+            num_args = 0,
+            default_missing_value = "true",
+            default_value_if("no_distort", "true", "false")
+        )
+    )]
     pub distort: Option<bool>,
+    /// Leave the training images as they are
+    #[cfg_attr(feature = "command", arg(long, conflicts_with = "distort"))]
+    #[cfg(feature = "command")]
+    #[setters(skip)]
+    #[serde(skip)]
+    no_distort: bool,
+    /// Shrinks the weights at each step
+    #[cfg_attr(feature = "command", arg(long, value_name = "X"))]
     pub weight_decay: Option<f64>,
+    /// Examples in a step
+    #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub batch_size: Option<usize>,
+    /// The most passes over the data
+    #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub epochs: Option<usize>,
-    /// It makes the run hold rows out, unless that share is chosen.
+    /// Stop after this many epochs without a better validation loss; it holds rows out
+    #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub patience: Option<usize>,
+    /// The share of each label that is spread over all classes
+    #[cfg_attr(feature = "command", arg(long, value_name = "FRACTION"))]
     pub label_smoothing: Option<f64>,
 }
 
 /// The settings to start from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "command", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -53,28 +98,11 @@ pub enum Recipe {
     Cnn,
 }
 
-/// How the step size changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Decay {
-    /// It does not change.
-    #[cfg_attr(feature = "command", value(alias = "constant"))]
-    Fixed,
-    /// β/(γ + k), which has halved after the first epoch.
-    Decreasing,
-    /// Divided by 10 after each third of the run.
-    Step,
-    /// Half a cosine wave down to 0, after a warm-up of 0.1.
-    Cosine,
-}
-
 impl Net {
     /// The settings for this data.
     pub fn settings(&self, data: &Data) -> Result<Settings> {
         let mut recipe = match self.recipe {
-            None => defaults::net_with(data, self.step_size),
+            None => defaults::net(data, self.given_step_size()),
             Some(Recipe::Mlp) => defaults::adapted(Settings::mlp(), data),
             Some(Recipe::Thesis) => Settings::thesis(&[196, 49]),
             Some(Recipe::Lenet) => defaults::adapted(Settings::lenet(), data),
@@ -95,8 +123,8 @@ impl Net {
     }
 
     fn override_all(&self, mut settings: Settings, data: &Data) -> Result<Settings> {
-        self.run.override_split(&mut settings.validation, &mut settings.seed);
-        set(&mut settings.loss, self.run.chosen_loss(data, true)?);
+        self.shared.override_split(&mut settings.validation, &mut settings.seed);
+        set(&mut settings.loss, self.shared.chosen_loss(data, true)?);
         set(&mut settings.label_smoothing, self.label_smoothing);
         set(&mut settings.epochs, self.epochs);
         set(&mut settings.patience, self.patience);
@@ -105,30 +133,25 @@ impl Net {
             &mut settings.distortion,
             self.distort.map(|distort| distort.then_some(Distortion::HANDWRITING)),
         );
-        set(&mut settings.initialization, self.initialization.or(self.implied_initialization()));
+        set(&mut settings.initialization, self.init.or(self.implied_initialization()));
         settings.layers = self.hidden_layers(&settings.layers)?;
 
-        let other_rule = self.optimizer.filter(|rule| rule.name() != settings.rule.name());
-        settings.rule = self.rule(settings.rule)?;
+        let other_rule = self.optimizer.filter(|rule| !rule.has_method_of(&settings.rule));
         if let Some(decay) = self.weight_decay {
-            settings.rule = settings.rule.with_weight_decay(decay);
+            settings.rule = other_rule.unwrap_or(settings.rule).with("weight_decay", decay)?;
         }
-        let step_size = self.step_size.or(other_rule.map(defaults::step_size));
+        if let Some(rule) = self.optimizer {
+            settings.rule = rule.or(settings.rule).without_step_size();
+        }
+        let usual_step_size = other_rule.map(|rule| rule.about().default_step.network);
+        let step_size = self.given_step_size().or(usual_step_size);
         settings.schedule = self.steps(step_size, data.rows(), &settings);
         self.require_effect(&settings, data)?;
         Ok(settings)
     }
 
-    fn rule(&self, recipe: Rule) -> Result<Rule> {
-        let Some(chosen) = self.optimizer else { return Ok(recipe) };
-        let usual = Rule::named(recipe.name())?;
-        Ok(if chosen == usual {
-            recipe
-        } else if chosen.name() == usual.name() && chosen.weight_decay() == usual.weight_decay() {
-            chosen.with_weight_decay(recipe.weight_decay())
-        } else {
-            chosen
-        })
+    fn given_step_size(&self) -> Option<f64> {
+        self.optimizer.and_then(|rule| rule.step_size()).or(self.step_size)
     }
 
     /// Fails if a choice has nothing to act on.
@@ -184,12 +207,9 @@ impl Net {
         let schedule = match self.schedule {
             None if step_size.is_none() => settings.schedule,
             None => settings.schedule.with_peak(peak),
-            Some(Decay::Fixed) => Schedule::fixed(peak),
             Some(Decay::Decreasing) => Schedule::decreasing(1.0, per_epoch - 1.0).with_peak(peak),
-            Some(Decay::Step) => {
-                Schedule::step(peak, 0.1, (per_epoch * settings.epochs as f64 / 3.0).ceil() as u64)
-            }
             Some(Decay::Cosine) => Schedule::cosine(peak).with_warm_up(0.1),
+            Some(decay) => decay.schedule(peak, (per_epoch * settings.epochs as f64) as u64),
         };
         self.warm_up.map_or(schedule, |share| schedule.with_warm_up(share))
     }

@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use mnist_io::{Cause, Dataset, Idx, Images};
-use sgd_core::Features;
+use sgd_learn::Features;
 
 use super::{Data, IN_MEMORY, Store};
-use crate::{Error, Framing, ImageLayout, Layout, Result};
+use crate::data::{Framing, ImageLayout, Layout};
+use crate::error::{Error, Result};
 
 impl Data {
     /// Reads one IDX file of images to predict. Its labels mean nothing.

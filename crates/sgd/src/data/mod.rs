@@ -1,6 +1,9 @@
 //! Tables and images behind one type.
 
+pub(crate) mod formula;
+mod framing;
 mod images;
+mod layout;
 #[cfg(feature = "pictures")]
 mod pictures;
 mod rows;
@@ -10,13 +13,16 @@ use std::path::{Path, PathBuf};
 use derive_setters::Setters;
 use mnist_io::{Dataset, Images};
 use ndarray::{Array1, Array2};
-use sgd_core::{Dependence, Features, Targets};
+use sgd_learn::{Dependence, Features, Targets};
 use sgd_table::{
     Column, Options, Origins, Reader, Roles, Schema, Summary, Table, forget_rare_categories,
 };
 
-use crate::formula::Design;
-use crate::{Error, Formula, Layout, Result};
+use crate::error::{Error, Result};
+use formula::Design;
+pub use formula::Formula;
+pub use framing::Framing;
+pub use layout::{ImageLayout, Layout};
 
 /// What errors call a table that is in memory.
 const IN_MEMORY: &str = "the data";
@@ -161,8 +167,13 @@ impl Data {
             ));
         }
         let of_formula = formula.as_ref().map(|formula| formula.roles(roles)).transpose()?;
-        let table = Table::read(reader, of_formula.as_ref().unwrap_or(roles))
-            .map_err(|error| formula.iter().fold(error, |error, formula| formula.blamed(error)))?;
+        let table =
+            Table::read(reader, of_formula.as_ref().unwrap_or(roles)).map_err(
+                |error| match formula {
+                    Some(formula) => formula.blamed(error),
+                    None => error,
+                },
+            )?;
         let mut data = Self::of_table(path, table);
         if reading.complete_rows || formula.is_some() {
             data = data.complete_rows()?;

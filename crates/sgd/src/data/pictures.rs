@@ -5,8 +5,9 @@ use std::path::Path;
 use mnist_io::Picture;
 use ndarray::Array2;
 
-use crate::framing::border;
-use crate::{Error, Framing, ImageLayout, Result};
+use crate::data::framing::border;
+use crate::data::{Framing, ImageLayout};
+use crate::error::{Error, Result};
 
 /// The share of the pixels' range by which a picture's ground may differ from the training images'.
 const GROUND_SLACK: f32 = 0.15;

@@ -3,14 +3,43 @@
 use std::collections::BTreeSet;
 
 use ndarray::{Array1, Array2, Axis};
-use sgd_core::{Examples, Features, Split};
+use sgd_learn::{Examples, Features, Split};
 
 use super::{Data, Store};
-use crate::defaults::{MEMBERS, distinct};
-use crate::formula::{Function, undefined};
-use crate::{Error, Layout, Result};
+use crate::data::Layout;
+use crate::data::formula::{Function, undefined};
+use crate::error::{Error, Result};
+
+/// The distinct times that a fold needs, to hold its latest out in turn.
+const LEAST_TIMES: usize = 5;
+/// From so many classes, in so many rows × classes, the target is more likely a number or a name.
+const MANY_CLASSES: usize = 1000;
+const MANY_SCORES: usize = 1 << 24;
+
+fn distinct(values: &[f64]) -> usize {
+    BTreeSet::from_iter(values.iter().map(|value| value.to_bits())).len()
+}
 
 impl Data {
+    /// The number of groups, if its rows have any.
+    pub(crate) fn group_count(&self) -> Option<usize> {
+        self.groups.as_deref().map(distinct)
+    }
+
+    /// Fails if a score for each row and class would be too many.
+    pub(crate) fn require_few_classes(&self) -> Result<()> {
+        let classes = self.layout.classes().map_or(1, <[_]>::len);
+        let rows = self.rows();
+        if classes < MANY_CLASSES || rows.saturating_mul(classes) <= MANY_SCORES {
+            return Ok(());
+        }
+        let cause = format!(
+            "its {rows} rows fall into {classes} classes, which is too many to learn; is the target \
+             a number? Then give `task = regression`; or else choose another `target`"
+        );
+        Err(Error::file(&self.path, cause))
+    }
+
     /// With its weights, and its groups or times. `responses` stand in for the targets.
     pub(crate) fn examples<'a>(
         &'a self,
@@ -55,7 +84,7 @@ impl Data {
         let mut train = self.select(&split.train);
         // So few cannot be split again. Only early stopping and the like then see a random split.
         train.groups.take_if(|groups| distinct(groups) < 2);
-        train.times.take_if(|times| distinct(times) < MEMBERS);
+        train.times.take_if(|times| distinct(times) < LEAST_TIMES);
         [train, held_out]
     }
 
@@ -100,7 +129,7 @@ impl Data {
     /// Whether a linear model takes it as a number, and so would fill its gaps.
     fn is_imputed(&self, feature: usize) -> bool {
         let Layout::Table(schema) = &self.layout else { return false };
-        schema.features[feature].levels.is_none() && !schema.features[feature].is_fine()
+        schema.features[feature].levels.is_none() && !schema.features[feature].trees_only()
     }
 
     fn forget_absent_categories(&mut self) {

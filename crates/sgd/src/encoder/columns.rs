@@ -1,9 +1,9 @@
 //! One feature's inputs, from its training rows.
 
-use sgd_core::Examples;
+use sgd_learn::Examples;
 
 use super::Input;
-use crate::formula::Function;
+use crate::data::formula::Function;
 
 /// A feature's value in each training row, with the row's weight.
 pub(super) fn cells(examples: &Examples, feature: usize) -> impl Iterator<Item = (f64, f64)> {

@@ -1,13 +1,14 @@
 //! A linear model's inputs: those of its formula, or else of every feature.
 
 use rayon::prelude::*;
-use sgd_core::Examples;
+use sgd_learn::Examples;
 use sgd_linear::Settings;
 
 use super::Input;
 use super::columns::{indicators, number};
-use crate::formula::Design;
-use crate::{Data, Error, Result};
+use crate::data::Data;
+use crate::data::formula::Design;
+use crate::error::{Error, Result};
 
 pub(super) fn inputs(data: &Data, examples: &Examples, settings: &Settings) -> Result<Vec<Input>> {
     let layout = data.layout();

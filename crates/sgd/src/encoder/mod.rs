@@ -7,10 +7,12 @@ mod network;
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use sgd_core::{Examples, Features, Real};
+use sgd_core::Real;
+use sgd_learn::{Examples, Features, Loss};
 
-use crate::formula::{Function, undefined};
-use crate::{Data, Layout, Method, Result};
+use crate::data::formula::{Function, undefined};
+use crate::data::{Data, Layout};
+use crate::error::Result;
 
 /// Past this, a value may not stay within single precision through all the layers.
 const MOST_DEVIATIONS: f64 = 1e12;
@@ -97,29 +99,42 @@ impl Input {
 }
 
 impl Encoder {
-    /// `None` for trees and for images, which need no encoding.
-    pub(crate) fn learn(data: &Data, examples: &Examples, method: &Method) -> Result<Option<Self>> {
-        let layout = data.layout();
-        let inputs = match (layout, method) {
-            (Layout::Table(_), Method::Net(settings)) => {
-                network::inputs(layout, examples, settings.loss)?
-            }
-            (Layout::Table(_), Method::Linear(settings)) => {
-                linear::inputs(data, examples, settings)?
-            }
-            _ => return Ok(None),
-        };
+    /// `None` for images, which need no encoding.
+    pub(crate) fn for_network(
+        data: &Data,
+        examples: &Examples,
+        loss: Option<Loss>,
+    ) -> Result<Option<Self>> {
+        let Layout::Table(_) = data.layout() else { return Ok(None) };
+        Self::new(network::inputs(data.layout(), examples, loss)?, examples).map(Some)
+    }
+
+    /// `None` for images, which need no encoding.
+    pub(crate) fn for_linear(
+        data: &Data,
+        examples: &Examples,
+        settings: &sgd_linear::Settings,
+    ) -> Result<Option<Self>> {
+        let Layout::Table(_) = data.layout() else { return Ok(None) };
+        Self::new(linear::inputs(data, examples, settings)?, examples).map(Some)
+    }
+
+    fn new(inputs: Vec<Input>, examples: &Examples) -> Result<Self> {
         let cells = inputs.len().saturating_mul(examples.x().rows());
         let most = sgd_table::limits::CELLS;
         let expected = format_args!(
             "at most {most}; name columns of many categories in `ignore`, or use boosting"
         );
         sgd_core::Error::require(cells <= most, "rows × one-hot columns", cells, expected)?;
-        Ok(Some(Self(inputs)))
+        Ok(Self(inputs))
     }
 
     /// Fails if a network could not carry one of the numbers in `x`.
-    pub(crate) fn require_tame(&self, layout: &Layout, x: Features) -> sgd_core::Result<()> {
+    pub(crate) fn require_within_range(
+        &self,
+        layout: &Layout,
+        x: Features,
+    ) -> sgd_core::Result<()> {
         let mut numbers = Vec::from_iter(self.0.iter().filter(|input| input.level.is_none()));
         numbers.dedup_by_key(|input| input.feature);
         let is_wild = |input: &Input, value: f64| {
@@ -160,7 +175,7 @@ impl Encoder {
         encoded.par_chunks_mut(self.0.len().max(1)).enumerate().with_min_len(1024).for_each_init(
             || vec![0.0; x.columns()],
             |features, (row, out)| {
-                sgd_core::cancel::check();
+                sgd_support::cancel::check();
                 x.copy_row(row, features);
                 out.iter_mut()
                     .zip(&self.0)

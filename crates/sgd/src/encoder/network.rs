@@ -3,12 +3,13 @@
 use std::ops::ControlFlow;
 
 use rayon::prelude::*;
-use sgd_core::{Examples, Fit, Loss};
+use sgd_learn::{Examples, Fit, Loss};
 use sgd_table::Field;
 
 use super::Input;
 use super::columns::{cells, indicators, mean, number};
-use crate::{Layout, Result};
+use crate::data::Layout;
+use crate::error::Result;
 
 /// The most steps for a number.
 const STEPS: usize = 8;
@@ -32,7 +33,7 @@ pub(super) fn inputs(
     let cells = examples.split().train.len() * layout.predictors();
     let is_small = cells <= MOST_CELLS;
     let inputs = |feature: usize| match layout.levels(feature) {
-        _ if layout.field(feature).is_some_and(Field::is_fine) => Vec::new(),
+        _ if layout.field(feature).is_some_and(Field::trees_only) => Vec::new(),
         Some(levels) => indicators(examples, feature, levels.len()),
         None => numbers(examples, feature, is_small),
     };
@@ -114,9 +115,8 @@ fn quantiles(examples: &Examples, feature: usize) -> Vec<f64> {
     let quantile = |knot| {
         let share =
             ((knot as f64 + 0.2) / (STEPS as f64 + 0.4)).clamp(1.5 / rows, 1.0 - 1.5 / rows);
-        let beside = |shift: f64| {
-            Loss::Quantile(share + shift / rows).best_weighted_constant(&mut values, weights)
-        };
+        let beside =
+            |shift: f64| Loss::Quantile(share + shift / rows).best_constant(&mut values, weights);
         let [low, middle, high] = [-1.0, 0.0, 1.0].map(beside);
         middle + ((low - middle) + (high - middle)) / 3.0
     };

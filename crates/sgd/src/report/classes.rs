@@ -4,7 +4,9 @@ use sgd_core::metrics;
 use sgd_plot::{Cell, Figure, Sheet, row};
 
 use super::Section;
-use crate::{Data, Evaluation, ImageLayout, Model};
+use crate::data::{Data, ImageLayout};
+use crate::evaluate::Evaluation;
+use crate::model::Model;
 
 /// More would not be legible.
 const MOST_DRAWN_CLASSES: usize = 64;

@@ -5,7 +5,10 @@ use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 use statrs::function::erf::erfc_inv;
 
 use super::Section;
-use crate::{Data, Evaluation, Model, Result};
+use crate::data::Data;
+use crate::error::Result;
+use crate::evaluate::Evaluation;
+use crate::model::Model;
 
 const MOST_ROWS: usize = 100_000;
 

@@ -4,14 +4,17 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, s};
-use sgd_core::Features;
+use sgd_learn::Features;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
 use super::classes::outputs;
 use super::features::{bars, importances};
 use super::{Report, Section, title};
-use crate::explanation::probes;
-use crate::{Contributions, Error, Estimator, Explainer, Model, Result};
+use crate::error::{Error, Result};
+use crate::evaluate::explanation::probes;
+use crate::evaluate::{Contributions, Explainer};
+use crate::families::Estimator;
+use crate::model::Model;
 
 /// The features that get a panel, and the values in each.
 const LEADING: usize = 6;

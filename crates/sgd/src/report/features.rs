@@ -1,13 +1,17 @@
 //! Which columns a model relies on.
 
 use ndarray::{Array1, Array2, Axis};
-use sgd_core::Features;
+use sgd_learn::Features;
 use sgd_linear::Term;
 use sgd_plot::{Figure, Sheet, row};
 
 use super::{MOST_SHOWN, Section, rounded};
-use crate::explanation::probes;
-use crate::{Coefficient, Data, Estimator, Evaluation, Model, Result};
+use crate::data::Data;
+use crate::error::Result;
+use crate::evaluate::explanation::probes;
+use crate::evaluate::{Coefficient, Evaluation};
+use crate::families::Estimator;
+use crate::model::Model;
 
 pub(super) fn explain(
     model: &Model,

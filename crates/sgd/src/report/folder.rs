@@ -5,11 +5,11 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use sgd_core::atomic;
+use sgd_support::atomic;
 use sha2::{Digest, Sha256};
 
 use super::page;
-use crate::Result;
+use crate::error::Result;
 
 const PAGE: &str = "index.html";
 const KIND: &str = "a file as an earlier report left it";
@@ -17,7 +17,7 @@ const KIND: &str = "a file as an earlier report left it";
 const MOST_PAGE_BYTES: u64 = 64 << 20;
 
 pub(super) fn digest(bytes: &[u8]) -> String {
-    crate::file::hex(Sha256::new_with_prefix(bytes))
+    crate::model::file::hex(Sha256::new_with_prefix(bytes))
 }
 
 pub(super) fn require_page_replaceable(folder: &Path) -> Result<()> {

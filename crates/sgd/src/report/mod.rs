@@ -10,14 +10,18 @@ mod ranking;
 
 use std::path::Path;
 
-use sgd_core::Predict;
+use sgd_learn::Predict;
 use sgd_linear::Solver;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
+use sgd_support::wording::rounded;
 
+use crate::data::{Data, Layout};
+use crate::error::Result;
+use crate::evaluate::Evaluation;
+use crate::families::{Estimator, Method};
+use crate::model::Model;
 use crate::theory::Theory;
-use crate::{
-    Comparison, Data, Estimator, Evaluation, Layout, Method, Model, Result, Trained, rounded,
-};
+use crate::train::{Comparison, Trained};
 
 /// The most rows of a CSV that the page shows, and of bars in a figure.
 const MOST_SHOWN: usize = 30;
@@ -167,7 +171,7 @@ impl Report {
         evaluation: &Evaluation,
     ) -> Result<Vec<Section>> {
         if *data.layout() != model.layout || evaluation.places.last() >= Some(&data.rows()) {
-            return Err(crate::Error::file(
+            return Err(crate::error::Error::file(
                 &data.path,
                 "this is not the data that the model was scored on",
             ));
@@ -203,7 +207,7 @@ impl Report {
     pub fn write_with(&self, folder: impl AsRef<Path>, force: bool) -> Result<()> {
         let mut files = Vec::new();
         for Section { name, sheet, figure, .. } in &self.sections {
-            sgd_core::cancel::check();
+            sgd_support::cancel::check();
             files.push((format!("{name}.csv"), sheet.to_csv()));
             if let Some(figure) = figure {
                 files.push((format!("{name}.png"), figure.to_png()?));

@@ -6,7 +6,7 @@ use sgd_plot::{Figure, Sheet};
 
 use super::folder::digest;
 use super::{MOST_SHOWN, Report, Section, rounded};
-use crate::Result;
+use crate::error::Result;
 
 /// It is also what a report's page is known by.
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:60rem;margin:2rem auto;padding:0 \
@@ -34,7 +34,7 @@ pub(super) fn render(report: &Report, files: &[(String, Vec<u8>)]) -> String {
 /// The page's body, with its pictures inside it.
 pub(super) fn embedded(report: &Report) -> Result<String> {
     let png = |section: &Section| {
-        sgd_core::cancel::check();
+        sgd_support::cancel::check();
         section.figure.as_ref().map(Figure::to_png).transpose()
     };
     let pictures: Vec<_> = report.sections.iter().map(png).collect::<Result<_, _>>()?;

@@ -1,11 +1,12 @@
 //! How well the probabilities order the rows, and whether they can be believed.
 
-use sgd_core::metrics::Ranking;
+use sgd_learn::Ranking;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
 use super::Section;
 use super::classes::outputs;
-use crate::{Evaluation, Model};
+use crate::evaluate::Evaluation;
+use crate::model::Model;
 
 const MOST_POINTS: usize = 1000;
 const CALIBRATION_BINS: usize = 10;

@@ -16,13 +16,15 @@ impl Theory {
             "standard_error",
             "exact_gap",
             "bound",
+            "optimizer",
         ]);
         for curve in &self.curves {
             sheet.extend(curve.k.iter().enumerate().map(|(i, &k)| {
                 let values =
                     [&curve.mean_gap, &curve.standard_error, &curve.exact_gap, &curve.bound];
                 let settings = row![curve.learning_rate, curve.schedule, curve.batch_size, k];
-                settings.into_iter().chain(values.map(|values| values[i].into())).collect()
+                let values = values.map(|values| values[i].into());
+                settings.into_iter().chain(values).chain(row![curve.optimizer.as_str()]).collect()
             }));
         }
         sheet
@@ -50,7 +52,7 @@ impl Theory {
             let step = format!("Step {:?}", curve.learning_rate);
             let batch = format!("Batch {}", curve.batch_size);
             let (shared, own) = if has_one_step { (step, batch) } else { (batch, step) };
-            (format!("{kind}, {}", shared.to_lowercase()), own)
+            (format!("{kind}, {}", shared.to_lowercase()), curve.with_rule_name(own))
         };
         let (panels, labels): (Vec<_>, Vec<_>) = self.curves.iter().map(names).unzip();
         let colors = distinct(&labels);
@@ -71,7 +73,7 @@ impl Theory {
             if curve.batch_size > 1 {
                 label += &format!(" ×{}", curve.batch_size);
             }
-            Series::line(label, points(curve, curve.gaps()))
+            Series::line(curve.with_rule_name(label), points(curve, curve.gaps()))
         }))
     }
 

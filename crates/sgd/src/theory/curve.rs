@@ -1,15 +1,20 @@
 use serde::Serialize;
+use sgd_core::Decay;
 use sgd_core::bounds::Violation;
 
-use super::Decay;
-use super::plan::{Course, Plan};
+use super::plan::{Plan, Setup};
 use super::problem::Problem;
-use crate::Result;
+use crate::error::Result;
 
 /// The expected gap for one step size, schedule and batch size. Its lists are of one length.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Curve {
+    /// The update rule, as it was given.
+    pub optimizer: String,
+    /// Whether that is the plain SGD that the theorems and the stable step are about.
+    #[serde(skip)]
+    pub is_plain: bool,
     /// The fixed step, or the first.
     pub learning_rate: f64,
     /// `fixed` or `decreasing`.
@@ -41,9 +46,9 @@ pub struct Curve {
 }
 
 impl Curve {
-    pub(super) fn new(problem: &Problem, plan: &Plan, course: &Course) -> Result<Self> {
+    pub(super) fn new(problem: &Problem, plan: &Plan, setup: &Setup) -> Result<Self> {
         let expectation = &problem.expectation;
-        let descent = plan.descent(course, problem);
+        let descent = plan.descent(setup, problem);
         let kept = kept_steps(plan.steps as usize);
         let (means, exact) = rayon::join(
             || expectation.mean_gaps(&descent, plan.runs, &kept),
@@ -52,18 +57,20 @@ impl Curve {
         let means = means?;
         let bound = problem.constants.gap_bound(&descent, expectation.first_gap());
         let k = Vec::from_iter(kept.iter().map(|&steps| steps as u64 + 1));
-        let decreasing = (course.decay == Decay::Decreasing)
-            .then(|| plan.beta_and_gamma(course.step_size, problem));
+        let decreasing = (setup.decay == Decay::Decreasing)
+            .then(|| plan.beta_and_gamma(setup.step_size, problem));
         let (beta, gamma) = decreasing.unzip();
         let finite = |value: f64| value.is_finite().then_some(value);
         let mut curve = Self {
-            learning_rate: course.step_size,
+            optimizer: setup.rule.to_string(),
+            is_plain: setup.rule.is_plain(),
+            learning_rate: setup.step_size,
             schedule: descent.schedule.name(),
             beta,
             gamma,
-            batch_size: course.batch,
-            guaranteed_step: problem.guaranteed_step(course.batch),
-            largest_stable_step: problem.largest_stable_step(course.batch),
+            batch_size: setup.batch,
+            guaranteed_step: problem.guaranteed_step(setup.batch),
+            largest_stable_step: problem.largest_stable_step(setup.batch),
             violation: bound.as_ref().err().map(in_words),
             mean_gap: means.iter().map(|estimate| finite(estimate.mean)).collect(),
             standard_error: means.iter().map(|estimate| finite(estimate.standard_error)).collect(),
@@ -80,8 +87,14 @@ impl Curve {
 
     /// Whether its steps stay above the largest stable one.
     pub fn is_unstable(&self) -> bool {
-        self.beta.is_none()
+        self.is_plain
+            && self.beta.is_none()
             && self.largest_stable_step.is_some_and(|most| self.learning_rate >= most)
+    }
+
+    /// Some words about it, after its rule's name unless that is plain SGD.
+    pub(super) fn with_rule_name(&self, words: String) -> String {
+        if self.is_plain { words } else { format!("{}, {}", self.optimizer, words.to_lowercase()) }
     }
 
     /// The exact gap if there is one, and otherwise the simulated one.
@@ -94,7 +107,10 @@ impl Curve {
 fn in_words(violation: &Violation) -> String {
     match violation {
         Violation::StepTooLarge { largest, .. } => {
-            format!("the first step is larger than 1/(L·M_G) = {}", crate::rounded(*largest, 3))
+            format!(
+                "the first step is larger than 1/(L·M_G) = {}",
+                sgd_support::wording::rounded(*largest, 3)
+            )
         }
         other => other.to_string(),
     }

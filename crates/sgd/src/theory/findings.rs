@@ -1,7 +1,8 @@
 //! What the curves show, in a few sentences. Each is read off the numbers.
 
+use sgd_support::wording::rounded;
+
 use super::{Curve, Theory};
-use crate::rounded;
 
 /// A mean is said to agree with the exact gap within so many standard errors.
 const AGREEMENT: f64 = 4.0;
@@ -170,7 +171,7 @@ fn last(values: &[Option<f64>]) -> Option<f64> {
 
 fn name(theory: &Theory, curve: &Curve) -> String {
     let kind = if curve.beta.is_none() { "step" } else { "steps decreasing from" };
-    let name = format!("{kind} {:?}", curve.learning_rate);
+    let name = curve.with_rule_name(format!("{kind} {:?}", curve.learning_rate));
     if theory.curves.iter().all(|curve| curve.batch_size == 1) {
         return name;
     }

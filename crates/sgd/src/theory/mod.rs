@@ -22,45 +22,62 @@ mod problem;
 
 use derive_setters::Setters;
 use rayon::prelude::*;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use sgd_core::bounds::Constants;
+use sgd_core::{Decay, Rule};
 
-use crate::{Data, Result};
+use crate::data::Data;
+use crate::error::Result;
 pub use curve::Curve;
 use plan::Plan;
 use problem::Problem;
 
 /// What to check. There is a curve for each combination of the lists, and whatever is left empty is
 /// chosen from the data.
-#[derive(Clone, Debug, Default, Setters)]
+#[derive(Clone, Debug, Default, Setters, Deserialize)]
+#[cfg_attr(feature = "command", derive(clap::Args), command(about = None, long_about = None))]
+#[serde(default)]
 #[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
 pub struct Study {
-    /// Each is fixed, or the first of decreasing ones.
+    /// Update rules; the theorems cover only plain SGD, which is the default
+    #[cfg_attr(feature = "command", arg(long = "optimizer", value_name = "A,B", value_delimiter = ',', help = Rule::help("Update rules; only plain SGD has a bound and an exact gap [default: sgd]")))]
+    #[serde(rename = "optimizer")]
+    pub optimizers: Vec<Rule>,
+    /// Learning rates on the standardised terms, each fixed or the first [default: from the guaranteed one to an unstable one]
+    #[cfg_attr(feature = "command", arg(long = "lr", value_name = "A,B", value_delimiter = ','))]
+    #[serde(rename = "lr")]
     pub step_sizes: Vec<f64>,
-    /// By default both, or fixed if the step sizes are given.
+    /// fixed, or decreasing as β/(γ + k) with β = 2/c [default: both, or fixed if learning rates or optimizers are given]
+    #[cfg_attr(
+        feature = "command",
+        arg(
+            long = "schedule",
+            value_name = "A,B",
+            value_delimiter = ',',
+            ignore_case = true,
+            hide_possible_values = true
+        )
+    )]
+    #[serde(rename = "schedule")]
     pub schedules: Vec<Decay>,
-    /// Rows in a step; by default one.
+    /// Rows drawn for each step [default: 1]
+    #[cfg_attr(
+        feature = "command",
+        arg(long = "batch-size", value_name = "M,N", value_delimiter = ',')
+    )]
+    #[serde(rename = "batch_size")]
     pub batch_sizes: Vec<usize>,
-    /// Steps in a run.
+    /// Steps in a run [default: 1,000 to 20,000, by the data]
+    #[cfg_attr(feature = "command", arg(long, value_name = "K"))]
     pub steps: Option<u64>,
-    /// Runs behind each mean.
+    /// Runs behind each mean [default: 20 to 1,000, by the data]
+    #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub runs: Option<u64>,
-    /// Fixes the draws.
+    /// Fixes the draws
+    #[cfg_attr(feature = "command", arg(long, default_value_t = 0))]
+    #[serde(rename = "random_state")]
     pub seed: u64,
-}
-
-/// The schedules that the theorems are about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Decay {
-    /// Theorem 3.6's fixed step.
-    #[cfg_attr(feature = "command", value(alias = "constant"))]
-    Fixed,
-    /// Theorem 3.7's β/(γ + k), with γ to give the first step size. β is 2/c, or that step if it is larger.
-    Decreasing,
 }
 
 /// What the theorems promise on some data, and what SGD does.
@@ -96,8 +113,8 @@ impl Study {
         plan::validate(self)?;
         let problem = Problem::new(data, &self.batch_sizes)?;
         let plan = Plan::new(self, &problem)?;
-        let curves = plan.courses.par_iter().with_max_len(1);
-        let curves = curves.map(|course| Curve::new(&problem, &plan, course));
+        let curves = plan.setups.par_iter().with_max_len(1);
+        let curves = curves.map(|setup| Curve::new(&problem, &plan, setup));
         let mut theory = Theory {
             rows: problem.rows,
             terms: problem.terms,

@@ -1,14 +1,15 @@
 //! A table's least-squares problem, and the steps that it can bear.
 
 use ndarray::Array1;
-use rayon::prelude::*;
 use sgd_core::bounds::Constants;
-use sgd_core::{Descent, FiniteSum, Seed};
+use sgd_core::{Descent, Estimate, FiniteSum};
 use sgd_linear::{Expectation, LeastSquares, Settings};
 
-use crate::encoder::Encoder;
-use crate::guarantee::constants_work;
-use crate::{Data, Error, Layout, Method, Result, Training, refusals};
+use crate::data::{Data, Layout};
+use crate::error::{Error, Result};
+use crate::families::Method;
+use crate::train::guarantee::constants_work;
+use crate::train::{Training, refusals};
 
 /// Multiply-adds: for the constants, and for each search for the largest stable step.
 const MOST_CONSTANTS_WORK: f64 = 5e10;
@@ -68,14 +69,13 @@ impl Problem {
     /// [`Expectation::mean_gaps`] do.
     pub(super) fn grown_share(&self, descent: &Descent, runs: u64) -> Result<f64> {
         let first = self.least_squares.value(self.start.view());
-        let grows = |run: u64| -> Result<u64> {
-            let descent = descent.clone().with_seed(Seed::new(descent.seed).nth(run).value());
+        let grows = |descent: &Descent| {
             let end = descent.minimize(&self.least_squares, self.start.clone())?.point;
             let last = self.least_squares.value(end.view());
-            Ok(u64::from(last > first || last.is_nan()))
+            Ok(vec![f64::from(last > first || last.is_nan())])
         };
-        let grown: u64 = (0..runs).into_par_iter().map(grows).sum::<Result<_>>()?;
-        Ok(grown as f64 / runs as f64)
+        let share = Estimate::of_runs(descent, runs, &[descent.steps as usize], &grows)?[0].mean;
+        Ok((share * runs as f64).round() / runs as f64)
     }
 
     pub(super) fn guaranteed_step(&self, batch: usize) -> f64 {
@@ -108,7 +108,7 @@ fn require_suitable(data: &Data, method: &Method) -> Result<()> {
         }
         _ => refusals::require_trainable(data, method)?,
     }
-    let encoder = Encoder::learn(data, &data.examples(None, None)?, method)?;
+    let encoder = method.settings().encoder(data, &data.examples(None, None)?)?;
     let terms = 1 + encoder.map_or(0, |encoder| encoder.0.len());
     let work = constants_work(data.rows(), terms);
     if work <= MOST_CONSTANTS_WORK {

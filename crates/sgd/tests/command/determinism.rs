@@ -12,13 +12,17 @@ fn numbers(rows: i32) -> Folder {
 #[test]
 fn the_bytes_depend_on_the_seed_and_not_on_the_threads() {
     let folder = numbers(120_000);
+    folder.write("few.csv", "a,b,c\n5,7,k1\n900,200,k3\n");
     for family in
         ["boost --trees 5 --row-share 0.9", "net --layers 16 --epochs 1", "linear --validation 0.1"]
     {
         let train = |flags| folder.train(&format!("{family} t.csv --target y {flags}"));
         let one = train("--threads 1");
         assert!(one == train("--threads 2") && one == train("--threads 7"), "{family}");
-        assert!(one != train("--seed 1"), "{family}");
+        // The file holds the seed, so only its predictions can show that the seed was used.
+        let predicted = folder.values("m few.csv");
+        train("--seed 1");
+        assert_ne!(predicted, folder.values("m few.csv"), "{family}");
     }
 }
 

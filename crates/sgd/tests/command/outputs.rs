@@ -62,7 +62,7 @@ fn a_checkpoint_is_replaced_only_by_the_run_that_resumes_it() {
     folder.fails(&format!("{NET} --checkpoint c"), 1, &["--resume", "--force"]);
     folder.fails(&format!("{NET} --resume c --checkpoint other"), 1, &["other", "--force"]);
     folder.run(&format!("{NET} --resume c --checkpoint c"));
-    assert_eq!(sgd::Checkpoint::load(folder.path("c")).unwrap().epochs(), 2);
+    assert_eq!(sgd::Predict::history(&sgd::Model::load(folder.path("c")).unwrap()).curve.len(), 2);
 }
 
 #[test]

@@ -53,7 +53,8 @@ fn an_interrupt_saves_and_a_kill_leaves_a_whole_checkpoint() {
         if signal == "-INT" {
             assert_says(&exited(output, 1).notes, &["--resume c"]);
         }
-        let last = sgd::Checkpoint::load(folder.path("c")).unwrap().epochs() + 2;
+        let last =
+            sgd::Predict::history(&sgd::Model::load(folder.path("c")).unwrap()).curve.len() + 2;
         let [resumed, unbroken] = ["net d --resume c", endless]
             .map(|run| folder.train(&format!("{run} --stop-after {last}")));
         assert!(resumed == unbroken, "{signal}");

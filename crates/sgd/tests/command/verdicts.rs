@@ -91,11 +91,14 @@ fn no_choice_for_a_network_is_dropped() {
     let folder = Folder::with_table(prices());
     let data = Data::open(folder.path("t.csv"), &Reading::for_target("price")).unwrap();
     let rule = |rule| choices::Net::default().with_optimizer(rule).settings(&data).unwrap().rule;
-    let usual = sgd::defaults::net(&data).rule;
+    let usual = choices::Net::default().settings(&data).unwrap().rule;
     assert_eq!(rule(Rule::ADAMW), usual);
     assert_eq!(rule(Rule::ADAMW.with_momentum(0.5)), usual.with_momentum(0.5));
     assert_eq!(rule(Rule::ADAMW.with_weight_decay(0.3)), Rule::ADAMW.with_weight_decay(0.3));
-    assert_eq!(rule(Rule::ADAM.with_epsilon(0.1)), Rule::ADAM.with_epsilon(0.1));
+    assert_eq!(
+        rule(Rule::ADAM.with("epsilon", 0.1).unwrap()),
+        Rule::ADAM.with("epsilon", 0.1).unwrap()
+    );
 
     folder.train("net t.csv --target price --recipe thesis --patience 2");
     let model = sgd::Model::load(folder.path("m")).unwrap();

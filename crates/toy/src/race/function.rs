@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use ndarray::{Array1, ArrayView1, ArrayViewMut1, s};
+use sgd_core::methods::DefaultStep;
 use sgd_core::{FiniteSum, Rule, Seed};
+use sgd_support::wording::rounded_down;
 
 use super::formula::{Formula, Typo};
 use crate::{DoubleWell, Quadratic, Rippled, Valley};
@@ -42,7 +44,7 @@ impl Function {
         let dimension = dimension.clamp(1, 2);
         let formula = |text, dimension| Formula::parse(text, dimension).map(Arc::new);
         let widened = |line: Objective| -> Objective {
-            if dimension == 1 { line } else { Arc::new(Trough(line)) }
+            if dimension == 1 { line } else { Arc::new(PlusYSquared(line)) }
         };
         let bowl = Arc::new(if dimension == 1 { Quadratic::LINE } else { Quadratic::PLANE });
         let root = 2_f64.sqrt();
@@ -88,16 +90,11 @@ impl Function {
     /// A step size with which `rule` makes headway from the start, to one digit.
     pub fn step_size(&self, rule: Rule) -> f64 {
         // Descent is stable below 2 over the curvature.
-        let plain = (1.5 / self.curvature_at_start()).min(0.05);
-        let alpha = match rule.name() {
-            "sgd" => plain,
-            "momentum" | "nesterov" => (plain / 2.0).min(0.01),
-            "adagrad" => 0.5,
-            "rmsprop" => 0.02,
-            _ => 0.1,
-        };
-        let unit = 10_f64.powf(alpha.log10().floor());
-        format!("{:.0e}", (alpha / unit + 1e-9).floor() * unit).parse().unwrap_or(alpha)
+        let stable = 1.5 / self.curvature_at_start();
+        let DefaultStep { function, share_of_stable, .. } = rule.about().default_step;
+        let alpha = share_of_stable.map_or(function, |share| function.min(share * stable));
+        // The curvature is itself good to only about nine digits.
+        rounded_down(alpha * (1.0 + 1e-9), 1)
     }
 
     /// The Hessian's Frobenius norm, by finite differences.
@@ -145,9 +142,9 @@ impl FiniteSum for Function {
 }
 
 /// fᵢ(x) + y².
-struct Trough(Objective);
+struct PlusYSquared(Objective);
 
-impl FiniteSum for Trough {
+impl FiniteSum for PlusYSquared {
     fn terms(&self) -> usize {
         self.0.terms()
     }

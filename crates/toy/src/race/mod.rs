@@ -18,13 +18,13 @@ mod plan;
 mod run;
 
 use rayon::prelude::*;
-use sgd_core::{Descent, Error, Result};
+use sgd_core::{Descent, Error, Name, Result};
 use sgd_plot::{Sheet, row};
 
 pub use formula::Typo;
 pub use function::Function;
 pub use picture::Picture;
-pub use plan::{Decay, Plan, Refusal};
+pub use plan::{Plan, Refusal};
 pub use run::{Ending, Iterate, Run};
 
 /// Runs from one start. One that diverges is a result, and no error.
@@ -42,7 +42,10 @@ pub struct Race {
 impl Race {
     /// Runs each of `entrants` once, and as many times more as are to be `averaged`.
     pub fn new(function: Function, entrants: &[Descent], averaged: Option<u64>) -> Result<Self> {
-        Error::require_non_negative("the noise", function.noise.unwrap_or(0.0))?;
+        Error::require_non_negative(
+            Name::option("the noise", "noise"),
+            function.noise.unwrap_or(0.0),
+        )?;
         let dimension = sgd_core::FiniteSum::dimension(&function);
         Error::require_size("coordinates in the start", dimension, function.start.len())?;
         let runs = entrants.par_iter().map(|descent| Run::new(&function, descent, averaged));
@@ -57,7 +60,7 @@ impl Race {
         let many = self.averaged.iter().flat_map(|_| ["mean_value", "standard_error"]);
         let mut sheet = Sheet::new(once.into_iter().chain(many));
         for run in &self.runs {
-            let rule = run.descent.rule.name();
+            let rule = &*run.descent.rule.to_string();
             let schedule = run.descent.schedule.name();
             for (index, at) in run.path.iter().enumerate() {
                 let mut cells =

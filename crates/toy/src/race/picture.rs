@@ -165,7 +165,10 @@ fn draw(
 }
 
 fn label(run: &Run) -> String {
-    let mut label = format!("{} {:?}", run.descent.rule.name(), run.step_size());
+    let mut label = run.descent.rule.to_string();
+    if run.descent.rule.step_size().is_none() {
+        label += &format!(" {:?}", run.step_size());
+    }
     if run.descent.schedule.name() != "fixed" {
         label += &format!(" {}", run.descent.schedule.name());
     }

@@ -1,7 +1,8 @@
 //! From a user's choices to a function and the descents to run on it.
 
-use clap::ValueEnum;
-use sgd_core::{Descent, Error, FiniteSum, Rule, Sampling, Schedule};
+use clap::Args;
+use serde::Deserialize;
+use sgd_core::{Decay, Descent, Error, FiniteSum, Name, Rule, Sampling};
 
 use super::{Function, Race};
 
@@ -21,47 +22,52 @@ fn require(is_valid: bool, why: std::fmt::Arguments) -> Result<(), Refusal> {
 
 /// What to race. There is an entrant for each combination of the lists, and whatever is left empty
 /// is chosen to suit the function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Args, Deserialize)]
+#[command(about = None, long_about = None)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Plan {
-    /// One of [`Function::NAMES`], or a formula in x and y; by default the thesis's bowl.
+    /// bowl, valley, rosenbrock, saddle, double-well, rippled, or a formula in x and y [default: bowl]
+    #[arg(long, value_name = "NAME|FORMULA", allow_hyphen_values = true)]
     pub function: Option<String>,
-    /// The size of normal noise that is added to the exact gradient, in place of drawing a term.
+    /// Take the exact gradient plus normal noise of this size, in place of a drawn term's
+    #[arg(long, value_name = "SD", conflicts_with = "shuffle")]
     pub noise: Option<f64>,
-    /// The update rules.
+    /// Update rules
+    #[arg(long = "optimizer", value_name = "A,B", value_delimiter = ',', help = Rule::help("Update rules [default: sgd; with --function and no --lr or --schedule, sgd,momentum,adam]"))]
+    #[serde(rename = "optimizer")]
     pub optimizers: Vec<Rule>,
-    /// Each is the first of its schedule.
+    /// Learning rates, each the first of its schedule [default: 0.05 on the bowl, or 0.5 if decreasing; otherwise one that suits]
+    #[arg(long = "lr", value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
+    #[serde(rename = "lr")]
     pub step_sizes: Vec<f64>,
-    /// How the step size changes.
+    /// How the step size changes [default: fixed]
+    #[arg(long = "schedule", value_name = "A,B", value_delimiter = ',', ignore_case = true)]
+    #[serde(rename = "schedule")]
     pub schedules: Vec<Decay>,
-    /// 1, or by default 2.
+    /// Dimension: 1 or 2 [default: 1, or 2 in a race]
+    #[arg(long = "dim", value_name = "N")]
+    #[serde(rename = "dim")]
     pub dimension: Option<usize>,
-    /// The coordinates of the first point, or one for all of them.
+    /// The starting point: X, or X,Y [default: 1, or a built-in function's own]
+    #[arg(long, value_delimiter = ',', allow_hyphen_values = true)]
     pub start: Vec<f64>,
-    /// Steps to take.
+    /// Steps to take, up to a million [default: 100, or a built-in function's own]
+    #[arg(long)]
     pub steps: Option<u64>,
-    /// How many more runs of each entrant are averaged.
+    /// Draw the mean of this many runs; outside a race, beside the exact expectation and the theorem's bound
+    #[arg(long, value_name = "N")]
     pub runs: Option<u64>,
-    /// Terms drawn for each step; by default one.
+    /// Terms drawn for each step [default: 1]
+    #[arg(long, value_name = "N")]
     pub batch_size: Option<u64>,
-    /// Whether terms are drawn in shuffled epochs.
+    /// Draw in shuffled epochs, which the theorems do not cover
+    #[arg(long)]
     pub shuffle: bool,
-    /// Fixes the draws.
+    /// Fixes the draws, which are the same for all the runs of a race
+    #[arg(long, default_value_t = 0)]
+    #[serde(rename = "random_state")]
     pub seed: u64,
-}
-
-/// How the step size changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-#[non_exhaustive]
-pub enum Decay {
-    /// Always LR.
-    Fixed,
-    /// β/(γ + k) with β = 1 and γ = 1/LR − 1: by default 1/2, 1/3, 1/4, … From above 1, LR/k.
-    Decreasing,
-    /// Divided by 10 after each third of the run.
-    Step,
-    /// Half a cosine wave down to 0.
-    Cosine,
 }
 
 impl Plan {
@@ -70,7 +76,7 @@ impl Plan {
         let function = self.function()?;
         let entrants = self.entrants(&function, MOST_DRAWS)?;
         Race::new(function, &entrants, self.runs).map_err(|error| match error {
-            Error::Setting { name: "the start", .. } => {
+            Error::Setting { name: Name { option: Some("start"), .. }, .. } => {
                 Refusal(format!("{error}; give another with `start`"))
             }
             _ => Refusal(error.to_string()),
@@ -126,7 +132,9 @@ impl Plan {
         for &rule in rules {
             for &decay in decays {
                 for alpha in self.step_sizes(function, rule, decay) {
-                    let descent = Descent::new(decay.schedule(alpha, steps)?, steps);
+                    let is_positive = (f64::MIN_POSITIVE..f64::INFINITY).contains(&alpha);
+                    require(is_positive, format_args!("`lr` is {alpha:?}, but must be positive"))?;
+                    let descent = Descent::new(decay.schedule(alpha, steps), steps);
                     entrants
                         .push(descent.with_rule(rule).with_sampling(sampling).with_seed(self.seed));
                 }
@@ -147,6 +155,9 @@ impl Plan {
 
     fn step_sizes(&self, function: &Function, rule: Rule, decay: Decay) -> Vec<f64> {
         let is_thesis = self.function.is_none() && rule == Rule::SGD;
+        if let Some(own) = rule.step_size() {
+            return vec![own];
+        }
         match decay {
             _ if !self.step_sizes.is_empty() => self.step_sizes.clone(),
             Decay::Decreasing if is_thesis => vec![0.5],
@@ -183,19 +194,5 @@ impl Plan {
                 "that is {draws:.1e} draws, and the limit is {most:e}; lower `runs`, `steps` or `batch_size`"
             ),
         )
-    }
-}
-
-impl Decay {
-    fn schedule(self, alpha: f64, steps: u64) -> Result<Schedule, Refusal> {
-        let is_positive = (f64::MIN_POSITIVE..f64::INFINITY).contains(&alpha);
-        require(is_positive, format_args!("`lr` is {alpha:?}, but must be positive"))?;
-        Ok(match self {
-            Self::Fixed => Schedule::fixed(alpha),
-            Self::Decreasing if alpha <= 1.0 => Schedule::decreasing(1.0, 1.0 / alpha - 1.0),
-            Self::Decreasing => Schedule::decreasing(alpha, 0.0),
-            Self::Step => Schedule::step(alpha, 0.1, steps.div_ceil(3)),
-            Self::Cosine => Schedule::cosine(alpha),
-        })
     }
 }

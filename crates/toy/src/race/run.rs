@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 use ndarray::ArrayView1;
-use sgd_core::{Descent, Divergence, Error, Estimate, FiniteSum, Result, Step, StopReason};
+use sgd_core::{Descent, Divergence, Error, Estimate, FiniteSum, Name, Result, Step, StopReason};
 use sgd_plot::thin;
 
 use super::Function;
@@ -95,7 +95,7 @@ impl Run {
         if outcome.stop == StopReason::NotFiniteAtStart {
             let expected = "a point at which the function and its gradient are finite";
             return Err(Error::setting(
-                "the start",
+                Name::option("the start", "start"),
                 format_args!("{:?}", function.start),
                 expected,
             ));

@@ -111,3 +111,13 @@ fn a_deep_minimum_is_no_divergence() {
     let printed = race("--function x^2-1e7x --start 0 --lr 0.1 --format svg", 0).1;
     assert!(printed.contains("too far to follow") && !printed.contains("diverged"), "{printed}");
 }
+
+#[test]
+fn every_rule_makes_headway_at_its_default_step() {
+    let mut plan = toy::race::Plan::default();
+    plan.function = Some("x^2 + 10y^2".into());
+    plan.optimizers = sgd_core::Rule::ALL.to_vec();
+    for run in plan.run().unwrap().runs {
+        assert!(run.last().value < 0.5, "{}", run.descent.rule);
+    }
+}

@@ -4,7 +4,7 @@ use anyhow::Result;
 use ndarray::{Array1, ArrayView1, s};
 use nn::{Initialization, Settings, Trainer};
 use rayon::prelude::*;
-use sgd_core::{Features, Targets};
+use sgd_learn::{Features, Targets};
 use sgd_plot::{Cell, Sheet, row};
 
 use super::nets::{NETS, final_and_best, ranking, small_net};

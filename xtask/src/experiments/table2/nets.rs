@@ -3,7 +3,8 @@
 use anyhow::Result;
 use ndarray::ArrayView1;
 use nn::{Activation, Initialization, Layer, Loss, Predict, Settings, Trainer};
-use sgd_core::{Features, Rule, Schedule, Targets, metrics};
+use sgd_core::{Rule, Schedule, metrics};
+use sgd_learn::{Features, Targets};
 
 /// Name, hidden layers, and published accuracy.
 pub const NETS: [(&str, &str, f64); 5] = [

@@ -5,7 +5,8 @@ use mnist_io::Images;
 use ndarray::{Array1, Array2, s};
 use nn::{Loss, Settings};
 use rayon::prelude::*;
-use sgd_core::{Schedule, Seed, Targets};
+use sgd_core::{Schedule, Seed};
+use sgd_learn::Targets;
 use sgd_plot::{Sheet, row};
 
 use super::nets::{NETS, final_and_best, ranking, small_net};

@@ -13,7 +13,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sgd_core::cancel;
+use sgd_support::cancel;
 
 use super::step::Stepper;
 use crate::kernels::matvec::add_combination;

@@ -1,6 +1,6 @@
 //! A narrow first layer, whose weights stay near in the cache, is read and updated at every step.
 
-use sgd_core::cancel;
+use sgd_support::cancel;
 
 use super::step::Stepper;
 use crate::kernels::prelude::*;

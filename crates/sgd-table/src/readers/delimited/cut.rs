@@ -54,7 +54,7 @@ impl Dialect {
         let text = is_plain.then(|| std::str::from_utf8(bytes).ok()).flatten();
         let mut cut =
             text.and_then(|text| self.cut_plain(text)).unwrap_or_else(|| self.cut_any(bytes));
-        dispatch!(sgd_core::simd::level(), simd => find_numbers(simd, &mut cut.block, self.decimal.mark()));
+        dispatch!(sgd_support::simd::level(), simd => find_numbers(simd, &mut cut.block, self.decimal.mark()));
         cut
     }
 
@@ -128,7 +128,7 @@ impl Dialect {
         let bytes = text.as_bytes();
         let mut block = Block::new(self.width);
         let ends =
-            dispatch!(sgd_core::simd::level(), simd => cell_ends(simd, bytes, self.delimiter));
+            dispatch!(sgd_support::simd::level(), simd => cell_ends(simd, bytes, self.delimiter));
         block.spans.reserve(ends.len());
         let mut ends = &ends[..];
         let mut start = 0;

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use rayon::prelude::*;
-use sgd_core::cancel;
+use sgd_support::cancel;
 
 use super::bytes::{Text, row_too_long};
 use super::cut::{Cut, Dialect, Odds, Swallowed};

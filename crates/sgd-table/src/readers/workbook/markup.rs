@@ -5,7 +5,7 @@ use std::io::{BufReader, Cursor};
 use std::ops::RangeInclusive;
 
 use quick_xml::events::{BytesStart, Event};
-use sgd_core::cancel;
+use sgd_support::cancel;
 use zip::ZipArchive;
 
 use super::Parsed;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::Cursor;
 
 use calamine::{CellErrorType, Data, DataRef, Dimensions, Reader, Xls, Xlsx};
-use sgd_core::cancel;
+use sgd_support::cancel;
 
 use super::Parsed;
 use super::format::{Epoch, Format, padded};

@@ -1,6 +1,6 @@
 //! A sheet's table, as blocks of typed cells.
 
-use sgd_core::cancel;
+use sgd_support::cancel;
 
 use super::format::Format;
 use super::region::Region;

@@ -87,7 +87,7 @@ impl Explain {
         let Some(path) = &self.out else {
             return write(&explainer, &header, &batch, io::stdout().lock());
         };
-        let mut file = sgd_core::atomic::open(path)?;
+        let mut file = sgd_support::atomic::open(path)?;
         write(&explainer, &header, &batch, &mut file)?;
         file.commit().with_context(|| format!("cannot write {}", path.display()))
     }
@@ -107,7 +107,7 @@ impl Explain {
 /// Fails if `path` holds anything but contributions: numbers from a column `base` on, which is the
 /// same in every row of a class.
 fn require_replaceable(path: &Path) -> io::Result<()> {
-    sgd_core::atomic::require_replaceable(path, "a file of contributions", |file| {
+    sgd_support::atomic::require_replaceable(path, "a file of contributions", |file| {
         let rows = first_rows(file, 100);
         let Some((header, rows)) = rows.split_first() else { return Ok(false) };
         let Some(base) = header.iter().position(|name| name == "base") else { return Ok(false) };

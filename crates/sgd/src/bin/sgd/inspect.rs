@@ -126,13 +126,13 @@ impl Inspect {
             )| {
                 let role = match left_out {
                     None => "feature".into(),
-                    Some("the target") => "target".into(),
+                    Some(sgd::table::LeftOut::Target) => "target".into(),
                     Some(why) => format!("left out: {why}"),
                 };
                 vec![
                     position.to_string(),
                     name.clone(),
-                    (*kind).into(),
+                    kind.to_string(),
                     role,
                     missing.to_string(),
                     values.clone(),

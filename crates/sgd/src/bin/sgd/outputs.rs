@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use same_file::Handle;
 use sgd::Report;
-use sgd_core::atomic;
+use sgd_support::atomic;
 
 use crate::flags::in_flags;
 use crate::{Usage, console};

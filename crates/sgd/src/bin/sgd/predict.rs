@@ -8,7 +8,7 @@ use clap::Args;
 use ndarray::{Array2, Axis};
 use sgd::table::{Options, Reader, Rows, Schema};
 use sgd::{Data, ImageLayout, Layout, Model, Predict};
-use sgd_core::Features;
+use sgd_learn::Features;
 
 use crate::flags::DataFlags;
 use crate::outputs::{Force, Outputs};
@@ -82,17 +82,17 @@ impl Predictions {
         sink::require_csv_name(Some(path))?;
         outputs
             .file("--out", Some(path), |path| sink::require_replaceable(path, self.keep.len()))?;
-        let mut file = sgd_core::atomic::open(path)?;
+        let mut file = sgd_support::atomic::open(path)?;
         self.write(&model, &mut file, &path.display().to_string())?;
         file.commit().with_context(|| format!("cannot write {}", path.display()))
     }
 
     fn outcome(&self, model: &Model, x: Features) -> sgd::Result<Outcome> {
         let predicted = model.predict(x)?;
-        let called = sgd::called(&predicted, self.threshold)?;
+        let chosen = sgd::predicted_classes(&predicted, self.threshold)?;
         let intervals =
             self.interval.map(|level| model.prediction_intervals(x, level)).transpose()?;
-        Ok(Outcome { predicted, called, intervals })
+        Ok(Outcome { predicted, chosen, intervals })
     }
 
     fn write(&self, model: &Model, out: impl Write, name: &str) -> Result<()> {

@@ -4,10 +4,10 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use ndarray::{Array1, Array2};
-use sgd_core::atomic;
+use sgd_plot::Cell;
+use sgd_support::atomic;
 
 use crate::Usage;
-use sgd_plot::Cell;
 
 /// Columns of the input that are copied to the output.
 #[derive(Clone, Copy, Default)]
@@ -20,7 +20,7 @@ pub struct Kept<'a> {
 pub struct Outcome {
     pub predicted: Array2<f64>,
     /// Each row's class, if the model has classes.
-    pub called: Array1<u32>,
+    pub chosen: Array1<u32>,
     pub intervals: Option<Array2<f64>>,
 }
 
@@ -35,7 +35,7 @@ pub struct Sink<'a, W: Write> {
 
 impl<W: Write> Sink<'_, W> {
     pub fn write(&mut self, outcome: &Outcome, kept: Kept, source: &Path) -> io::Result<()> {
-        let Outcome { predicted, called, intervals } = outcome;
+        let Outcome { predicted, chosen, intervals } = outcome;
         let mut csv = csv::Writer::from_writer(Vec::new());
         if !std::mem::replace(&mut self.has_header, true) {
             csv.write_record(self.header(kept.names, intervals.is_some()))?;
@@ -47,7 +47,7 @@ impl<W: Write> Sink<'_, W> {
             }
             match self.classes {
                 Some(names) => {
-                    csv.write_field(Cell::escape(&names[called[row] as usize]).as_bytes())?
+                    csv.write_field(Cell::escape(&names[chosen[row] as usize]).as_bytes())?
                 }
                 None => csv.write_field(format!("{:?}", scores[0]))?,
             }

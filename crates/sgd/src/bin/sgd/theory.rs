@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use sgd::table::Task;
-use sgd::theory::{Curve, Decay, Study};
-use sgd::{Data, Reading, Report, rounded};
+use sgd::theory::{Curve, Study};
+use sgd::{Data, Reading, Report};
+use sgd_support::wording::rounded;
 
 use crate::console;
 use crate::flags::{DataFlags, in_flags, require_suits};
@@ -23,24 +24,8 @@ use crate::outputs::{Force, Outputs};
 pub struct Theory {
     /// A table whose target holds numbers; - is standard input
     data: PathBuf,
-    /// Step sizes on the standardised terms [default: from the guaranteed one to an unstable one]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    lr: Vec<f64>,
-    /// How the step size changes [default: both, or fixed with --lr]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
-    schedule: Vec<Decay>,
-    /// Rows drawn for each step [default: 1]
-    #[arg(long, value_name = "M,N", value_delimiter = ',')]
-    batch_size: Vec<usize>,
-    /// Steps in a run [default: 1,000 to 20,000, by the data]
-    #[arg(long, value_name = "K")]
-    steps: Option<u64>,
-    /// Runs behind each mean [default: 20 to 1,000, by the data]
-    #[arg(long, value_name = "N")]
-    runs: Option<u64>,
-    /// Fixes the draws
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
+    #[command(flatten)]
+    study: Study,
     /// Write the curves as CSV, PNG and SVG, and a page that shows them, to this folder
     #[arg(long, value_name = "DIR")]
     report: Option<PathBuf>,
@@ -63,7 +48,7 @@ impl Theory {
         console::tell_of(&data);
 
         let spinner = console::spinner("Running SGD");
-        let mut theory = self.study().run(&data)?;
+        let mut theory = self.study.run(&data)?;
         spinner.finish_and_clear();
         theory.warnings.iter().skip(data.warnings().len()).for_each(console::warn);
         if let Some(folder) = &self.report {
@@ -97,17 +82,6 @@ impl Theory {
             again.and_then(Result::ok).ok_or(error)
         })
     }
-
-    fn study(&self) -> Study {
-        let mut study = Study::default()
-            .with_step_sizes(self.lr.clone())
-            .with_schedules(self.schedule.clone())
-            .with_batch_sizes(self.batch_size.clone())
-            .with_seed(self.seed);
-        study.steps = self.steps;
-        study.runs = self.runs;
-        study
-    }
 }
 
 fn constants(theory: &sgd::theory::Theory) -> String {
@@ -133,6 +107,7 @@ fn endings(theory: &sgd::theory::Theory) -> String {
             (None, None) => absent.into(),
         };
         vec![
+            curve.optimizer.clone(),
             curve.schedule.into(),
             format!("{:?}", curve.learning_rate),
             curve.batch_size.to_string(),
@@ -143,7 +118,8 @@ fn endings(theory: &sgd::theory::Theory) -> String {
         ]
     };
     let mean = format!("mean of {} runs", theory.runs);
-    let header = ["schedule", "step size", "batch", &mean, "std. error", "exact", "bound"];
-    let table = console::table(header, 1, theory.curves.iter().map(row));
+    let header =
+        ["optimizer", "schedule", "step size", "batch", &mean, "std. error", "exact", "bound"];
+    let table = console::table(header, 2, theory.curves.iter().map(row));
     format!("The gap after {} steps:\n{table}", theory.steps)
 }

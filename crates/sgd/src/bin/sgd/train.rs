@@ -9,10 +9,11 @@ use clap::{Args, Subcommand, ValueEnum, value_parser};
 use serde_json::json;
 use sgd::{
     Checkpoint, Data, FileKind, Predict, Progress, Reading, Report, Schedule, StopReason, Trained,
-    Training, choices, rounded,
+    Training, choices,
 };
+use sgd_support::wording::rounded;
 
-use crate::flags::{BoostFlags, LinearFlags, NetFlags, RunFlags, Steps, in_flags};
+use crate::flags::{RunFlags, in_flags};
 use crate::{Usage, console, summary};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -26,13 +27,12 @@ pub enum Train {
   sgd train net mnist --recipe cnn --out digits.safetensors
   sgd train net penguins.csv --target species --layers 32 --report report"
     )]
+    #[group(skip)]
     Net {
         #[command(flatten)]
         common: Common,
         #[command(flatten)]
-        flags: NetFlags,
-        #[command(flatten)]
-        steps: Steps,
+        net: choices::Net,
         #[command(flatten)]
         stopping: Stopping,
     },
@@ -43,11 +43,12 @@ pub enum Train {
   sgd train linear penguins.csv --target body_mass_g
   sgd train linear penguins.csv --formula 'body_mass_g ~ species * sex' --complete-rows"
     )]
+    #[group(skip)]
     Linear {
         #[command(flatten)]
         common: Common,
         #[command(flatten)]
-        flags: LinearFlags,
+        linear: choices::Linear,
     },
     /// Gradient-boosted trees
     #[command(
@@ -55,11 +56,12 @@ pub enum Train {
         after_help = "Example:\n  sgd train boost penguins.csv --target species --out \
                       penguins.safetensors"
     )]
+    #[group(skip)]
     Boost {
         #[command(flatten)]
         common: Common,
         #[command(flatten)]
-        flags: BoostFlags,
+        boost: choices::Boost,
     },
     /// Whichever of those three does best in cross-validation on a table
     #[command(
@@ -98,9 +100,6 @@ enum ClassWeight {
 #[derive(Args, Default)]
 #[command(next_help_heading = "Stopping and resuming")]
 pub struct Stopping {
-    /// Stop after this many epochs without a better validation loss
-    #[arg(long, value_name = "N")]
-    patience: Option<usize>,
     /// Save the run to this file after each epoch; Ctrl-C then ends the epoch, saves and stops
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
@@ -116,9 +115,8 @@ impl Train {
     pub fn run(self) -> Result<()> {
         let unstopped = Stopping::default();
         match self {
-            Self::Net { common, flags, steps, stopping } => {
-                let mut choices = flags.choices(steps, common.run.choices());
-                choices.patience = stopping.patience;
+            Self::Net { common, net, stopping } => {
+                let choices = net.with_shared(common.run.shared.clone());
                 common.train(&stopping, &common.run.reading(), |data, resumed| {
                     let settings = match resumed {
                         Some(checkpoint) => resumed_settings(&choices, checkpoint, data)?,
@@ -127,22 +125,22 @@ impl Train {
                     Ok(Training::new(data, settings))
                 })
             }
-            Self::Linear { common, flags } => {
-                let choices = flags.choices(common.run.choices());
-                let reading = flags.reading(common.run.reading())?;
+            Self::Linear { common, linear } => {
+                let choices = linear.with_shared(common.run.shared.clone());
+                let reading = choices.reading(common.run.reading())?;
                 common.train(&unstopped, &reading, |data, _| {
                     Ok(Training::new(data, choices.settings(data)?))
                 })
             }
-            Self::Boost { common, flags } => {
-                let choices = flags.choices(common.run.choices());
+            Self::Boost { common, boost } => {
+                let choices = boost.with_shared(common.run.shared.clone());
                 let reading = common.run.reading();
                 common.train(&unstopped, &reading, |data, _| {
                     Ok(Training::new(data, choices.settings(data)?))
                 })
             }
             Self::Auto { common } => common.train(&unstopped, &common.run.reading(), |data, _| {
-                let [first, rivals @ ..] = common.run.choices().candidates(data)?;
+                let [first, rivals @ ..] = choices::one_of_each(&common.run.shared, data)?;
                 Ok(Training::new(data, first).with_rivals(rivals))
             }),
         }
@@ -187,13 +185,22 @@ impl Common {
 
         let resumed = stopping.resume.as_ref().map(Checkpoint::load).transpose()?;
         let (data, test) = self.run.open(reading, resumed.as_ref())?;
-        let training =
-            training(&data, resumed.as_ref())?.with_balanced_classes(self.class_weight.is_some());
-        let training = if self.refit { training.with_refit(true) } else { training };
-        let training = training.with_force(outputs.is_forced());
-        let training = self.folds.into_iter().fold(training, Training::with_folds);
-        let training = test.iter().fold(training, Training::with_test);
-        let trained = stopping.fit(resumed.into_iter().fold(training, Training::resuming))?;
+        let mut training = training(&data, resumed.as_ref())?
+            .with_balanced_classes(self.class_weight.is_some())
+            .with_force(outputs.is_forced());
+        if self.refit {
+            training = training.with_refit(true);
+        }
+        if let Some(folds) = self.folds {
+            training = training.with_folds(folds);
+        }
+        if let Some(test) = &test {
+            training = training.with_test(test);
+        }
+        if let Some(checkpoint) = resumed {
+            training = training.resuming(checkpoint);
+        }
+        let trained = stopping.fit(training)?;
         let told = data.warnings().len() + test.as_ref().map_or(0, |test| test.warnings().len());
         trained.warnings.iter().skip(told).for_each(console::warn);
         console::notes(&trained.notes);
@@ -214,8 +221,9 @@ impl Common {
 }
 
 impl Stopping {
-    fn fit(&self, training: Training) -> Result<Trained> {
-        if self.checkpoint.is_some() {
+    fn fit(&self, mut training: Training) -> Result<Trained> {
+        if let Some(path) = &self.checkpoint {
+            training = training.with_checkpoint(path);
             ctrlc::set_handler(|| {
                 if INTERRUPTED.swap(true, Ordering::Relaxed) {
                     std::process::exit(1);
@@ -245,7 +253,6 @@ impl Stopping {
                 ControlFlow::Continue(())
             }
         };
-        let training = self.checkpoint.iter().fold(training, Training::with_checkpoint);
         let trained = training.with_observer(&mut observer).run()?;
 
         let history = trained.model.history();

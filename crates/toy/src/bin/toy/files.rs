@@ -4,9 +4,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use sgd_core::atomic::require_replaceable;
-use sgd_core::wording::reworded;
 use sgd_plot::{Figure, Sheet, save};
+use sgd_support::atomic::require_replaceable;
+use sgd_support::wording::reworded;
 
 use crate::arguments::{Arguments, Format};
 

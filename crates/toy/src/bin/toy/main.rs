@@ -9,14 +9,16 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use arguments::Arguments;
 use clap::Parser;
 use clap::error::ErrorKind;
-use sgd_core::wording::reworded;
+use sgd_core::Decay;
 use sgd_core::{Error, FiniteSum};
 use sgd_plot::Figure;
+use sgd_support::wording::reworded;
 use toy::Quadratic;
-use toy::race::{Decay, Picture};
+use toy::race::Picture;
+
+use arguments::Arguments;
 use view::View;
 
 /// About ten minutes' work for one core on the bowl, whose draws are cheaper than a race's.
@@ -52,7 +54,7 @@ fn watch(arguments: &Arguments) -> Result<()> {
     }
     let dimension = function.dimension();
     let problem = if dimension == 1 { Quadratic::LINE } else { Quadratic::PLANE };
-    let view = match arguments.runs {
+    let view = match arguments.plan().runs {
         None => View::one_run(problem, descent, &function.start),
         Some(runs) => View::many_runs(problem, descent, &function.start, runs),
     };

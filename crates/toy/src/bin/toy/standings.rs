@@ -18,7 +18,7 @@ pub fn table(race: &Race) -> String {
 fn cells(race: &Race, run: &Run) -> Vec<String> {
     let last = run.last();
     let mut cells = vec![
-        run.descent.rule.name().into(),
+        run.descent.rule.to_string(),
         format!("{:?}", run.step_size()),
         run.descent.schedule.name().into(),
         last.step.to_string(),

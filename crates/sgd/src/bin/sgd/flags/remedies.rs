@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use clap::{Command, CommandFactory};
-use sgd_core::wording::{followable, reworded};
+use sgd_support::wording::{followable, reworded};
 
 use crate::Cli;
 

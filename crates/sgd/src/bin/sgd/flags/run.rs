@@ -2,12 +2,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use sgd::choices::Run;
+use sgd::choices::Shared;
 use sgd::table::Task;
 use sgd::{Checkpoint, Data, Layout, Reading};
 
 use super::DataFlags;
-use super::loss::LossFlags;
 use super::rows::RowFlags;
 use crate::outputs::{Force, Outputs};
 use crate::{Usage, console};
@@ -20,15 +19,8 @@ pub struct RunFlags {
     /// Data to score on [default: an IDX folder's test files]
     #[arg(long, value_name = "DATA")]
     test: Option<PathBuf>,
-    /// The share of the rows to hold out; 0 trains on every row and never stops early
-    ///
-    /// [default: 0.1 for networks on 200 rows or more, unless an IDX folder has test files or the
-    /// recipe is thesis; the same for trees that are no ensemble; otherwise 0]
-    #[arg(long, value_name = "FRACTION")]
-    validation: Option<f64>,
-    /// Fixes all that is random [default: 0]
-    #[arg(long)]
-    seed: Option<u64>,
+    #[command(flatten)]
+    pub shared: Shared,
     /// Write CSVs, figures as PNG and SVG, and a page that shows them to this folder
     #[arg(long, value_name = "DIR")]
     pub report: Option<PathBuf>,
@@ -37,8 +29,6 @@ pub struct RunFlags {
     pub json: bool,
     #[command(flatten)]
     force: Force,
-    #[command(flatten)]
-    loss: LossFlags,
     #[command(flatten)]
     rows: RowFlags,
     #[command(flatten)]
@@ -62,17 +52,10 @@ impl RunFlags {
         format!("sgd theory {:?} --target {target:?}", self.data)
     }
 
-    pub fn choices(&self) -> Run {
-        let mut choices = self.loss.choices();
-        choices.validation = self.validation;
-        choices.seed = self.seed;
-        choices
-    }
-
     pub fn reading(&self) -> Reading {
         let mut reading = self.reading.reading();
         self.rows.add_to(&mut reading.roles);
-        reading.roles.task = reading.roles.task.or(self.choices().task());
+        reading.roles.task = reading.roles.task.or(self.shared.task());
         reading
     }
 

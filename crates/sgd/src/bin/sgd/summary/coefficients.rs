@@ -1,7 +1,8 @@
 //! A linear model's table, as R prints it.
 
 use sgd::linear::{GlmInference, Inference, Model as Linear, Term};
-use sgd::{Coefficient, Estimator, Loss, Model, rounded};
+use sgd::{Coefficient, Estimator, Loss, Model};
+use sgd_support::wording::rounded;
 
 use crate::console::{harmless, table};
 
@@ -52,7 +53,8 @@ fn columns(linear: &Linear) -> Vec<Column> {
     if linear.glm_inference().is_none() {
         return vec![estimate];
     }
-    let ratio = if linear.loss() == Loss::Poisson { "rate ratio" } else { "odds ratio" };
+    let ratio =
+        if linear.loss().link() == sgd_learn::Link::Log { "rate ratio" } else { "odds ratio" };
     let z: Column = ("z value", 3, |c| c.z_value);
     let lower: Column = ("2.5%", 3, |c| c.lower.map(f64::exp));
     let upper: Column = ("97.5%", 3, |c| c.upper.map(f64::exp));

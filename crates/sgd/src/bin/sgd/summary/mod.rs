@@ -6,9 +6,8 @@ mod scores;
 use serde_json::{Value, json};
 use sgd::linear::Solver;
 use sgd::nn::{Architecture, Output};
-use sgd::{
-    Data, Estimator, Evaluation, Guarantee, Layout, Method, Model, Predict, Trained, rounded,
-};
+use sgd::{Data, Estimator, Evaluation, Guarantee, Layout, Method, Model, Predict, Trained};
+use sgd_support::wording::rounded;
 
 use crate::console::{harmless, table};
 use crate::flags::in_flags;

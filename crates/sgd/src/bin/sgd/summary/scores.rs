@@ -1,6 +1,7 @@
 //! Tables of scores.
 
-use sgd::{Candidate, Estimator, Evaluation, Layout, Model, Scores, Trained, rounded};
+use sgd::{Candidate, Estimator, Evaluation, Layout, Model, Scores, Trained};
+use sgd_support::wording::rounded;
 
 use crate::console::table;
 use crate::flags::in_flags;

@@ -1,0 +1,32 @@
+use super::{About, Algorithm, Constant, DefaultStep, Iteration};
+use crate::Real;
+
+/// Divides each coordinate's step by the root of all its squared gradients so far.
+///
+/// ```text
+/// g ← g + λx
+/// v ← v + g²
+/// x ← x − αg/(√v + ε)
+/// ```
+pub struct AdaGrad;
+
+impl Algorithm for AdaGrad {
+    const ABOUT: About = About {
+        name: "adagrad",
+        source: "Duchi, Hazan and Singer, 2011",
+        constants: &[Constant::positive("epsilon", 1e-10), Constant::weight_decay(0.0)],
+        memory: &["v"],
+        default_step: DefaultStep { network: 0.03, function: 0.5, share_of_stable: None },
+        is_coordinatewise: true,
+    };
+
+    fn step<T: Real>(it: Iteration<T>) {
+        let alpha = T::of(it.step_size);
+        let [epsilon, lambda] = it.constants().map(T::of);
+        it.each(|x, g, [v]| {
+            let g = g + lambda * *x;
+            *v += g * g;
+            *x -= alpha * g / (v.sqrt() + epsilon);
+        });
+    }
+}

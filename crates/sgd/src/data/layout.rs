@@ -1,0 +1,89 @@
+//! What a model's rows hold.
+
+use serde::{Deserialize, Serialize};
+use sgd_learn::Features;
+use sgd_table::{Field, Schema};
+
+use crate::data::Framing;
+
+/// What the features and the target of some data are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "a model has just one")]
+pub enum Layout {
+    /// A table's columns.
+    Table(Schema),
+    /// Pixels in reading order.
+    Images(ImageLayout),
+}
+
+/// Grey images of one size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ImageLayout {
+    /// The height and width, upright.
+    pub size: (usize, usize),
+    /// The labels of the training images.
+    pub classes: Vec<String>,
+    /// Whether IDX files hold the images with rows and columns swapped.
+    pub transposed: bool,
+    /// What the training files' pixels were divided by.
+    pub divisor: f32,
+    /// How the training images sit in their frames.
+    #[serde(default)]
+    pub framing: Framing,
+}
+
+impl Layout {
+    /// The labels as the training data spelt them; `None` for regression.
+    pub fn classes(&self) -> Option<&[String]> {
+        match self {
+            Self::Table(schema) => schema.target.as_ref()?.levels.as_deref(),
+            Self::Images(images) => Some(&images.classes),
+        }
+    }
+
+    /// The number of features.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Table(schema) => schema.features.len(),
+            Self::Images(images) => images.size.0.saturating_mul(images.size.1),
+        }
+    }
+
+    /// The number of features but for any offset, which is the last.
+    pub(crate) fn predictors(&self) -> usize {
+        self.width().saturating_sub(matches!(self, Self::Table(schema) if schema.has_offset).into())
+    }
+
+    /// Each row's offset, if the features `x` end with one.
+    pub(crate) fn offsets(&self, x: Features) -> Option<Vec<f64>> {
+        let last = self.predictors();
+        (last < self.width()).then(|| (0..x.rows()).map(|row| x.value(row, last)).collect())
+    }
+
+    pub(crate) fn feature_name(&self, feature: usize) -> String {
+        match self {
+            Self::Table(schema) => schema.features[feature].name.clone(),
+            Self::Images(ImageLayout { size: (_, width), .. }) => {
+                format!("pixel {} {}", feature / width + 1, feature % width + 1)
+            }
+        }
+    }
+
+    /// `None` for a pixel.
+    pub(crate) fn field(&self, feature: usize) -> Option<&Field> {
+        let Self::Table(schema) = self else { return None };
+        Some(&schema.features[feature])
+    }
+
+    pub(crate) fn levels(&self, feature: usize) -> Option<&[String]> {
+        self.field(feature)?.levels.as_deref()
+    }
+
+    /// Whether its levels have no order, as a date's months and hours have.
+    pub(crate) fn is_categorical(&self, feature: usize) -> bool {
+        self.field(feature).is_some_and(|field| field.levels.is_some() && !field.is_date_part())
+    }
+}

@@ -1,0 +1,12 @@
+//! What a model makes of some rows: its scores, its tests and intervals, and its explanations.
+
+pub(crate) mod evaluation;
+pub(crate) mod explanation;
+mod inference;
+pub(crate) mod predictions;
+pub(crate) mod scores;
+
+pub use evaluation::{Evaluation, predicted_classes};
+pub use explanation::{Contributions, Explainer};
+pub use inference::{Coefficient, FitStatistics};
+pub use scores::{ClassScores, Scores};

@@ -1,0 +1,222 @@
+//! Export to ONNX, with the preprocessing inside the graph.
+
+mod chain;
+mod network;
+mod precision;
+mod proto;
+mod trees;
+
+use prost::Message;
+use serde_json::{Map, json};
+use sgd_learn::Loss;
+use sgd_linear::Term;
+use sgd_table::Schema;
+
+use crate::data::Layout;
+use crate::encoder::Encoder;
+use crate::error::{Error, Result};
+use crate::families::Estimator;
+use crate::model::Model;
+use chain::Chain;
+use proto::{Attribute, Entry, Graph, OperatorSet, Value};
+
+const IR_VERSION: i64 = 8;
+const OPERATOR_SET: i64 = 17;
+/// Protocol Buffers' limit.
+const MOST_BYTES: usize = i32::MAX as usize;
+
+impl Model {
+    /// The model as an ONNX file, unless it uses dates, or a formula's functions or interactions, or
+    /// float32 cannot hold it.
+    ///
+    /// `input` is a float32 matrix of the features in the training order, or of pixels. A category
+    /// is its place in its list. NaN is missing, as is any number that meant missing in training.
+    /// `output` has a column of values or a probability for each class. The metadata hold, in JSON,
+    /// the `features`, `categories`, `units` and `classes`; or for images the `size`, the pixels'
+    /// `divisor`, their `framing`, and whether the files were `transposed`.
+    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        require_exportable(self)?;
+        let graph = Graph {
+            name: "sgd".into(),
+            input: Value::rows("input", self.layout.width()),
+            output: Value::rows("output", self.baseline.len()),
+            ..Graph::default()
+        };
+        let mut chain = Chain { graph, last: "input".into() };
+        if let Layout::Table(schema) = &self.layout {
+            precision::require_held(self, schema)?;
+            apply_missing_marks(&mut chain, schema);
+        }
+        let features = chain.last.clone();
+        let mut opset_import = vec![OperatorSet { domain: String::new(), version: OPERATOR_SET }];
+        self.encoder.iter().for_each(|encoder| encode(&mut chain, encoder));
+        match &self.estimator {
+            Estimator::Net(network) => {
+                chain.cast::<f32>();
+                network::append(&mut chain, network)?;
+            }
+            Estimator::Linear(linear) => append_linear(&mut chain, linear),
+            Estimator::Boost(model) => {
+                trees::append(&mut chain, model, &self.layout)?;
+                opset_import
+                    .push(OperatorSet { domain: trees::DOMAIN.into(), version: trees::VERSION });
+            }
+        }
+        if self.layout.predictors() < self.layout.width() {
+            multiply_by_exposure(&mut chain, features, self.layout.predictors());
+        }
+        chain.cast::<f32>();
+        chain.graph.node.last_mut().into_iter().for_each(|node| node.output = "output".into());
+        let model = proto::Model {
+            ir_version: IR_VERSION,
+            producer_name: "sgd".into(),
+            graph: chain.graph,
+            opset_import,
+            metadata_props: metadata(&self.layout),
+        };
+        if model.encoded_len() > MOST_BYTES {
+            return Err(Error::Unsupported("the model passes ONNX's limit of 2 GB".into()));
+        }
+        Ok(model.encode_to_vec())
+    }
+}
+
+/// Whether a file's `start` is that of one from [`Model::to_onnx`]: a version, and then the producer.
+pub(crate) fn is_own(start: &[u8]) -> bool {
+    matches!(start, [0x08, _, 0x12, 3, b's', b'g', b'd', ..])
+}
+
+fn require_exportable(model: &Model) -> Result<()> {
+    let layout = &model.layout;
+    if let Some(input) =
+        model.encoder.iter().flat_map(|encoder| &encoder.0).find(|input| input.is_from_formula())
+    {
+        return Err(Error::Unsupported(format!(
+            "ONNX export does not cover a formula's functions and interactions, such as {:?}; give them as columns",
+            input.name(layout)
+        )));
+    }
+    let mut fields = (0..layout.width()).filter_map(|feature| layout.field(feature));
+    let cause = match fields.find(|field| field.is_date_part()) {
+        Some(field) => format!(
+            "ONNX export does not cover dates, which {:?} holds; train with `ignore` for such columns",
+            field.column()
+        ),
+        None if layout.predictors() == 0 => "the model has no inputs to export".into(),
+        None => return Ok(()),
+    };
+    Err(Error::Unsupported(cause))
+}
+
+fn metadata(layout: &Layout) -> Vec<Entry> {
+    let mut entries = match layout {
+        Layout::Table(schema) => {
+            let fields = schema.features.iter();
+            let levels = fields
+                .clone()
+                .filter_map(|field| Some((field.name.clone(), json!(field.levels.as_ref()?))));
+            let units = schema.features.iter().chain(&schema.target);
+            let units = units.filter_map(|field| Some((field.name.clone(), json!(field.unit()?))));
+            vec![
+                ("features", fields.map(|field| field.name.as_str()).collect()),
+                ("categories", Map::from_iter(levels).into()),
+                ("units", Map::from_iter(units).into()),
+            ]
+        }
+        Layout::Images(images) => vec![
+            ("size", json!(images.size)),
+            ("divisor", json!(images.divisor)),
+            ("transposed", json!(images.transposed)),
+            ("framing", json!(images.framing)),
+        ],
+    };
+    entries.extend(layout.classes().map(|classes| ("classes", json!(classes))));
+    entries
+        .into_iter()
+        .map(|(key, value)| Entry { key: key.into(), value: value.to_string() })
+        .collect()
+}
+
+/// Makes NaN of the numbers that meant missing in the training file.
+fn apply_missing_marks(chain: &mut Chain, schema: &Schema) {
+    let marks = schema.features.iter().map(|field| match field.levels {
+        Some(_) => Vec::new(),
+        None => schema.missing_numbers(field),
+    });
+    let marks = Vec::from_iter(marks);
+    for place in 0..marks.iter().map(Vec::len).max().unwrap_or(0) {
+        let values = chain.last.clone();
+        // Nothing equals NaN, so it stands in where a column has fewer marks.
+        let mark = |own: &Vec<f64>| own.get(place).map_or(f32::NAN, |&mark| mark as f32);
+        chain.then_with("Equal", marks.iter().map(mark));
+        let missing = chain.constant(&[1], [f32::NAN]);
+        chain.then("Where", &[missing, values], Vec::new());
+    }
+}
+
+/// Codes, imputes and scales in double precision, as [`Encoder`] does.
+fn encode(chain: &mut Chain, Encoder(inputs): &Encoder) {
+    // A lone category can leave a linear model nothing but its intercept.
+    if inputs.is_empty() {
+        return;
+    }
+    let shape = [inputs.len()];
+    chain.gather(1, &shape, inputs.iter().map(|input| input.feature));
+    let raw = chain.last.clone();
+    chain.cast::<f64>();
+    let mut values = chain.last.clone();
+    if inputs.iter().any(|input| input.level.is_some()) {
+        chain.last = raw.clone();
+        chain.then_with("Equal", inputs.iter().map(|input| input.level.unwrap_or(0) as f32));
+        chain.cast::<f64>();
+        let indicators = chain.last.clone();
+        chain.last =
+            chain.constant(&shape, inputs.iter().map(|input| f32::from(input.level.is_some())));
+        chain.then_with("Equal", [1.0_f32]);
+        chain.then("Where", &[indicators, values], Vec::new());
+        values = chain.last.clone();
+    }
+    let fills = chain.constant(&shape, inputs.iter().map(|input| input.fill));
+    chain.last = raw;
+    chain.then("IsNaN", &[], Vec::new());
+    chain.then("Where", &[fills, values], Vec::new());
+    chain.then_with("Sub", inputs.iter().map(|input| input.centre));
+    chain.then_with("Div", inputs.iter().map(|input| input.spread));
+    if inputs.iter().any(|input| input.clip.is_some()) {
+        let z = chain.last.clone();
+        chain.then_with("Mul", inputs.iter().map(|input| input.clip.map_or(0.0, f64::recip)));
+        chain.then_with("Pow", [2.0_f64]);
+        chain.then_with("Add", [1.0_f64]);
+        chain.then_with("Pow", [-0.5_f64]);
+        chain.then("Mul", &[z], Vec::new());
+    }
+}
+
+fn multiply_by_exposure(chain: &mut Chain, features: String, offset: usize) {
+    let rate = std::mem::replace(&mut chain.last, features);
+    chain.gather(1, &[1], [offset]);
+    chain.cast::<f64>();
+    chain.then("Exp", &[], Vec::new());
+    chain.then("Mul", &[rate], Vec::new());
+}
+
+fn append_linear(chain: &mut Chain, linear: &sgd_linear::Model) {
+    // The intercept is any column to the power 0.
+    let parts = linear.terms().iter().map(|term| {
+        if let Term::Power { column, power } = *term {
+            (column, f64::from(power))
+        } else {
+            (0, 0.0)
+        }
+    });
+    chain.cast::<f64>();
+    chain.gather(1, &[parts.len()], parts.clone().map(|(column, _)| column));
+    chain.then_with("Pow", parts.clone().map(|(_, power)| power));
+    // Logistic regression is softmax with a first score of 0.
+    let coefficients = linear.coefficients();
+    let first = usize::from(linear.loss() == Loss::Logistic);
+    let values = std::iter::repeat_n(0.0, first * parts.len()).chain(coefficients.iter().copied());
+    let matrix = chain.constant(&[first + coefficients.nrows(), parts.len()], values);
+    chain.then("Gemm", &[matrix], vec![Attribute::int("transB", 1)]);
+    chain.invert(linear.loss().link());
+}

@@ -1,0 +1,180 @@
+//! One fit of one method: split, weigh, encode, fit.
+
+use ndarray::Array2;
+use sgd_core::StopReason;
+use sgd_learn::{Examples, Observer, Predict, Split};
+
+use super::checkpoint::Checkpointing;
+use super::refusals;
+use crate::data::Data;
+use crate::encoder::Encoder;
+use crate::error::{Error, Result};
+use crate::evaluate::Evaluation;
+use crate::families::{Estimator, Method, OutOfFold};
+use crate::model::Model;
+
+/// The options that apply alike to every family, and to every fold.
+#[derive(Clone, Copy, Default)]
+pub(super) struct FitOptions<'a> {
+    pub class_weights: Option<ClassWeights<'a>>,
+    pub refits: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum ClassWeights<'a> {
+    Balanced,
+    Given(&'a [f64]),
+}
+
+/// A model, with what scoring it needs.
+pub(super) struct Fitted {
+    pub model: Model,
+    pub split: Split,
+    out_of_fold: OutOfFold,
+    /// Of a refit: the fit that held rows out.
+    first: Option<Box<Fitted>>,
+}
+
+impl FitOptions<'_> {
+    /// Fits `method`, and if that was asked for, fits it again to every row.
+    pub(super) fn fit(
+        self,
+        data: &Data,
+        method: &Method,
+        checkpointing: Checkpointing,
+        observer: Observer,
+    ) -> Result<Fitted> {
+        checkpointing.require_replaceable()?;
+        if self.refits && checkpointing.is_wanted() {
+            return Err(Error::Usage("`refit` does not go with checkpoints".into()));
+        }
+        let first = self.fit_once(data, method, checkpointing, observer)?;
+        let history = first.model.history();
+        let is_done = first.split.validation.is_empty() || history.stop == StopReason::Interrupted;
+        if is_done || !self.refits {
+            return Ok(first);
+        }
+        let method = method.settings().for_refit(history.best().map_or(1, |best| best.round));
+        let whole = self.fit_once(data, &method, Checkpointing::default(), observer)?;
+        Ok(Fitted { first: Some(Box::new(first)), ..whole })
+    }
+
+    fn fit_once(
+        self,
+        data: &Data,
+        method: &Method,
+        checkpointing: Checkpointing,
+        observer: Observer,
+    ) -> Result<Fitted> {
+        refusals::require_trainable(data, method)?;
+        let response = data.design().and_then(|design| design.response);
+        let responses = response.map(|function| data.responses(function)).transpose()?;
+        let offsets = data.layout().offsets(data.features());
+        let (share, seed) = method.settings().hold_out();
+        let mut examples = data
+            .examples(responses.as_ref(), offsets.as_deref())?
+            .holding_out_share(share, seed)?;
+        let baseline = examples.mean_targets();
+        let weights = self.class_weights.map(|by| by.of_rows(data, &examples)).transpose()?;
+        if let Some(weights) = &weights {
+            examples = examples.with_weights(weights)?;
+        }
+        let encoder = encoder(data, method, &examples, &checkpointing)?;
+        let model = |estimator| Model {
+            layout: data.layout().clone(),
+            encoder: encoder.clone(),
+            response,
+            method: method.clone(),
+            estimator,
+            baseline: baseline.clone(),
+        };
+        let (mut estimator, out_of_fold) =
+            method.with_inputs(data.layout(), encoder.as_ref(), examples.x(), |x| {
+                let encoded = examples.with_features(x)?;
+                if checkpointing.is_wanted() {
+                    return Ok((checkpointing.fit(method, data, &encoded, model, observer)?, None));
+                }
+                method.settings().fit(&encoded, observer)
+            })?;
+        self.withhold_false_tests(&mut estimator, data, examples.split());
+        Ok(Fitted {
+            model: model(estimator),
+            split: examples.split().clone(),
+            out_of_fold,
+            first: None,
+        })
+    }
+
+    /// Tests would count class weights and imputed numbers as observations.
+    fn withhold_false_tests(self, estimator: &mut Estimator, data: &Data, split: &Split) {
+        if let Estimator::Linear(linear) = estimator
+            && (self.class_weights.is_some() || data.missing_numbers(&split.train).1 > 0)
+        {
+            linear.withhold_tests();
+        }
+    }
+}
+
+/// A resumed run keeps the encoder that it began with.
+fn encoder(
+    data: &Data,
+    method: &Method,
+    examples: &Examples,
+    checkpointing: &Checkpointing,
+) -> Result<Option<Encoder>> {
+    let encoder = match &checkpointing.resumed {
+        Some(checkpoint) => checkpoint.encoder_for(data)?,
+        None => method.settings().encoder(data, examples)?,
+    };
+    if let Some(encoder) = &encoder {
+        encoder
+            .require_defined(data.layout(), data.features())
+            .map_err(|error| data.located(error))?;
+    }
+    Ok(encoder)
+}
+
+impl Fitted {
+    /// Its scores on the rows held out, if there were any, given its predictions for all of `data`.
+    pub(super) fn validation(
+        &self,
+        data: &Data,
+        predicted: &Array2<f64>,
+    ) -> Result<Option<Evaluation>> {
+        if let Some(first) = &self.first {
+            return first.validation(data, &first.model.predict_data(data)?);
+        }
+        let (predicted, rows) = match &self.out_of_fold {
+            _ if !self.split.validation.is_empty() => (predicted, self.split.validation.clone()),
+            Some(each) => {
+                (each, (0..data.rows()).filter(|&row| !each[[row, 0]].is_nan()).collect())
+            }
+            None => return Ok(None),
+        };
+        Evaluation::new(&self.model, data, predicted, rows).map(Some)
+    }
+}
+
+impl ClassWeights<'_> {
+    /// Each row's weight, times its class's factor.
+    fn of_rows(self, data: &Data, examples: &Examples) -> Result<Vec<f64>> {
+        let Some(classes) = data.layout().classes() else {
+            return Err(Error::Usage(
+                "`class_weight` is for classes, but the target holds numbers".into(),
+            ));
+        };
+        let factors = match self {
+            Self::Balanced => &balancing_factors(&examples.mean_targets()),
+            Self::Given(factors) => factors,
+        };
+        sgd_core::Error::require_size("class weights", classes.len(), factors.len())?;
+        let weight = |row| examples.weight(row) * factors[examples.y().value(row) as usize];
+        Ok((0..data.rows()).map(weight).collect())
+    }
+}
+
+/// Those that make the classes' `shares` equal.
+fn balancing_factors(shares: &[f64]) -> Vec<f64> {
+    let present = shares.iter().filter(|&&share| share > 0.0).count() as f64;
+    shares.iter().map(|&share| if share > 0.0 { 1.0 / (present * share) } else { 1.0 }).collect()
+}
