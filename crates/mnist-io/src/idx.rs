@@ -64,7 +64,7 @@ impl Idx {
     }
 
     /// The size of each dimension.
-    pub fn shape(&self) -> &[usize] {
+    pub(crate) fn shape(&self) -> &[usize] {
         with_array!(self, array => array.shape())
     }
 

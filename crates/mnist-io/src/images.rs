@@ -59,14 +59,6 @@ impl Images {
         }
     }
 
-    /// A row per image, with 1 in its class's column and 0 elsewhere.
-    pub fn one_hot(&self) -> Array2<f32> {
-        let targets = self.targets();
-        Array2::from_shape_fn((self.len(), self.classes), |(row, class)| {
-            targets.wanted(row, class) as f32
-        })
-    }
-
     /// The first `count` images, or all if there are fewer.
     pub fn first(&self, count: usize) -> Self {
         let rows: Vec<usize> = (0..count.min(self.len())).collect();

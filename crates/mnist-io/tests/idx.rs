@@ -86,11 +86,10 @@ fn the_shipped_files_are_mnist() {
 }
 
 #[test]
-fn pixels_are_divided_by_255_and_labels_coded_one_hot() {
+fn pixels_are_divided_by_255() {
     let train = clean().train;
     assert_eq!(train.normalized()[[2, 5]], 1.0);
     assert_eq!(train.normalized()[[0, 1]], 15.0 / 255.0);
-    assert_eq!(train.one_hot(), array![[0.0, 1.0], [1.0, 0.0], [0.0, 1.0]]);
 }
 
 #[test]
@@ -257,7 +256,6 @@ proptest! {
         if let Ok(data) = Dataset::from_bytes(files.each_ref().map(Vec::as_slice)) {
             let (height, width) = data.train.size();
             prop_assert_eq!(data.train.normalized().dim(), (data.train.len(), height * width));
-            prop_assert_eq!(data.train.one_hot().sum(), data.train.len() as f32);
         }
     }
 }

@@ -5,7 +5,7 @@ use sgd_support::cancel;
 use crate::bins::MISSING;
 use crate::histogram::{Histogram, Source};
 use crate::partition::Partition;
-use crate::split::{Candidate, LEAST_HESSIAN, Search};
+use crate::split::{BestSplit, LEAST_HESSIAN, Search};
 use crate::sums::Sums;
 use crate::tree::{Split, Tree};
 
@@ -54,7 +54,7 @@ pub(crate) struct Grower<'a> {
 struct Splittable {
     leaf: usize,
     depth: usize,
-    best: Candidate,
+    best: BestSplit,
     histogram: Histogram,
 }
 
@@ -125,8 +125,8 @@ impl<'a> Grower<'a> {
     }
 
     /// Returns the left child, which keeps the number of `leaf`, and the right.
-    fn apply(&mut self, leaf: usize, split: Candidate) -> [usize; 2] {
-        let Candidate { feature, test, gain, left } = split;
+    fn apply(&mut self, leaf: usize, split: BestSplit) -> [usize; 2] {
+        let BestSplit { feature, test, gain, left } = split;
         let unit = self.search.units.gradient;
         self.splits.push(Split { leaf: leaf as u16, feature, test, gain: gain * unit * unit });
         self.workspace.fitted.split(leaf, &self.source.data.by_columns[feature], test);
@@ -136,7 +136,7 @@ impl<'a> Grower<'a> {
         [leaf, self.totals.len() - 1]
     }
 
-    fn offer(&mut self, leaf: usize, depth: usize, best: Option<Candidate>, histogram: Histogram) {
+    fn offer(&mut self, leaf: usize, depth: usize, best: Option<BestSplit>, histogram: Histogram) {
         match best {
             Some(best) => self.splittable.push(Splittable { leaf, depth, best, histogram }),
             None => self.workspace.spare.push(histogram),

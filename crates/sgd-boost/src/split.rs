@@ -19,7 +19,7 @@ const TIE: f64 = 1.0 + 1e-8;
 const MOST_CHOSEN_CATEGORIES: usize = 32;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Candidate {
+pub(crate) struct BestSplit {
     pub feature: usize,
     pub test: Test,
     /// Twice the fall in the loss's quadratic model, in units of [`Units::gradient`] squared.
@@ -65,7 +65,7 @@ impl Search<'_> {
         histogram: &Histogram,
         total: Sums,
         node: usize,
-    ) -> Option<Candidate> {
+    ) -> Option<BestSplit> {
         let (g, h) = self.units.totals(total);
         let unsplit = g * g / (h + self.l2);
         // A gain below this is rounding.
@@ -85,7 +85,7 @@ impl Search<'_> {
             }
         });
         let (feature, test, left) = best.found?;
-        Some(Candidate { feature, test, gain: best.quality - unsplit, left })
+        Some(BestSplit { feature, test, gain: best.quality - unsplit, left })
     }
 }
 

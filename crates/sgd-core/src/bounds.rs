@@ -88,7 +88,7 @@ impl Bound {
     }
 
     /// The first k at which the bound is at most `wanted`, if there is one.
-    pub fn first_below(&self, wanted: f64) -> Option<u64> {
+    pub(crate) fn first_below(&self, wanted: f64) -> Option<u64> {
         let mut above = 0;
         let mut below = (0..64).map(|power| 1 << power).find(|&k| self.at(k) <= wanted)?;
         while below - above > 1 {

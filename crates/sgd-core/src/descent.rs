@@ -4,7 +4,7 @@ use derive_setters::Setters;
 use ndarray::{Array1, ArrayView1, aview1};
 use sgd_support::cancel;
 
-use crate::divergence::Watch;
+use crate::divergence::DivergenceCheck;
 use crate::line_search::{StepSizes, gradient_is_reversed};
 use crate::objective::stochastic_gradient;
 use crate::sampling::Sampler;
@@ -201,7 +201,7 @@ struct Monitor<'a, T, O, F> {
     descent: &'a Descent,
     objective: &'a O,
     observer: F,
-    watch: Watch<'a, T, O>,
+    divergence: DivergenceCheck<'a, T, O>,
     average: Average<T>,
     steps: u64,
     step_size: f64,
@@ -212,12 +212,12 @@ struct Monitor<'a, T, O, F> {
 impl<'a, T: Real, O: FiniteSum<T>, F: FnMut(&Step<T>) -> ControlFlow<()>> Monitor<'a, T, O, F> {
     fn new(descent: &'a Descent, objective: &'a O, start: ArrayView1<'a, T>, observer: F) -> Self {
         let average = Average::new(start.len());
-        let watch = Watch::new(objective, start);
+        let divergence = DivergenceCheck::new(objective, start);
         Self {
             descent,
             objective,
             observer,
-            watch,
+            divergence,
             average,
             steps: 0,
             step_size: 0.0,
@@ -231,7 +231,7 @@ impl<'a, T: Real, O: FiniteSum<T>, F: FnMut(&Step<T>) -> ControlFlow<()>> Monito
             cancel::check();
             self.next_check += self.descent.sampling.steps_per_epoch(TERMS_BETWEEN_CHECKS);
         }
-        if let Some(reason) = self.watch.check(self.steps, aview1(x), loss, aview1(g)) {
+        if let Some(reason) = self.divergence.check(self.steps, aview1(x), loss, aview1(g)) {
             return Break(reason);
         }
         if self.has_converged(x, g) { Break(StopReason::Converged) } else { Continue(()) }
@@ -268,7 +268,7 @@ impl<'a, T: Real, O: FiniteSum<T>, F: FnMut(&Step<T>) -> ControlFlow<()>> Monito
         let point = aview1(self.average.or(x));
         let stop = match ending {
             Break(reason) => reason,
-            Continue(()) => self.watch.at_end(self.steps, point).unwrap_or(StopReason::Budget),
+            Continue(()) => self.divergence.at_end(self.steps, point).unwrap_or(StopReason::Budget),
         };
         Outcome { point: point.to_owned(), steps: self.steps, step_size: self.step_size, stop }
     }

@@ -38,7 +38,7 @@ impl Divergence {
 
 /// Applies [`Divergence`] to a descent. One large term proves nothing, so it only prompts a look at
 /// the whole objective.
-pub(crate) struct Watch<'a, T, O> {
+pub(crate) struct DivergenceCheck<'a, T, O> {
     objective: &'a O,
     start: ArrayView1<'a, T>,
     /// The largest size of a sampled loss that has been looked into, or needs no look.
@@ -46,7 +46,7 @@ pub(crate) struct Watch<'a, T, O> {
     highest: f64,
 }
 
-impl<'a, T: Real, O: FiniteSum<T>> Watch<'a, T, O> {
+impl<'a, T: Real, O: FiniteSum<T>> DivergenceCheck<'a, T, O> {
     pub(crate) fn new(objective: &'a O, start: ArrayView1<'a, T>) -> Self {
         Self { objective, start, cleared: HOPELESS_GROWTH, highest: 0.0 }
     }

@@ -31,7 +31,9 @@ pub fn confusion(probabilities: &ArrayRef2<f64>, labels: &ArrayRef1<u32>) -> Res
     require_rows(probabilities, labels.len())?;
     let mut counts = Array2::zeros((probabilities.ncols(), probabilities.ncols()));
     for (&label, class) in labels.iter().zip(classes(probabilities)) {
-        counts.get_mut((label as usize, class as usize)).into_iter().for_each(|count| *count += 1);
+        if let Some(count) = counts.get_mut((label as usize, class as usize)) {
+            *count += 1;
+        }
     }
     Ok(counts)
 }
@@ -88,7 +90,7 @@ impl Weighted<'_> {
     }
 
     /// The mean `cost` of the errors.
-    pub fn mean_cost(
+    pub(crate) fn mean_cost(
         self,
         predicted: ArrayView1<f64>,
         values: &ArrayRef1<f64>,

@@ -9,7 +9,7 @@ use sgd_core::{
 use sgd_learn::{History, Link, Loss, Observer, Progress};
 use sgd_support::cancel;
 
-use crate::objective::{Penalized, Run};
+use crate::objective::{Minimized, Penalized};
 use crate::{Settings, Solver, one_sample};
 
 /// Batch descent stops when the gradient is this share of the targets' spread.
@@ -26,7 +26,7 @@ pub(crate) fn minimize(
     objective: &Penalized,
     start: &[f64],
     observer: Observer,
-) -> Result<Run> {
+) -> Result<Minimized> {
     let descent = match solver {
         Solver::Stochastic => stochastic_descent(settings, objective),
         _ => batch_descent(settings, objective),
@@ -86,10 +86,15 @@ fn ends_too_high(f: &Penalized, descent: &Descent, start: &[f64], end: &[f64]) -
 }
 
 /// Runs `descent`, and shows `observer` the loss of its result so far after each epoch.
-fn descend(f: &Penalized, descent: &Descent, start: &[f64], observer: Observer) -> Result<Run> {
+fn descend(
+    f: &Penalized,
+    descent: &Descent,
+    start: &[f64],
+    observer: Observer,
+) -> Result<Minimized> {
     let per_epoch = descent.sampling.steps_per_epoch(f.terms());
     let epochs = (descent.steps / per_epoch) as usize;
-    let mut run = Run::new(start.to_vec(), History::new(f.terms()));
+    let mut run = Minimized::new(start.to_vec(), History::new(f.terms()));
     let mut outcome = descent.minimize_observed(f, start.to_vec().into(), |step| {
         cancel::check();
         let epoch = (step.k / per_epoch) as usize;

@@ -17,7 +17,7 @@ use sgd_core::{FiniteSum, StopReason};
 use sgd_learn::{History, Loss, Observer, Progress};
 
 use crate::hessian::Hessian;
-use crate::objective::{Penalized, Run};
+use crate::objective::{Minimized, Penalized};
 use crate::vector::{add_scaled, dot};
 
 /// Most fits take under 30 steps, but a far quantile of many rows takes hundreds.
@@ -64,10 +64,10 @@ struct Problem<'a> {
     epsilon: f64,
 }
 
-pub(crate) fn minimize(f: &Penalized, steps: Option<usize>, observer: Observer) -> Run {
+pub(crate) fn minimize(f: &Penalized, steps: Option<usize>, observer: Observer) -> Minimized {
     let steps = steps.unwrap_or(MOST_STEPS);
     let problem = Problem::new(f);
-    let mut run = Run::new(f.start(), History::new(f.terms()));
+    let mut run = Minimized::new(f.start(), History::new(f.terms()));
     let goal = TOLERANCE * problem.typical_loss();
     let mut rows = problem.start();
     for round in 1.. {

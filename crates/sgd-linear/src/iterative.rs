@@ -8,7 +8,7 @@ use sgd_learn::{Examples, Link, Loss, Observer};
 
 use crate::basis::Basis;
 use crate::design::Design;
-use crate::objective::{Penalized, Run};
+use crate::objective::{Minimized, Penalized};
 use crate::separation::Separation;
 use crate::vector::dot;
 use crate::{GlmInference, Model, Settings, Solver, descent, interior, newton};
@@ -91,14 +91,14 @@ fn minimize(
     f: &Penalized,
     start: &[f64],
     observer: Observer,
-) -> Result<Run> {
+) -> Result<Minimized> {
     match solver {
         Solver::Newton => Ok(by_newton(f, settings.epochs, observer)),
         _ => descent::minimize(settings, solver, f, start, observer),
     }
 }
 
-fn by_newton(f: &Penalized, steps: Option<usize>, observer: Observer) -> Run {
+fn by_newton(f: &Penalized, steps: Option<usize>, observer: Observer) -> Minimized {
     if f.loss.has_positive_hessian() {
         newton::minimize(f, steps, observer)
     } else {
@@ -172,7 +172,7 @@ fn allowed_gap(f: &Penalized, loss: f64) -> f64 {
     share * typical + 1e-12 * f.value(aview1(&f.start()))
 }
 
-fn model(f: &Penalized, run: Run, separation: Separation) -> Model {
+fn model(f: &Penalized, run: Minimized, separation: Separation) -> Model {
     let basis = f.rows;
     let by_score = run.theta.chunks(basis.width());
     let beta = by_score.flat_map(|theta| basis.in_data_units(theta, f.centre)).collect();

@@ -5,7 +5,7 @@ use sgd_core::{FiniteSum, StopReason};
 use sgd_learn::{History, Link, Observer, Progress};
 
 use crate::hessian::Hessian;
-use crate::objective::{Penalized, Run};
+use crate::objective::{Minimized, Penalized};
 use crate::vector::{add_scaled, dot};
 
 /// A step costs rows × coefficients², so with more than these, gradient descent is quicker.
@@ -16,9 +16,9 @@ const MOST_STEPS: usize = 100;
 const TOLERANCE: f64 = 1e-13;
 
 /// θ ← θ − αH⁻¹g, halving α from 1 until the loss falls enough.
-pub(crate) fn minimize(f: &Penalized, steps: Option<usize>, observer: Observer) -> Run {
+pub(crate) fn minimize(f: &Penalized, steps: Option<usize>, observer: Observer) -> Minimized {
     let steps = steps.unwrap_or(MOST_STEPS);
-    let mut run = Run::new(f.start(), History::new(f.terms()));
+    let mut run = Minimized::new(f.start(), History::new(f.terms()));
     let rounding = TOLERANCE * scale(f);
     // Small counts must be fitted as well as the large ones beside them.
     let goal = if f.loss.has_link() { rounding.min(TOLERANCE) } else { rounding };

@@ -25,7 +25,7 @@ pub(crate) struct Penalized<'a> {
 }
 
 /// Where a minimisation of [`Penalized`] ended.
-pub(crate) struct Run {
+pub(crate) struct Minimized {
     pub theta: Vec<f64>,
     pub history: History,
     /// Descent's.
@@ -34,7 +34,7 @@ pub(crate) struct Run {
     pub next_step: Option<Vec<f64>>,
 }
 
-impl Run {
+impl Minimized {
     pub(crate) fn new(theta: Vec<f64>, history: History) -> Self {
         Self { theta, history, step_size: None, next_step: None }
     }

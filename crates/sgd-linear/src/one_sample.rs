@@ -5,7 +5,7 @@ use sgd_core::{Average, Descent, Divergence, FiniteSum, Sampling, StopReason};
 use sgd_learn::{History, Observer, Progress};
 use sgd_support::cancel;
 
-use crate::objective::{Penalized, Run};
+use crate::objective::{Minimized, Penalized};
 use crate::vector::{add_scaled, vectorized, weighted_squares};
 
 /// Looking up a page stalls the CPU, but the lookups of a burst overlap.
@@ -18,7 +18,7 @@ pub(crate) fn minimize(
     descent: &Descent,
     start: &[f64],
     observer: Observer,
-) -> Option<Run> {
+) -> Option<Minimized> {
     let rows = objective.terms();
     let epochs = (descent.steps / rows as u64) as usize;
     let mut unused = start.to_vec();
@@ -43,7 +43,10 @@ pub(crate) fn minimize(
     }
     let theta = iterates.result();
     let is_finite = theta.iter().all(|theta| theta.is_finite());
-    is_finite.then(|| Run { step_size: Some(descent.schedule.peak()), ..Run::new(theta, history) })
+    is_finite.then(|| Minimized {
+        step_size: Some(descent.schedule.peak()),
+        ..Minimized::new(theta, history)
+    })
 }
 
 struct Iterates {

@@ -3,7 +3,7 @@
 use sgd_core::{FiniteSum, StopReason};
 
 use crate::basis::Basis;
-use crate::objective::{Penalized, Run};
+use crate::objective::{Minimized, Penalized};
 use crate::vector::dot;
 
 /// A row whose hessian is below this is fitted for certain.
@@ -20,7 +20,7 @@ pub(crate) struct Separation {
 }
 
 impl Separation {
-    pub(crate) fn of(f: &Penalized, run: &Run) -> Self {
+    pub(crate) fn of(f: &Penalized, run: &Minimized) -> Self {
         if !f.loss.has_link() || f.l2 > 0.0 || run.history.stop == StopReason::Interrupted {
             return Self::default();
         }
@@ -66,7 +66,7 @@ fn classifies_every_row(f: &Penalized, theta: &[f64]) -> bool {
 
 /// Quasi-complete separation. At a maximum Newton's step vanishes; here it gains nothing, yet still
 /// pushes the certain rows further, and leaves all the others where they are.
-fn moves_only_certain_rows(f: &Penalized, run: &Run, step: &[f64]) -> bool {
+fn moves_only_certain_rows(f: &Penalized, run: &Minimized, step: &[f64]) -> bool {
     let mut z = vec![0.0; f.rows.width()];
     let mut p = vec![0.0; f.loss.outputs(f.scores())];
     let mut longest = 0.0_f64;

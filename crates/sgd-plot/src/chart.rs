@@ -5,6 +5,7 @@ use kuva::render::layout::{Layout, TickFormat};
 use kuva::render::plots::Plot;
 use kuva::render::render::{PathData, Primitive, Scene, render_multiple};
 use kuva::{TerminalBackend, Theme};
+use sgd_support::wording::significant;
 
 use crate::Series;
 use crate::canvas::literal;
@@ -266,7 +267,7 @@ fn as_path(shape: &mut Primitive) {
 }
 
 fn tick(value: f64) -> String {
-    let rounded: f64 = format!("{value:.6e}").parse().unwrap_or(value);
+    let rounded = significant(value, 7);
     if rounded == 0.0 || (1e-3..1e6).contains(&rounded.abs()) {
         format!("{}", rounded + 0.0)
     } else {

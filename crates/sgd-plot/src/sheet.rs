@@ -1,5 +1,7 @@
 use std::borrow::Cow;
 
+use sgd_support::wording::significant;
+
 use crate::Error;
 
 /// A value as a CSV file spells it.
@@ -30,7 +32,7 @@ impl From<String> for Cell {
 impl From<f64> for Cell {
     /// Twelve significant digits; NaN is an empty cell.
     fn from(value: f64) -> Self {
-        let rounded: f64 = format!("{value:.11e}").parse().unwrap_or(value);
+        let rounded = significant(value, 12);
         Self(if value.is_nan() {
             String::new()
         } else {

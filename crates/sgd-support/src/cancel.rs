@@ -2,7 +2,6 @@
 //!
 //! A cancelled job unwinds, so no loop needs a way to report it.
 
-use std::any::Any;
 use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -35,9 +34,4 @@ pub fn check() {
     if WATCHED.with(|watched| watched.get().is_some_and(is_cancelled)) {
         std::panic::resume_unwind(Box::new(Cancelled));
     }
-}
-
-/// Whether what `catch_unwind` caught came from [`check`].
-pub fn is_cancellation(payload: &(dyn Any + Send)) -> bool {
-    payload.is::<Cancelled>()
 }

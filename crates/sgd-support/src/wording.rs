@@ -1,11 +1,16 @@
 //! Numbers and messages, for people to read.
 
+/// The nearest number of so many significant `digits`. Only decimal printing rounds exactly so.
+pub fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.0$e}", digits.max(1) - 1).parse().unwrap_or(value)
+}
+
 /// A number to some significant digits, for people to read. Whole digits are never dropped.
 pub fn rounded(value: f64, digits: usize) -> String {
     let scientific = format!("{value:.0$e}", digits.max(1) - 1);
     match value.abs() {
         size if size >= 10_f64.powi(digits as i32) && size < 1e12 => format!("{value:.0}"),
-        0.0 | 1e-4..1e12 => (scientific.parse().unwrap_or(value) + 0.0).to_string(),
+        0.0 | 1e-4..1e12 => (significant(value, digits) + 0.0).to_string(),
         _ => scientific,
     }
 }

@@ -25,7 +25,7 @@ impl Quadratic {
     }
 
     /// F(x*).
-    pub fn minimum(&self) -> f64 {
+    pub(crate) fn minimum(&self) -> f64 {
         self.dimension as f64 * Self::SPREAD
     }
 

@@ -20,7 +20,7 @@ impl Rippled {
     }
 
     /// F′(x).
-    pub fn slope(x: f64) -> f64 {
+    pub(crate) fn slope(x: f64) -> f64 {
         2.0 * x + 3.0 * libm::sin(2.0 * x)
     }
 

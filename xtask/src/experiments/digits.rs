@@ -35,12 +35,15 @@ pub fn experiments() -> [Experiment; 4] {
 }
 
 /// The run that Figures 16 to 18 show.
-struct Run {
+struct TrainingRecord {
     losses: Vec<f32>,
     predictions: Array1<u32>,
 }
 
-fn train_once<'a>(context: &Context, run: &'a OnceCell<Run>) -> Result<&'a Run> {
+fn train_once<'a>(
+    context: &Context,
+    run: &'a OnceCell<TrainingRecord>,
+) -> Result<&'a TrainingRecord> {
     if let Some(run) = run.get() {
         return Ok(run);
     }
@@ -54,7 +57,7 @@ fn train_once<'a>(context: &Context, run: &'a OnceCell<Run>) -> Result<&'a Run> 
         losses.extend(trainer.sample_losses());
     }
     let predictions = metrics::classes(&trainer.network().predict(data.test.features())?);
-    Ok(run.get_or_init(|| Run { losses, predictions }))
+    Ok(run.get_or_init(|| TrainingRecord { losses, predictions }))
 }
 
 fn samples(context: &Context) -> Result<Sheet> {
@@ -88,7 +91,7 @@ fn present_samples(title: &str, sheet: &Sheet) -> Shown {
     Shown::figure(figure, "The first training images, with 0 drawn white and 255 black.")
 }
 
-fn losses(context: &Context, run: &OnceCell<Run>) -> Result<Sheet> {
+fn losses(context: &Context, run: &OnceCell<TrainingRecord>) -> Result<Sheet> {
     let losses = &train_once(context, run)?.losses;
     let sums = losses.iter().scan(0.0, |sum, &loss| {
         *sum += f64::from(loss);
@@ -116,7 +119,7 @@ fn present_losses(title: &str, sheet: &Sheet) -> Shown {
     Shown::charts(title, charts, caption)
 }
 
-fn outcomes(context: &Context, run: &OnceCell<Run>, most: usize) -> Result<Sheet> {
+fn outcomes(context: &Context, run: &OnceCell<TrainingRecord>, most: usize) -> Result<Sheet> {
     let data = context.data();
     let run = train_once(context, run)?;
     let mut sheet = Sheet::new(["image", "label", "prediction", "right"]);

@@ -54,7 +54,7 @@ impl FiniteSum for Aligned {
     }
 }
 
-struct Run {
+struct TunedRun {
     step_size: f64,
     path: Vec<(f64, f64)>,
     late_gap: f64,
@@ -65,7 +65,7 @@ fn late_gap(gaps: impl DoubleEndedIterator<Item = f64>) -> f64 {
 }
 
 /// Sweeps the steps of two digits from 0.001 to 99, and then those of three around the best.
-fn best_run(valley: &(impl FiniteSum + Sync), start: (f64, f64), rule: Rule) -> Result<Run> {
+fn best_run(valley: &(impl FiniteSum + Sync), start: (f64, f64), rule: Rule) -> Result<TunedRun> {
     let run = |(digits, divisor): (u32, f64)| {
         let step_size = f64::from(digits) / divisor;
         let descent = Descent::new(Schedule::fixed(step_size), STEPS).with_rule(rule);
@@ -75,7 +75,7 @@ fn best_run(valley: &(impl FiniteSum + Sync), start: (f64, f64), rule: Rule) -> 
             ControlFlow::Continue(())
         })?;
         let late_gap = late_gap(path.iter().map(|&(x, y)| valley.value(array![x, y].view())));
-        Ok(((digits, divisor), Run { step_size, path, late_gap }))
+        Ok(((digits, divisor), TunedRun { step_size, path, late_gap }))
     };
     let best = |steps: Vec<(u32, f64)>| -> Result<_> {
         let runs: Vec<_> = steps.into_par_iter().map(run).collect::<Result<_>>()?;

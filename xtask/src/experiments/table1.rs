@@ -15,7 +15,7 @@ pub const ARCHITECTURE_I: [usize; 2] = [32, 32];
 pub const ARCHITECTURE_II: [usize; 2] = [196, 49];
 
 /// A training run, from which the table's rows are read as it passes their epochs.
-struct Run {
+struct Configuration {
     architecture: &'static str,
     hidden: [usize; 2],
     step: f64,
@@ -24,28 +24,38 @@ struct Run {
 }
 
 /// Longest first, so that the threads finish together.
-const RUNS: [Run; 4] = [
-    Run {
+const RUNS: [Configuration; 4] = [
+    Configuration {
         architecture: "II",
         hidden: ARCHITECTURE_II,
         step: 0.1,
         published: &[(1, 93.94), (5, 96.60), (20, 97.45)],
     },
-    Run { architecture: "II", hidden: ARCHITECTURE_II, step: 0.01, published: &[(5, 93.39)] },
-    Run {
+    Configuration {
+        architecture: "II",
+        hidden: ARCHITECTURE_II,
+        step: 0.01,
+        published: &[(5, 93.39)],
+    },
+    Configuration {
         architecture: "I",
         hidden: ARCHITECTURE_I,
         step: 0.1,
         published: &[(1, 92.23), (5, 95.30), (20, 95.45)],
     },
-    Run { architecture: "I", hidden: ARCHITECTURE_I, step: 0.01, published: &[(5, 91.80)] },
+    Configuration {
+        architecture: "I",
+        hidden: ARCHITECTURE_I,
+        step: 0.01,
+        published: &[(5, 91.80)],
+    },
 ];
 
 pub fn experiment() -> Experiment {
     Experiment::new("table1", "Table 1. Test accuracy of the thesis's networks", compute, present)
 }
 
-impl Run {
+impl Configuration {
     fn epochs(&self) -> usize {
         self.published[self.published.len() - 1].0
     }

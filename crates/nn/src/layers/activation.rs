@@ -19,7 +19,7 @@ pub enum Activation {
 
 impl Activation {
     /// Every activation.
-    pub const ALL: &[Self] = &[Self::Sigmoid, Self::Tanh, Self::Relu, Self::Identity];
+    pub(crate) const ALL: &[Self] = &[Self::Sigmoid, Self::Tanh, Self::Relu, Self::Identity];
 
     /// Its name in lower case.
     pub fn name(self) -> &'static str {

@@ -2,13 +2,12 @@
 //! gradients holds one value for sixteen examples, which the shapes in the comments leave out.
 
 use std::ops::Range;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::layout::{Layout, Shape};
 use crate::kernels::prelude::*;
 
 /// Its bounds pass on to the public `Trainer`.
-pub(crate) trait Kind: Send + Sync + UnwindSafe + RefUnwindSafe {
+pub(crate) trait Kind: Send + Sync {
     /// Its sizes on this input, or why it cannot be built there.
     fn layout(&self, input: Shape) -> Result<Layout, String>;
 

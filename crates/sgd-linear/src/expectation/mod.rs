@@ -1,6 +1,6 @@
 //! The expected gap of plain SGD on least squares: exactly, and by simulation.
 
-mod errors;
+mod eigenbasis;
 mod moments;
 
 use std::ops::ControlFlow;
@@ -10,7 +10,7 @@ use sgd_core::{Descent, Estimate, FiniteSum, Result, Sampling, Step};
 
 use crate::LeastSquares;
 use crate::vector::dot;
-use errors::Errors;
+use eigenbasis::Eigenbasis;
 use moments::{Moments, outer_product, pairs};
 
 /// The search for the largest stable step ends when a round changes it by less than this share.
@@ -33,7 +33,7 @@ const TOLERANCE: f64 = 1e-10;
 /// ```
 #[derive(Debug)]
 pub struct Expectation {
-    errors: Errors,
+    eigenbasis: Eigenbasis,
     moments: Moments,
     /// The first error, β₁ − β*.
     start: Vec<f64>,
@@ -46,18 +46,18 @@ impl Expectation {
     /// exact step costs the same for any number of rows.
     pub fn new(problem: &LeastSquares, start: ArrayView1<f64>) -> Result<Self> {
         let original = (problem.clone(), start.to_vec());
-        let (errors, start) = Errors::new(problem, start)?;
-        Ok(Self { moments: Moments::new(&errors), errors, start, original })
+        let (eigenbasis, start) = Eigenbasis::new(problem, start)?;
+        Ok(Self { moments: Moments::new(&eigenbasis), eigenbasis, start, original })
     }
 
     /// The gap at the start.
     pub fn first_gap(&self) -> f64 {
-        self.errors.gap(&self.start)
+        self.eigenbasis.gap(&self.start)
     }
 
     /// The multiply-adds in one exact step, or in one round of the search for the stable step.
     pub fn exact_work(&self) -> f64 {
-        self.moments.work(&self.errors)
+        self.moments.work(&self.eigenbasis)
     }
 
     /// The expected gap at the start and after each step. `None` unless `descent` is plain SGD with
@@ -79,13 +79,13 @@ impl Expectation {
             Sampling::WithReplacement(batch) => batch as f64,
             _ => return None,
         };
-        let lambda = &self.errors.eigenvalues;
+        let lambda = &self.eigenbasis.eigenvalues;
         let mut m = self.start.clone();
         let mut c = outer_product(&m);
         let mut gaps = vec![self.gap(&c)];
         for k in 1..=descent.steps {
             let alpha = descent.schedule.step_size(k, descent.steps);
-            let q = self.moments.of_gradient(&self.errors, &[&c[..], &m, &[1.0]].concat());
+            let q = self.moments.of_gradient(&self.eigenbasis, &[&c[..], &m, &[1.0]].concat());
             for (((i, j), c), q) in pairs(m.len()).zip(&mut c).zip(q) {
                 let hch = lambda[i] * lambda[j] * *c;
                 *c -= alpha * (lambda[i] + lambda[j]) * *c;
@@ -99,7 +99,7 @@ impl Expectation {
 
     /// tr(HC)/2.
     fn gap(&self, c: &[f64]) -> f64 {
-        let lambda = &self.errors.eigenvalues;
+        let lambda = &self.eigenbasis.eigenvalues;
         0.5 * (0..lambda.len()).map(|i| lambda[i] * c[moments::diagonal(i)]).sum::<f64>()
     }
 
@@ -108,7 +108,7 @@ impl Expectation {
     /// [`Expectation::exact_gaps`], without the residuals. `None` if the power method has not settled
     /// within `rounds`.
     pub fn largest_stable_step(&self, batch: usize, rounds: u64) -> Option<f64> {
-        let lambda = &self.errors.eigenvalues;
+        let lambda = &self.eigenbasis.eigenvalues;
         let width = lambda.len();
         let share = 1.0 / batch as f64;
         let d = Vec::from_iter(pairs(width).map(|(i, j)| lambda[i] + lambda[j]));
@@ -116,7 +116,7 @@ impl Expectation {
         let mut last = 0.0;
         for _ in 0..rounds {
             let noiseless = [c.clone(), vec![0.0; width + 1]].concat();
-            let mut t = self.moments.of_gradient(&self.errors, &noiseless);
+            let mut t = self.moments.of_gradient(&self.eigenbasis, &noiseless);
             for (((i, j), t), c) in pairs(width).zip(&mut t).zip(&c) {
                 *t = share * *t + (1.0 - share) * lambda[i] * lambda[j] * c;
             }
@@ -137,8 +137,8 @@ impl Expectation {
         Estimate::of_runs(descent, runs, kept, &|descent| {
             // Other rules, such as Adam, depend on the axes or on the origin.
             if descent.is_plain() {
-                let gap = |e: ArrayView1<f64>| self.errors.gap(errors::slice(e));
-                gaps_of_run(descent, &self.errors, &self.start, gap, kept)
+                let gap = |e: ArrayView1<f64>| self.eigenbasis.gap(eigenbasis::slice(e));
+                gaps_of_run(descent, &self.eigenbasis, &self.start, gap, kept)
             } else {
                 gaps_of_run(descent, problem, beta, |beta| problem.gap(beta), kept)
             }

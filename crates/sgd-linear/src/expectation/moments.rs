@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use sgd_core::FiniteSum;
 use sgd_support::cancel;
 
-use super::errors::Errors;
+use super::eigenbasis::Eigenbasis;
 use crate::vector::{add_scaled, dot, in_segments, vectorized};
 
 /// Limits on the table: its numbers, which are enough for 60 terms, and the multiply-adds to fill it.
@@ -31,27 +31,27 @@ pub(super) enum Moments {
 }
 
 impl Moments {
-    pub(super) fn new(errors: &Errors) -> Self {
-        let (entries, inputs) = sizes(errors);
+    pub(super) fn new(eigenbasis: &Eigenbasis) -> Self {
+        let (entries, inputs) = sizes(eigenbasis);
         let size = entries.saturating_mul(inputs);
-        let pays = (size as f64) < Self::Rows.work(errors);
-        let fits = size <= MOST_ENTRIES && size as f64 * errors.terms() as f64 <= MOST_WORK;
-        if pays && fits { Self::Table(tabulate(errors)) } else { Self::Rows }
+        let pays = (size as f64) < Self::Rows.work(eigenbasis);
+        let fits = size <= MOST_ENTRIES && size as f64 * eigenbasis.terms() as f64 <= MOST_WORK;
+        if pays && fits { Self::Table(tabulate(eigenbasis)) } else { Self::Rows }
     }
 
     /// The multiply-adds for one Q.
-    pub(super) fn work(&self, errors: &Errors) -> f64 {
+    pub(super) fn work(&self, eigenbasis: &Eigenbasis) -> f64 {
         match self {
             Self::Table(table) => table.len() as f64,
-            Self::Rows => 3.0 * errors.terms() as f64 * sizes(errors).1 as f64,
+            Self::Rows => 3.0 * eigenbasis.terms() as f64 * sizes(eigenbasis).1 as f64,
         }
     }
 
     /// Q, for the `state` (C, m, 1).
-    pub(super) fn of_gradient(&self, errors: &Errors, state: &[f64]) -> Vec<f64> {
+    pub(super) fn of_gradient(&self, eigenbasis: &Eigenbasis, state: &[f64]) -> Vec<f64> {
         cancel::check();
-        let Self::Table(table) = self else { return over_rows(errors, state) };
-        let mut q = vec![0.0; sizes(errors).0];
+        let Self::Table(table) = self else { return over_rows(eigenbasis, state) };
+        let mut q = vec![0.0; sizes(eigenbasis).0];
         vectorized!(for (q, row) in q.iter_mut().zip(table.chunks(state.len())) {
             *q = dot(row, state);
         });
@@ -59,32 +59,32 @@ impl Moments {
     }
 }
 
-fn over_rows(errors: &Errors, state: &[f64]) -> Vec<f64> {
-    let (entries, inputs) = sizes(errors);
-    let parts = in_segments(errors.terms(), 256, |rows| {
+fn over_rows(eigenbasis: &Eigenbasis, state: &[f64]) -> Vec<f64> {
+    let (entries, inputs) = sizes(eigenbasis);
+    let parts = in_segments(eigenbasis.terms(), 256, |rows| {
         let mut sums = vec![0.0; entries];
         let mut w = vec![0.0; inputs];
         vectorized!(for i in rows {
             cancel::check();
-            fill_w(errors, i, &mut w);
+            fill_w(eigenbasis, i, &mut w);
             add_scaled(&mut sums, dot(&w, state), &w);
         });
         sums
     });
     let mut q = vec![0.0; entries];
-    parts.iter().for_each(|sums| add_scaled(&mut q, 1.0 / errors.terms() as f64, sums));
+    parts.iter().for_each(|sums| add_scaled(&mut q, 1.0 / eigenbasis.terms() as f64, sums));
     q
 }
 
-fn tabulate(errors: &Errors) -> Vec<f64> {
-    let (entries, inputs) = sizes(errors);
-    let rows = errors.terms();
+fn tabulate(eigenbasis: &Eigenbasis) -> Vec<f64> {
+    let (entries, inputs) = sizes(eigenbasis);
+    let rows = eigenbasis.terms();
     let mut table = vec![0.0; entries * inputs];
     let mut block = vec![0.0; BLOCK * inputs];
     for first in (0..rows).step_by(BLOCK) {
         cancel::check();
         let block = &mut block[..BLOCK.min(rows - first) * inputs];
-        (first..).zip(block.chunks_mut(inputs)).for_each(|(i, w)| fill_w(errors, i, w));
+        (first..).zip(block.chunks_mut(inputs)).for_each(|(i, w)| fill_w(eigenbasis, i, w));
         table.par_chunks_mut(inputs).enumerate().with_min_len(32).for_each(|(entry, sums)| {
             vectorized!(for w in block.chunks(inputs) {
                 add_scaled(sums, w[entry], w);
@@ -96,17 +96,17 @@ fn tabulate(errors: &Errors) -> Vec<f64> {
 }
 
 /// The lengths of Q and of w.
-fn sizes(errors: &Errors) -> (usize, usize) {
-    let width = errors.dimension();
+fn sizes(eigenbasis: &Eigenbasis) -> (usize, usize) {
+    let width = eigenbasis.dimension();
     let entries = width * (width + 1) / 2;
     (entries, entries + width + 1)
 }
 
 #[inline(always)]
-fn fill_w(errors: &Errors, i: usize, w: &mut [f64]) {
-    let x = errors.row(i);
-    let r = errors.residuals[i];
-    let (outer, rest) = w.split_at_mut(sizes(errors).0);
+fn fill_w(eigenbasis: &Eigenbasis, i: usize, w: &mut [f64]) {
+    let x = eigenbasis.row(i);
+    let r = eigenbasis.residuals[i];
+    let (outer, rest) = w.split_at_mut(sizes(eigenbasis).0);
     fill_outer_product(x, outer);
     rest.iter_mut().zip(x).for_each(|(w, x)| *w = -2.0 * r * x);
     rest[x.len()] = r * r;
@@ -152,10 +152,10 @@ mod tests {
         let mut normals = Seed::new(1).normals();
         let x = Array2::from_shape_simple_fn((600, 4), || normals.next().unwrap());
         let problem = LeastSquares::new(x, normals.by_ref().take(600).collect()).unwrap();
-        let (errors, _) = Errors::new(&problem, Array1::zeros(4).view()).unwrap();
-        let state = Vec::from_iter(normals.take(sizes(&errors).1));
-        let tabulated = Moments::Table(tabulate(&errors)).of_gradient(&errors, &state);
-        for (table, rows) in tabulated.iter().zip(over_rows(&errors, &state)) {
+        let (eigenbasis, _) = Eigenbasis::new(&problem, Array1::zeros(4).view()).unwrap();
+        let state = Vec::from_iter(normals.take(sizes(&eigenbasis).1));
+        let tabulated = Moments::Table(tabulate(&eigenbasis)).of_gradient(&eigenbasis, &state);
+        for (table, rows) in tabulated.iter().zip(over_rows(&eigenbasis, &state)) {
             assert!((table - rows).abs() < 1e-12, "{table} against {rows}");
         }
     }

@@ -74,11 +74,6 @@ impl<'a> Column<'a> {
         })
     }
 
-    /// Texts that are categories, whatever they look like. An empty one is missing.
-    pub fn categories(name: &str, texts: impl IntoIterator<Item: Into<Cow<'a, str>>>) -> Self {
-        Self::texts(name, texts).of_categories(Vec::new())
-    }
-
     /// The same under another name.
     #[must_use]
     pub fn named(self, name: &str) -> Self {

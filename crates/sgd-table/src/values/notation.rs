@@ -61,7 +61,9 @@ impl Notation {
         let mut notation = Self::new(decimal, is_settled, options);
         notation.has_seen_cells = true;
         notation.commas_do_both = delimiter == b',' && decimal == Decimal::Comma;
-        schema.into_iter().for_each(|schema| notation.adopt(schema));
+        if let Some(schema) = schema {
+            notation.adopt(schema);
+        }
         notation
     }
 

@@ -100,7 +100,7 @@ fn columns_in_memory_are_typed_as_a_files_are() {
         Column::numbers("a", vec![1.5, f64::NAN, 4.0, 2.0]),
         Column::texts("b", ["u", "v", "NA", "u"]),
         Column::texts("c", ["2021-03-04", "2021-05-06", "2021-03-09", ""]),
-        Column::categories("d", ["1", "2", "1", "2"]),
+        Column::texts("d", ["1", "2", "1", "2"]).of_categories(Vec::new()),
         Column::numbers("price", vec![3.0, 5.0, 4.0, f64::NAN]),
     ];
     let reader = Reader::from_columns("frame", columns, &Options::default()).unwrap();

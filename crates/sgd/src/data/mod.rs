@@ -260,12 +260,12 @@ impl Data {
     }
 
     /// Each row's weight, if a column of them was named.
-    pub fn weights(&self) -> Option<&[f64]> {
+    pub(crate) fn weights(&self) -> Option<&[f64]> {
         self.weights.as_deref()
     }
 
     /// Its groups or times, which every split respects.
-    pub fn dependence(&self) -> Dependence<'_> {
+    pub(crate) fn dependence(&self) -> Dependence<'_> {
         match (&self.groups, &self.times) {
             (Some(groups), _) => Dependence::Groups(groups),
             (_, Some(times)) => Dependence::Times(times),
@@ -305,7 +305,7 @@ impl Data {
     }
 
     /// Where the rows stood in their file, before any were left out.
-    pub fn origins(&self) -> &Origins {
+    pub(crate) fn origins(&self) -> &Origins {
         &self.origins
     }
 }

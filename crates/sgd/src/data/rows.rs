@@ -47,10 +47,14 @@ impl Data {
         offsets: Option<&'a [f64]>,
     ) -> Result<Examples<'a>> {
         let y = responses.map_or(self.targets(), Into::into);
-        let examples = Examples::new(self.features(), y)?.with_dependence(self.dependence())?;
-        let examples = offsets.into_iter().try_fold(examples, Examples::with_offsets);
-        let examples = examples.map_err(|error| self.located(error))?;
-        Ok(self.weights().into_iter().try_fold(examples, Examples::with_weights)?)
+        let mut examples = Examples::new(self.features(), y)?.with_dependence(self.dependence())?;
+        if let Some(offsets) = offsets {
+            examples = examples.with_offsets(offsets).map_err(|error| self.located(error))?;
+        }
+        if let Some(weights) = self.weights() {
+            examples = examples.with_weights(weights)?;
+        }
+        Ok(examples)
     }
 
     /// A formula's `function` of each target.

@@ -177,7 +177,11 @@ impl Model {
 
     /// The influence of each of the `training` rows of the `data` that it was fitted to; `None`
     /// unless it has standard errors and at most 1,024 terms.
-    pub fn influences(&self, data: &Data, training: &Evaluation) -> Result<Option<Vec<Influence>>> {
+    pub(crate) fn influences(
+        &self,
+        data: &Data,
+        training: &Evaluation,
+    ) -> Result<Option<Vec<Influence>>> {
         let Some(linear) =
             self.linear().filter(|fit| fit.has_covariances() && !fit.withholds_tests())
         else {

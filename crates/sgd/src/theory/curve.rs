@@ -86,7 +86,7 @@ impl Curve {
     }
 
     /// Whether its steps stay above the largest stable one.
-    pub fn is_unstable(&self) -> bool {
+    pub(crate) fn is_unstable(&self) -> bool {
         self.is_plain
             && self.beta.is_none()
             && self.largest_stable_step.is_some_and(|most| self.learning_rate >= most)

@@ -7,7 +7,7 @@ use sgd_core::methods::DefaultStep;
 use sgd_core::{FiniteSum, Rule, Seed};
 use sgd_support::wording::rounded_down;
 
-use super::formula::{Formula, Typo};
+use super::formula::{Formula, SyntaxError};
 use crate::{DoubleWell, Quadratic, Rippled, Valley};
 
 /// Added noise is one of so many normal draws.
@@ -40,7 +40,7 @@ impl Function {
 
     /// The built-in function of this name, or else a formula. Those of x alone get y² added if the
     /// `dimension` is 2; the valley, Rosenbrock's and the saddle always have two dimensions.
-    pub fn new(text: &str, dimension: usize) -> Result<Self, Typo> {
+    pub fn new(text: &str, dimension: usize) -> Result<Self, SyntaxError> {
         let dimension = dimension.clamp(1, 2);
         let formula = |text, dimension| Formula::parse(text, dimension).map(Arc::new);
         let widened = |line: Objective| -> Objective {

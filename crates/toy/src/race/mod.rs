@@ -21,10 +21,10 @@ use rayon::prelude::*;
 use sgd_core::{Descent, Error, Name, Result};
 use sgd_plot::{Sheet, row};
 
-pub use formula::Typo;
+pub use formula::SyntaxError;
 pub use function::Function;
 pub use picture::Picture;
-pub use plan::{Plan, Refusal};
+pub use plan::{Plan, PlanError};
 pub use run::{Ending, Iterate, Run};
 
 /// Runs from one start. One that diverges is a result, and no error.

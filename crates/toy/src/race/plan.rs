@@ -14,10 +14,10 @@ const MOST_COUNTED: u64 = 1_000_000;
 /// Choices that do not go together. A name in backticks is a setting.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Refusal(String);
+pub struct PlanError(String);
 
-fn require(is_valid: bool, why: std::fmt::Arguments) -> Result<(), Refusal> {
-    if is_valid { Ok(()) } else { Err(Refusal(why.to_string())) }
+fn require(is_valid: bool, why: std::fmt::Arguments) -> Result<(), PlanError> {
+    if is_valid { Ok(()) } else { Err(PlanError(why.to_string())) }
 }
 
 /// What to race. There is an entrant for each combination of the lists, and whatever is left empty
@@ -72,28 +72,28 @@ pub struct Plan {
 
 impl Plan {
     /// Runs the race.
-    pub fn run(&self) -> Result<Race, Refusal> {
+    pub fn run(&self) -> Result<Race, PlanError> {
         let function = self.function()?;
         let entrants = self.entrants(&function, MOST_DRAWS)?;
         Race::new(function, &entrants, self.runs).map_err(|error| match error {
             Error::Setting { name: Name { option: Some("start"), .. }, .. } => {
-                Refusal(format!("{error}; give another with `start`"))
+                PlanError(format!("{error}; give another with `start`"))
             }
-            _ => Refusal(error.to_string()),
+            _ => PlanError(error.to_string()),
         })
     }
 
     /// The function, with its noise and its start.
-    pub fn function(&self) -> Result<Function, Refusal> {
+    pub fn function(&self) -> Result<Function, PlanError> {
         let text = self.function.as_deref().unwrap_or("bowl");
         let dimension = self.dimension.unwrap_or(2);
         require(
             (1..=2).contains(&dimension),
             format_args!("`dim` is {dimension}, but must be 1 or 2"),
         )?;
-        let mut function = Function::new(text, dimension).map_err(|typo| {
+        let mut function = Function::new(text, dimension).map_err(|error| {
             let names = Function::NAMES.join(", ");
-            Refusal(format!("`function`: {typo}\nThe built-in functions are {names}."))
+            PlanError(format!("`function`: {error}\nThe built-in functions are {names}."))
         })?;
         require(
             function.dimension() == dimension,
@@ -119,7 +119,11 @@ impl Plan {
     }
 
     /// A descent for each combination of the lists. Fails if they would take over `most_draws`.
-    pub fn entrants(&self, function: &Function, most_draws: f64) -> Result<Vec<Descent>, Refusal> {
+    pub fn entrants(
+        &self,
+        function: &Function,
+        most_draws: f64,
+    ) -> Result<Vec<Descent>, PlanError> {
         let rules = self.rules();
         let decays = if self.schedules.is_empty() { &[Decay::Fixed] } else { &self.schedules[..] };
         let steps = self.steps.unwrap_or(function.steps);
@@ -171,7 +175,7 @@ impl Plan {
         entrants: usize,
         steps: u64,
         most: f64,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), PlanError> {
         let counts =
             [("steps", self.steps, 1), ("runs", self.runs, 2), ("batch_size", self.batch_size, 1)];
         for (name, count, least) in counts {

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use ndarray::ArrayView1;
 use sgd_core::{Descent, Divergence, Error, Estimate, FiniteSum, Name, Result, Step, StopReason};
 use sgd_plot::thin;
+use sgd_support::wording::significant;
 
 use super::Function;
 use crate::mean_over_runs;
@@ -127,7 +128,7 @@ impl Run {
     }
 
     /// Whether it ended with no result.
-    pub fn has_left(&self) -> bool {
+    pub(crate) fn has_left(&self) -> bool {
         matches!(
             self.ending,
             Ending::Diverged | Ending::GivenUp | Ending::Unbounded | Ending::Undefined
@@ -137,7 +138,7 @@ impl Run {
     /// Its first step size, as it was given.
     pub fn step_size(&self) -> f64 {
         // β/(γ + 1) gives it back only to within rounding.
-        format!("{:.11e}", self.descent.schedule.peak()).parse().unwrap_or(f64::NAN)
+        significant(self.descent.schedule.peak(), 12)
     }
 }
 

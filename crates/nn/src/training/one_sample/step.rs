@@ -76,7 +76,9 @@ impl Stepper {
     #[simd]
     #[inline(never)]
     pub(super) fn step<S: Simd>(&mut self, simd: S, epoch: &Epoch, step: usize) -> f32 {
-        epoch.order.get(step + 1).into_iter().for_each(|&next| epoch.cost.y.prefetch(next));
+        if let Some(&next) = epoch.order.get(step + 1) {
+            epoch.cost.y.prefetch(next);
+        }
         let alpha = epoch.step_size(step) as f32;
         self.forward(simd);
         let last = self.layers.last_mut().expect("there is an output layer");

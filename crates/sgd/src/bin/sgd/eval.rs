@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use ndarray::Array2;
 use serde_json::json;
-use sgd::{Data, Evaluation, Model, Report};
+use sgd::{Data, Model, Report};
 
 use crate::flags::{DataFlags, in_flags};
 use crate::outputs::{Force, Outputs};
@@ -45,9 +45,10 @@ impl Eval {
         let data = Data::open_like(&self.data, model.layout(), &self.reading.options_for(&model)?)?;
         console::tell_of(&data);
         console::notes(model.response_note());
-        let evaluation = model.evaluate(&data)?;
-        let evaluation =
-            self.threshold.into_iter().try_fold(evaluation, Evaluation::at_threshold)?;
+        let mut evaluation = model.evaluate(&data)?;
+        if let Some(threshold) = self.threshold {
+            evaluation = evaluation.at_threshold(threshold)?;
+        }
         let warnings = evaluation.warnings(&model);
         warnings.iter().for_each(console::warn);
         if let Some(folder) = &self.report {

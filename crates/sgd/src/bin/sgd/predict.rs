@@ -36,7 +36,7 @@ pub struct Predictions {
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     keep: Vec<String>,
     /// Add a column for each class's probability
-    #[arg(long, alias = "proba")]
+    #[arg(long)]
     probabilities: bool,
     /// Predict the second of two classes from this probability on [default: the likelier class]
     #[arg(long, value_name = "P")]
@@ -74,7 +74,9 @@ impl Predictions {
         let none = Array2::<f64>::zeros((0, model.layout().width()));
         self.outcome(&model, (&none).into())?;
         console::notes(model.response_note());
-        self.interval.and(model.interval_warning()).into_iter().for_each(console::warn);
+        if let Some(warning) = self.interval.and(model.interval_warning()) {
+            console::warn(warning);
+        }
         let Some(path) = &self.out else {
             return self.write(&model, io::stdout().lock(), "standard output");
         };

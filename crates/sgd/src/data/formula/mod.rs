@@ -136,11 +136,6 @@ fn refusal(cause: String) -> Error {
 }
 
 impl Formula {
-    /// Whether it keeps the intercept.
-    pub fn has_intercept(&self) -> bool {
-        self.intercept
-    }
-
     /// The column that it models.
     pub fn target(&self) -> &str {
         &self.target.column

@@ -66,7 +66,9 @@ impl Model {
             multiply_by_exposure(&mut chain, features, self.layout.predictors());
         }
         chain.cast::<f32>();
-        chain.graph.node.last_mut().into_iter().for_each(|node| node.output = "output".into());
+        if let Some(node) = chain.graph.node.last_mut() {
+            node.output = "output".into();
+        }
         let model = proto::Model {
             ir_version: IR_VERSION,
             producer_name: "sgd".into(),

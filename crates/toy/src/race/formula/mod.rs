@@ -6,7 +6,7 @@ use ndarray::{ArrayView1, ArrayViewMut1};
 use num_dual::{Dual64, DualNum};
 use sgd_core::FiniteSum;
 
-pub use parser::Typo;
+pub use parser::SyntaxError;
 
 /// A formula in x and y.
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ enum Call {
 
 impl Formula {
     /// With a `dimension` of 1, it may not hold y.
-    pub(super) fn parse(text: &str, dimension: usize) -> Result<Self, Typo> {
+    pub(super) fn parse(text: &str, dimension: usize) -> Result<Self, SyntaxError> {
         Ok(Self { expression: parser::parse(text, dimension)?, dimension })
     }
 }

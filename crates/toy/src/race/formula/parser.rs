@@ -33,25 +33,25 @@ const CALLS: [(&str, Call); 12] = [
 /// What is wrong with a formula. It is shown with a mark under the place.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("at character {} of the formula, {cause}\n  {text}\n  {}^", place + 1, " ".repeat(*place))]
-pub struct Typo {
+pub struct SyntaxError {
     text: String,
     /// In characters, from 0.
     place: usize,
     cause: String,
 }
 
-type Parsed = Result<Expression, Typo>;
+type Parsed = Result<Expression, SyntaxError>;
 
 pub(super) fn parse(text: &str, dimension: usize) -> Parsed {
     let mut parser = Parser { text, rest: text, dimension };
     if let Some((end, _)) = text.char_indices().nth(MOST_LETTERS) {
         let long = Parser { text: &text[..end], rest: "", dimension };
-        return Err(long.typo(format!("it passes the limit of {MOST_LETTERS} characters")));
+        return Err(long.error(format!("it passes the limit of {MOST_LETTERS} characters")));
     }
     let expression = parser.sum()?;
     match parser.peek() {
         None => Ok(expression),
-        Some(')') => Err(parser.typo("this ) closes nothing")),
+        Some(')') => Err(parser.error("this ) closes nothing")),
         Some(_) => Err(parser.unexpected("one of + - * / ^")),
     }
 }
@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
             } else if self.take(&["/"]) {
                 product = binary(Operator::Divide, product, self.signed()?);
                 if self.is_at_factor() {
-                    return Err(self.typo("this could be above or below the line; write * or ( )"));
+                    return Err(self.error("this could be above or below the line; write * or ( )"));
                 }
             } else if self.is_at_factor() {
                 product = binary(Operator::Multiply, product, self.power()?);
@@ -146,7 +146,7 @@ impl<'a> Parser<'a> {
                 self.rest = &self.rest[length..];
                 Ok(Expression::Number(number))
             }
-            _ => Err(self.typo("this is no finite number")),
+            _ => Err(self.error("this is no finite number")),
         }
     }
 
@@ -160,13 +160,13 @@ impl<'a> Parser<'a> {
         }
         let value = match name {
             "x" => Expression::Coordinate(0),
-            "y" if self.dimension == 1 => return Err(self.typo("one dimension has no y")),
+            "y" if self.dimension == 1 => return Err(self.error("one dimension has no y")),
             "y" => Expression::Coordinate(1),
             "pi" | "π" => Expression::Number(PI),
             "e" => Expression::Number(E),
             _ => {
                 let calls = CALLS.map(|(name, _)| name).join(", ");
-                return Err(self.typo(format!(
+                return Err(self.error(format!(
                     "{name:?} is unknown; a formula has x, y, products such as x*y, pi, e, {calls}"
                 )));
             }
@@ -188,14 +188,14 @@ impl<'a> Parser<'a> {
         after.is_some()
     }
 
-    fn unexpected(&mut self, expected: &str) -> Typo {
+    fn unexpected(&mut self, expected: &str) -> SyntaxError {
         let found = self.peek().map_or("its end".into(), |next| format!("{next:?}"));
-        self.typo(format!("expected {expected}, but found {found}"))
+        self.error(format!("expected {expected}, but found {found}"))
     }
 
-    fn typo(&self, cause: impl Into<String>) -> Typo {
+    fn error(&self, cause: impl Into<String>) -> SyntaxError {
         let place = self.text[..self.text.len() - self.rest.len()].chars().count();
-        Typo { text: self.text.replace(char::is_control, " "), place, cause: cause.into() }
+        SyntaxError { text: self.text.replace(char::is_control, " "), place, cause: cause.into() }
     }
 }
 

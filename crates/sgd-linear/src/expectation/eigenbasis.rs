@@ -9,7 +9,7 @@ use crate::vector::{add_scaled, dot, in_segments, vectorized};
 
 /// fᵢ(e) = (xᵢ·e − rᵢ)²/2.
 #[derive(Debug)]
-pub(super) struct Errors {
+pub(super) struct Eigenbasis {
     /// The rows, one after another.
     x: Vec<f64>,
     /// r = y − Xβ*.
@@ -20,7 +20,7 @@ pub(super) struct Errors {
     least: f64,
 }
 
-impl Errors {
+impl Eigenbasis {
     /// The problem in this frame, and the error of `beta`.
     pub(super) fn new(problem: &LeastSquares, beta: ArrayView1<f64>) -> Result<(Self, Vec<f64>)> {
         let rows = problem.terms();
@@ -68,7 +68,7 @@ pub(super) fn slice(vector: ArrayView1<'_, f64>) -> &[f64] {
     vector.to_slice().expect("these vectors are contiguous")
 }
 
-impl FiniteSum for Errors {
+impl FiniteSum for Eigenbasis {
     fn terms(&self) -> usize {
         self.residuals.len()
     }
