@@ -112,6 +112,7 @@ fn in_words(violation: &Violation) -> String {
                 sgd_support::wording::rounded(*largest, 3)
             )
         }
+        Violation::NotPlainSgd => "the optimizer is not plain SGD".into(),
         other => other.to_string(),
     }
 }
