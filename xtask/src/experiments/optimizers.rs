@@ -11,6 +11,16 @@ use toy::Valley;
 
 use super::experiment::{Experiment, Shown, markdown_table};
 
+/// Those that PyTorch has.
+const RULES: [Rule; 7] = [
+    Rule::SGD,
+    Rule::MOMENTUM,
+    Rule::NESTEROV,
+    Rule::ADAGRAD,
+    Rule::RMSPROP,
+    Rule::ADAM,
+    Rule::ADAMW,
+];
 const STEPS: u64 = 200;
 /// A run is judged by its worst gap in so many last steps, so that a lucky swing does not win.
 const LATE: usize = 20;
@@ -99,7 +109,7 @@ fn compute() -> Result<Sheet> {
         "aligned_learning_rate",
         "aligned_gap",
     ]);
-    for &rule in Rule::ALL {
+    for rule in RULES {
         let turned = best_run(&Valley, START, rule)?;
         let aligned = best_run(&Aligned, ALIGNED_START, rule)?;
         for (step, (&(x, y), &(u, v))) in turned.path.iter().zip(&aligned.path).enumerate() {

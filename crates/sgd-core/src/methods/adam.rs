@@ -15,7 +15,12 @@ impl Algorithm for Adam {
     const ABOUT: About = About {
         name: "adam",
         source: "Kingma and Ba, 2015",
-        constants: &[Constant::fraction("beta1", 0.9), Constant::fraction("beta2", 0.999), Constant::positive("epsilon", 1e-8), Constant::weight_decay(0.0)],
+        constants: &[
+            Constant::fraction("beta1", 0.9),
+            Constant::fraction("beta2", 0.999),
+            Constant::positive("epsilon", 1e-8),
+            Constant::weight_decay(0.0),
+        ],
         memory: &["m", "v"],
         default_step: DefaultStep { network: 0.004, function: 0.1, share_of_stable: None },
         is_coordinatewise: true,

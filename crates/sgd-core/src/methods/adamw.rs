@@ -15,7 +15,12 @@ impl Algorithm for AdamW {
     const ABOUT: About = About {
         name: "adamw",
         source: "Loshchilov and Hutter, 2019",
-        constants: &[Constant::fraction("beta1", 0.9), Constant::fraction("beta2", 0.999), Constant::positive("epsilon", 1e-8), Constant::weight_decay(0.01)],
+        constants: &[
+            Constant::fraction("beta1", 0.9),
+            Constant::fraction("beta2", 0.999),
+            Constant::positive("epsilon", 1e-8),
+            Constant::weight_decay(0.01),
+        ],
         memory: &["m", "v"],
         default_step: DefaultStep { network: 0.004, function: 0.1, share_of_stable: None },
         is_coordinatewise: true,

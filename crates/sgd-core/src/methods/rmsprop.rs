@@ -14,7 +14,11 @@ impl Algorithm for RmsProp {
     const ABOUT: About = About {
         name: "rmsprop",
         source: "Tieleman and Hinton, 2012",
-        constants: &[Constant::fraction("beta2", 0.99), Constant::positive("epsilon", 1e-8), Constant::weight_decay(0.0)],
+        constants: &[
+            Constant::fraction("beta2", 0.99),
+            Constant::positive("epsilon", 1e-8),
+            Constant::weight_decay(0.0),
+        ],
         memory: &["v"],
         default_step: DefaultStep { network: 0.002, function: 0.02, share_of_stable: None },
         is_coordinatewise: true,
