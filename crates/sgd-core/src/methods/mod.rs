@@ -66,4 +66,5 @@ register! {
     RMSPROP = rmsprop::RmsProp,
     ADAM = adam::Adam,
     ADAMW = adamw::AdamW,
+    LION = lion::Lion,
 }

@@ -121,3 +121,13 @@ fn a_rule_comes_back_from_its_text_and_from_json() {
     let own_step: Rule = "sgd:lr=0.5".parse().unwrap();
     assert!(own_step.validate(&sgd_core::Schedule::fixed(0.1)).is_err());
 }
+
+/// optax 0.2.9's `lion(0.05, weight_decay=0.1)` on the same problem, for long enough that every
+/// coordinate turns round.
+#[test]
+fn lion_follows_optax() {
+    let expected: [f64; 3] = [-1.1729163290717304, -1.2373864282461569, -1.7346977556864742];
+    let mut x = start::<f64>();
+    descend(&mut Optimizer::new(Rule::LION.with_weight_decay(0.1), x.len()), &mut x, 60);
+    assert!(x.iter().zip(expected.iter().cycle()).all(|(x, theirs)| (x - theirs).abs() < 1e-13));
+}
