@@ -11,7 +11,7 @@ use sgd::{Checkpoint, Data, Model, Predict, Reading, Training};
 mod sealing;
 
 /// Each model with the data that it learnt from.
-const MODELS: [(&str, &str); 20] = [
+const MODELS: [(&str, &str); 27] = [
     ("format-1/net", "penguins.csv"),
     ("format-1/convolutions", "images"),
     ("format-1/least-squares", "penguins.csv"),
@@ -32,6 +32,13 @@ const MODELS: [(&str, &str); 20] = [
     ("format-2/adagrad-checkpoint", "penguins.csv"),
     ("format-2/zoned", "calls.parquet"),
     ("format-2/duration", "waits.csv"),
+    ("format-3/least-squares", "trips.csv"),
+    ("format-3/boost", "trips.csv"),
+    ("format-3/binomial", "trips.csv"),
+    ("format-3/counted", "penguins.csv"),
+    ("format-3/framed", "images"),
+    ("format-3/net", "penguins.csv"),
+    ("format-3/checkpoint", "penguins.csv"),
 ];
 
 fn fixture(name: &str) -> PathBuf {
@@ -86,6 +93,7 @@ fn a_checkpoint_of_every_format_runs_on_to_the_saved_network() {
         ("format-2/checkpoint", "format-2/net", "sales.csv", sales),
         ("format-2/rmsprop-checkpoint", "format-2/rmsprop", "penguins.csv", species()),
         ("format-2/adagrad-checkpoint", "format-2/adagrad", "penguins.csv", species()),
+        ("format-3/checkpoint", "format-3/net", "penguins.csv", species()),
     ];
     for (name, finished, source, reading) in runs {
         let checkpoint = Checkpoint::load(model_file(name)).unwrap();
