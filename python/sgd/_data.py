@@ -106,7 +106,7 @@ def unmasked(array: Any) -> Any:
     """Return a masked array with NaN in its masked cells, and anything else as it is."""
     if not isinstance(array, np.ma.MaskedArray):
         return array
-    return array.astype(float if _are_numbers(array) else object).filled(np.nan)
+    return np.ma.filled(array.astype(float if _are_numbers(array) else object), np.nan)
 
 
 def durations(values: Any) -> Array | None:
@@ -117,7 +117,9 @@ def durations(values: Any) -> Array | None:
 
 def pixels(X: Any) -> Array:
     """Return images as bytes, or as single precision."""
-    images: Array = check_array(unmasked(X), dtype=[np.float32, np.uint8], allow_nd=True, input_name="X")
+    images: Array = check_array(
+        unmasked(X), dtype=[np.float32, np.uint8], allow_nd=True, input_name="X"
+    )
     return np.require(images, requirements="A")
 
 

@@ -14,7 +14,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from . import _problem, _sgd
-from ._data import Array, Coded, Columns, are_labels, pixels, plain, positional_names, text, unmasked
+from ._data import (
+    Array,
+    Coded,
+    Columns,
+    are_labels,
+    pixels,
+    plain,
+    positional_names,
+    text,
+    unmasked,
+)
 from ._display import Table
 
 Self = TypeVar("Self", bound="Estimator")
@@ -317,7 +327,8 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any, threshold: float | None = None) -> Array:
         """Return each row's likeliest class, or the second of two from this probability on."""
-        return self.classes_[_sgd.Model.predicted_classes(self.predict_proba(X), threshold)]
+        places = _sgd.Model.predicted_classes(self.predict_proba(X), threshold)
+        return self.classes_[places]
 
     def predict_proba(self, X: Any) -> Array:
         """Return a row of probabilities for each row, in the order of `classes_`."""

@@ -30,7 +30,10 @@ class Theory:
         self.report = report
         self.table = Table.of_records(
             [
-                {name: curve[name] for name in ("optimizer", "learning_rate", "schedule", "batch_size")}
+                {
+                    name: curve[name]
+                    for name in ("optimizer", "learning_rate", "schedule", "batch_size")
+                }
                 | {
                     name: curve[name][i]
                     for name in ("k", "mean_gap", "standard_error", "exact_gap", "bound")

@@ -33,7 +33,9 @@ def targets(y: Any) -> Array | Coded:
 
 def numbers(values: Any, name: str) -> Array:
     """Return finite numbers, one for each row."""
-    array: Array = check_array(in_seconds(unmasked(values)), dtype=np.float64, ensure_2d=False, input_name=name)
+    array: Array = check_array(
+        in_seconds(unmasked(values)), dtype=np.float64, ensure_2d=False, input_name=name
+    )
     if name == "y":
         array = column_or_1d(array, warn=True)
     if array.ndim != 1:
