@@ -67,6 +67,17 @@ impl<'a, T: Real, O: FiniteSum<T>> DivergenceCheck<'a, T, O> {
         if finite && size <= self.cleared {
             return None;
         }
+        self.look_closer(steps, x, size, finite)
+    }
+
+    #[cold]
+    fn look_closer(
+        &mut self,
+        steps: u64,
+        x: ArrayView1<T>,
+        size: f64,
+        finite: bool,
+    ) -> Option<StopReason> {
         let at_start = self.value(self.start);
         if !at_start.is_finite() || (!finite && steps == 0) {
             return Some(StopReason::NotFiniteAtStart);

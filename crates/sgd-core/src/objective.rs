@@ -47,6 +47,7 @@ pub(crate) fn stochastic_gradient<T: Real>(
 }
 
 /// Writes the mean gradient of the `chosen` terms and returns their mean value.
+#[inline]
 fn mean_of_terms<T: Real>(
     objective: &(impl FiniteSum<T> + ?Sized),
     chosen: impl ExactSizeIterator<Item = usize>,
@@ -55,8 +56,10 @@ fn mean_of_terms<T: Real>(
 ) -> T {
     let count = T::of(chosen.len() as f64);
     gradient.fill(T::zero());
-    let total =
-        chosen.fold(T::zero(), |sum, i| sum + objective.add_term(i, x, gradient.view_mut()));
+    let mut total = T::zero();
+    for i in chosen {
+        total += objective.add_term(i, x, gradient.view_mut());
+    }
     if count > T::one() {
         gradient /= count;
     }

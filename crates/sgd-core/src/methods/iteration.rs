@@ -7,8 +7,8 @@ use super::MOST_CONSTANTS;
 use crate::Real;
 
 pub(crate) const MOST_VECTORS: usize = 4;
-/// Shorter vectors than this gain nothing from vector instructions.
-const LEAST_VECTORISED: usize = 8;
+/// On shorter vectors, choosing the widest instructions costs more than they save.
+const LEAST_VECTORISED: usize = 32;
 
 /// The iterate x, the gradient g and the method's memory, at step k.
 pub struct Iteration<'a, T> {
