@@ -16,8 +16,6 @@ use crate::{Settings, Solver, one_sample};
 const TOLERANCE: f64 = 1e-10;
 /// The number of epochs E at which 4√E is half of them.
 const SHORT_RUN: usize = 64;
-/// A momentum adds up the noise of single rows, so it bears only this share of its usual step.
-const NOISY_SHARE: f64 = 0.2;
 
 /// Minimises `objective` from `start`, by the descent that `settings` ask for.
 pub(crate) fn minimize(
@@ -31,7 +29,7 @@ pub(crate) fn minimize(
         Solver::Stochastic => stochastic_descent(settings, objective),
         _ => batch_descent(settings, objective),
     };
-    let descent = with_rule(descent, settings, objective.spread);
+    let descent = with_rule(descent, settings, objective);
     descent.rule.validate(&descent.schedule)?;
     let fused = match descent.sampling {
         Sampling::Shuffled(1) if descent.rule.is_plain() => {
@@ -55,22 +53,33 @@ pub(crate) fn minimize(
     Ok(run)
 }
 
-/// Plain `descent`, changed to take the steps of the settings' rule towards targets of this `spread`.
-fn with_rule(mut descent: Descent, settings: &Settings, spread: f64) -> Descent {
-    let Some(rule) = settings.rule.filter(|rule| !rule.is_plain()) else { return descent };
-    let DefaultStep { function, share_of_stable, .. } = rule.about().default_step;
-    let stable = descent.schedule.peak();
-    descent.schedule = match (settings.step_size, share_of_stable) {
-        (Some(_), _) => descent.schedule,
-        (None, Some(share)) if descent.sampling == Sampling::Full => {
-            descent.schedule.with_peak(share * stable)
+/// The default `descent`, changed to take the steps of the settings' rule.
+fn with_rule(mut descent: Descent, settings: &Settings, f: &Penalized) -> Descent {
+    let Some(rule) = settings.rule else { return descent };
+    if !rule.is_plain() {
+        descent.line_search = None;
+        if settings.step_size.is_none() {
+            descent.schedule = usual_schedule(rule, &descent, f);
         }
-        (None, Some(share)) => descent.schedule.with_peak(NOISY_SHARE * share * stable),
-        // Moves that ignore the gradient's size settle only if the steps shrink.
-        (None, None) => Schedule::cosine(function * spread),
-    };
-    descent.line_search = None;
+    }
     descent.with_rule(rule)
+}
+
+/// Steps that suit a `rule`, given those of `plain` descent.
+fn usual_schedule(rule: Rule, plain: &Descent, f: &Penalized) -> Schedule {
+    let DefaultStep { function, share_of_stable, .. } = rule.about().default_step;
+    let Some(share) = share_of_stable else {
+        // Logarithms of odds and rates are of about the size 1.
+        let distance = if f.loss.has_link() { 1.0 } else { f.spread };
+        // A decay of 1/α would take the coefficients to 0 at every step.
+        let most = 0.5 / rule.get("weight_decay").unwrap_or(0.0);
+        // Moves that ignore the gradient's size settle only if the steps shrink.
+        return Schedule::cosine((function * distance).min(most));
+    };
+    // A momentum β adds up the noise of 1/(1 − β) batches.
+    let calm = rule.get("beta").map_or(1.0, |beta| (2.0 * (1.0 - beta)).min(1.0));
+    let share = if plain.sampling == Sampling::Full { share } else { share * calm };
+    plain.schedule.with_peak(share * plain.schedule.peak())
 }
 
 /// The loss is convex and never negative, so its ratio to the first judges a run in any unit.

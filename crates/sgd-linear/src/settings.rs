@@ -128,7 +128,11 @@ impl Settings {
         Error::require_positive(Name::STEP_SIZE, self.step_size.unwrap_or(1.0))?;
         if let (Some(rule), Some(Solver::Qr | Solver::Newton)) = (self.rule, self.solver) {
             let expected = "left out, since this solver takes no gradient steps; or give `solver = sgd` or `solver = gd`";
-            return Err(Error::setting(Name::option("the optimizer", "optimizer"), rule, expected));
+            return Err(Error::setting(
+                Name::option("the optimizer", "optimizer"),
+                rule.name(),
+                expected,
+            ));
         }
         Error::require(self.batch_size > 0, Name::BATCH_SIZE, 0, "at least 1")?;
         Error::require(

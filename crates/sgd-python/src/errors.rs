@@ -60,11 +60,6 @@ fn in_arguments(message: &str) -> String {
     })
 }
 
-/// A fitted model's warnings.
-pub fn all_in_arguments(messages: &[String]) -> Vec<String> {
-    Wording::of_model().all_said(messages)
-}
-
 fn literal(value: &str) -> String {
     if value.starts_with('"') || value.parse::<f64>().is_ok() {
         value.into()

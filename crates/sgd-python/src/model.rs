@@ -11,7 +11,7 @@ use serde_json::json;
 use sgd::{Estimator, Explainer, Layout, Predict};
 use sgd_learn::Features;
 
-use crate::errors::{Wording, all_in_arguments, raised};
+use crate::errors::{Wording, raised};
 use crate::input::Input;
 use crate::report::Report;
 use crate::work::{detached, guarded};
@@ -173,7 +173,7 @@ impl Model {
                 return Ok((job(rows.read_like(layout)?.features())?, Vec::new()));
             }
             let (x, warnings) = rows.features(layout)?;
-            Ok((job((&x).into())?, all_in_arguments(&warnings)))
+            Ok((job((&x).into())?, Wording::of_model().all_said(&warnings)))
         })
     }
 }

@@ -89,7 +89,7 @@ pub(crate) fn boost_with(
             regularised(plain, data.rows())
         }
         _ if !stops_early && is_left_open => tested(plain, data.layout().predictors()),
-        _ => plain.with_trees(trees(data, f64::from(stops_early))),
+        _ => plain.with_trees(if stops_early { 1000 } else { 100 }),
     }
 }
 
@@ -140,11 +140,6 @@ fn can_be_split(data: &Data) -> bool {
 /// The folds on which to choose among families. Many rows need few.
 pub(crate) fn folds(data: &Data) -> usize {
     if data.rows() < 3000 { 5 } else { 3 }
-}
-
-/// The most rounds of plain boosting: 1,000 on a table where early stopping ends them, and otherwise 100.
-pub(crate) fn trees(data: &Data, validation: f64) -> usize {
-    if validation > 0.0 && matches!(data.layout(), Layout::Table(_)) { 1000 } else { 100 }
 }
 
 /// The image recipes were tuned to run to their end, so a folder with test files holds nothing out.

@@ -59,9 +59,14 @@ impl Constant {
         }
     }
 
-    /// A number above 0, such as ε.
+    /// A number above 0, such as ε, that single precision can hold.
     pub const fn positive(name: &'static str, default: f64) -> Self {
-        Self { name, default, is_valid: |x| x > 0.0 && x.is_finite(), range: "a positive number" }
+        Self {
+            name,
+            default,
+            is_valid: |x| (1e-30..=1e30).contains(&x),
+            range: "from 1e-30 to 1e30",
+        }
     }
 
     /// λ, which `--weight-decay` and the networks' recipes set.

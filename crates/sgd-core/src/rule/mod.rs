@@ -86,6 +86,15 @@ impl Rule {
         self.with_any(&["weight_decay"], lambda)
     }
 
+    /// With no weight decay unless one was given, for where a decay would move the optimum that is sought.
+    #[must_use]
+    pub fn without_default_decay(self) -> Self {
+        match self.get("weight_decay") {
+            None | Some(0.0) => self,
+            Some(_) => self.or(self.with_weight_decay(0.0)),
+        }
+    }
+
     /// Takes from `other` the constants that were not given, if it is of the same method.
     #[must_use]
     pub fn or(mut self, other: Self) -> Self {
@@ -144,7 +153,11 @@ impl Rule {
 
     fn require_valid_constants(&self) -> Result<()> {
         for (constant, value) in self.about().constants.iter().zip(self.values()) {
-            Error::require((constant.is_valid)(value), constant.name, value, constant.range)?;
+            let name = match constant.name {
+                "weight_decay" => Name::option("the weight decay", "weight_decay"),
+                other => other.into(),
+            };
+            Error::require((constant.is_valid)(value), name, value, constant.range)?;
         }
         Ok(())
     }

@@ -65,6 +65,14 @@ impl FromStr for Rule {
                 format_args!("one of {names}"),
             ));
         };
+        let names = Vec::from_iter(parts.clone().map(|part| part.split('=').next()));
+        let repeats = (1..names.len()).any(|place| names[..place].contains(&names[place]));
+        Error::require(
+            !repeats,
+            OPTIMIZER,
+            format_args!("{text:?}"),
+            "one that sets each constant once",
+        )?;
         parts.try_fold(rule, Self::with_assignment)
     }
 }

@@ -35,7 +35,7 @@ pub struct Linear {
     #[cfg_attr(feature = "command", arg(long, ignore_case = true, value_parser = super::one_of::<Solver>(&["qr", "gd", "sgd", "newton"])))]
     pub solver: Option<Solver>,
     /// Descent's update rule
-    #[cfg_attr(feature = "command", arg(long, value_name = "RULE", help = Rule::help("Descent's update rule, with no weight decay unless one is given [default: plain steps]")))]
+    #[cfg_attr(feature = "command", arg(long, value_name = "RULE", help = Rule::help("Descent's update rule, with no weight decay unless one is given [default: plain steps, but momentum for gd on absolute or quantile loss]")))]
     pub optimizer: Option<Rule>,
     /// Ridge: adds (X/2)·Σθ² over the standardised terms to the mean loss; auto cross-validates X
     ///
@@ -122,8 +122,7 @@ impl Linear {
             None => {}
         }
         if let Some(rule) = self.optimizer {
-            // A decay would move the optimum, as a penalty does.
-            let undecayed = rule.or(rule.with_weight_decay(0.0));
+            let undecayed = rule.without_default_decay();
             settings.rule = Some(undecayed.without_step_size());
             settings.step_size = settings.step_size.filter(|_| undecayed.is_plain());
         }

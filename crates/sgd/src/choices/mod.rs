@@ -48,7 +48,9 @@ fn set<T>(setting: &mut T, choice: Option<impl Into<T>>) {
 
 /// Reads a flag's value, which must be one of these `names`, as a model file's would be read.
 #[cfg(feature = "command")]
-fn one_of<T>(names: &'static [&'static str]) -> impl clap::builder::TypedValueParser<Value = T>
+pub(crate) fn one_of<T>(
+    names: &'static [&'static str],
+) -> impl clap::builder::TypedValueParser<Value = T>
 where
     T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static,
 {

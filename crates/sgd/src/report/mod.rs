@@ -142,7 +142,8 @@ impl Report {
     pub fn of_theory(theory: &Theory, data: &Data) -> Self {
         let mut constants = Sheet::new(["name", "value"]);
         constants.extend(theory.named_constants().map(|(name, value)| row![name, value]));
-        let heading = format!("Mean gap of {} runs of SGD ± its standard error", theory.runs);
+        let of_sgd = if theory.curves.iter().all(|curve| curve.is_plain) { " of SGD" } else { "" };
+        let heading = format!("Mean gap of {} runs{of_sgd} ± its standard error", theory.runs);
         let sections = vec![
             Section {
                 name: "theory",
@@ -187,7 +188,7 @@ impl Report {
         Ok([errors].into_iter().chain(per_class).chain(curves).chain(explanation).collect())
     }
 
-    /// The same, with each note passed through `reword`: see [`reworded`](crate::reworded).
+    /// The same, with each note passed through `reword`, which can respell the options that it names.
     pub fn with_wording(self, reword: impl Fn(&str) -> String) -> Self {
         Self { notes: self.notes.iter().map(|note| reword(note)).collect(), ..self }
     }

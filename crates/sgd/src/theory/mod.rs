@@ -56,7 +56,7 @@ pub struct Study {
             value_name = "A,B",
             value_delimiter = ',',
             ignore_case = true,
-            hide_possible_values = true
+            value_parser = crate::choices::one_of::<Decay>(&["fixed", "decreasing"])
         )
     )]
     #[serde(rename = "schedule")]

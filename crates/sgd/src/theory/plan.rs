@@ -156,7 +156,7 @@ fn setups(study: &Study, problem: &Problem) -> Vec<Setup> {
     let rules = if study.optimizers.is_empty() { &[Rule::SGD] } else { &study.optimizers[..] };
     let mut setups = Vec::new();
     for &batch in batches {
-        for &rule in rules {
+        for rule in rules.iter().map(|rule| rule.without_default_decay()) {
             for &decay in decays {
                 let step_sizes = match (rule.step_size(), study.step_sizes.as_slice()) {
                     (Some(own), _) => vec![own],

@@ -17,7 +17,7 @@ fn plane() -> Folder {
 #[test]
 fn every_rule_takes_a_linear_model_to_its_optimum() {
     let folder = plane();
-    for target in ["y", "k"] {
+    for target in ["y", "k", "y --loss poisson"] {
         let fit = |flags: &str| {
             folder.json(&format!("train linear t.csv --features a,b --target {target} {flags}"))
         };
@@ -38,6 +38,19 @@ fn every_rule_takes_a_linear_model_to_its_optimum() {
         2,
         &["optimizer", "--solver sgd"],
     );
+}
+
+#[test]
+fn plain_steps_are_taken_where_they_are_asked_for_though_the_default_has_momentum() {
+    let folder = plane();
+    let fit = |rule: &str| {
+        let flags = "--features a,b --loss absolute --solver gd --epochs 9 --lr 0.5";
+        estimates(
+            &folder.json(&format!("train linear t.csv --target y {flags} --optimizer {rule}")),
+        )
+    };
+    assert_near(&fit("sgd"), &fit("momentum:beta=0"), 1e-12);
+    assert_ne!(fit("sgd"), fit("momentum"));
 }
 
 /// The fused one-row kernels take plain steps, so they must not be picked for any other rule.
@@ -82,7 +95,12 @@ fn theory_runs_every_rule_and_bounds_only_plain_steps() {
     let curves = theory["curves"].as_array().unwrap();
     assert!(curves[0]["bound"][1].is_number());
     for rule in &Rule::ALL[1..] {
-        let curve = curves.iter().find(|curve| curve["optimizer"] == rule.name()).unwrap();
+        let curve = curves
+            .iter()
+            .find(|curve| {
+                curve["optimizer"].as_str().unwrap().split(':').next() == Some(rule.name())
+            })
+            .unwrap();
         let gaps = curve["mean_gap"].as_array().unwrap();
         assert!(number(&gaps[gaps.len() - 1]) < 0.5 * number(&gaps[0]), "{rule}");
         assert!(curve["bound"][1].is_null() && curve["violation"].is_string(), "{rule}");

@@ -89,7 +89,7 @@ fn constants(theory: &sgd::theory::Theory) -> String {
     let values =
         values.into_iter().map(|value| value.map_or("unknown".into(), |value| rounded(value, 4)));
     format!(
-        "Plain SGD from β = 0 on ‖Xβ − y‖²/(2n), for a standardised X of {} × {}. With one row a step:\n\n{}",
+        "Runs from β = 0 on ‖Xβ − y‖²/(2n), for a standardised X of {} × {}. For plain SGD with one row a step:\n\n{}",
         theory.rows,
         theory.terms,
         console::table(names, 0, [values.collect()])

@@ -34,7 +34,7 @@ fn unconverged(model: &Model) -> Option<String> {
     let Method::Linear(settings) = &model.method else { return None };
     let remedy = match settings.solver {
         Some(Solver::Batch | Solver::Stochastic) => {
-            "leave out any `solver`, `lr`, `epochs` and `batch_size`"
+            "leave out any `optimizer`, `solver`, `lr`, `epochs` and `batch_size`"
         }
         _ => {
             "look for extreme values and for columns that nearly repeat others, or give `l2` a larger value"

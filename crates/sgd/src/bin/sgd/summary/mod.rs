@@ -23,8 +23,14 @@ pub fn training(trained: &Trained, data: &Data, theory: &str) -> String {
     let history = trained.model.history();
     let mut parts = Vec::from_iter(scores::of_candidates(trained));
     let [what, ending] = [estimator(model), ending(model)];
+    let optimizer = match model.method() {
+        Method::Net(settings) => Some(settings.rule),
+        Method::Linear(settings) => settings.rule,
+        _ => None,
+    };
+    let by = optimizer.map_or(String::new(), |rule| format!(" by {rule}"));
     parts.push(format!(
-        "{what}\nFitted to {} rows in {:.2} s. {ending}",
+        "{what}\nFitted{by} to {} rows in {:.2} s. {ending}",
         history.rows, trained.seconds
     ));
     parts.extend(explanation(model));
