@@ -1,20 +1,19 @@
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{self, Continue};
 
 use derive_setters::Setters;
 use ndarray::{Array1, ArrayView1, aview1};
-use sgd_support::cancel;
 
-use crate::divergence::DivergenceCheck;
 use crate::line_search::{StepSizes, gradient_is_reversed};
-use crate::objective::stochastic_gradient;
+use crate::methods::{Closure, Matrix, Need, Problem};
+use crate::monitor::Monitor;
 use crate::sampling::Sampler;
 use crate::{
-    Average, Error, FiniteSum, LineSearch, Optimizer, Real, Result, Rule, Sampling, Schedule,
+    Error, FiniteSum, LineSearch, Name, Optimizer, Real, Result, Rule, Sampling, Schedule,
     StopReason,
 };
 
-/// About so many terms are drawn between two looks at whether the job was cancelled.
-const TERMS_BETWEEN_CHECKS: usize = 1024;
+/// The most numbers in a table of the terms' gradients: 2 GB.
+const MOST_IN_TABLE: f64 = 2.5e8;
 
 /// The thesis's Algorithm 1, and with [`Sampling::Full`] gradient descent.
 #[derive(Clone, Debug, Setters)]
@@ -31,12 +30,14 @@ pub struct Descent {
     pub rule: Rule,
     /// Chooses the step sizes of plain gradient descent.
     pub line_search: Option<LineSearch>,
-    /// Stop once ‖∇F‖ is at most this. Stochastic runs look once an epoch, which costs a full gradient.
+    /// Stop once ‖∇F‖, or under an L1 penalty the least subgradient, is at most this. Stochastic runs look once an epoch, which costs a full gradient.
     pub tolerance: Option<f64>,
-    /// Return Polyak's average of the iterates from this step on, instead of the last iterate.
+    /// Return Polyak's average of the iterates from this step on, instead of the last iterate. From 0, the start is in it.
     pub average_from: Option<u64>,
     /// Fixes the draws; by default 0.
     pub seed: u64,
+    #[setters(skip)]
+    closure: Option<Closure>,
 }
 
 /// What an observer is shown after step k.
@@ -49,6 +50,13 @@ pub struct Step<'a, T> {
     pub step_size: f64,
     /// The mean of the drawn terms at x_k, before the step.
     pub loss: T,
+    /// The terms that were drawn, or none if the step saw them all.
+    pub terms: &'a [usize],
+    /// g_k.
+    pub gradient: &'a [T],
+    /// The gradients of single terms that the run has cost so far. A full gradient counts as n of
+    /// them, and a Hessian as d full gradients.
+    pub gradients: u64,
     /// The new iterate x_{k+1}, or the average once averaging has begun.
     pub point: ArrayView1<'a, T>,
 }
@@ -94,7 +102,23 @@ impl Descent {
             tolerance: None,
             average_from: None,
             seed: 0,
+            closure: None,
         }
+    }
+
+    /// Takes the steps of a `closure`, in place of its rule's.
+    #[must_use]
+    pub fn with_closure(self, closure: Closure) -> Self {
+        Self { rule: Rule::of::<Closure>(), closure: Some(closure), ..self }
+    }
+
+    /// Its rule as it was given, or its closure's name.
+    pub fn optimizer(&self) -> String {
+        self.closure().map_or_else(|| self.rule.to_string(), |closure| closure.name.clone())
+    }
+
+    fn closure(&self) -> Option<&Closure> {
+        self.closure.as_ref().filter(|_| self.rule == Rule::of::<Closure>())
     }
 
     /// Gradient descent for `steps` steps, or until the gradient is zero.
@@ -125,9 +149,13 @@ impl Descent {
     ) -> Result<Outcome<T>> {
         self.validate(objective, start.view())?;
         let mut x = start.to_vec();
+        let sampler = Sampler::of(objective, self.sampling, self.seed)?;
+        let mut optimizer = Optimizer::new(self.rule, x.len())
+            .with_matrices(vec![Matrix::by_rows(objective.outputs(), x.len())])
+            .with_closure(self.closure());
         let mut monitor = Monitor::new(self, objective, start.view(), observer);
-        let ending = self.algorithm_1(objective, &mut x, &mut monitor);
-        let mut outcome = monitor.outcome(&x, ending);
+        let ending = self.algorithm_1(objective, &mut x, sampler, &mut optimizer, &mut monitor);
+        let mut outcome = monitor.outcome(optimizer.answer(&x), ending);
         outcome.stop = self.diagnose(objective, outcome.stop, start.view(), outcome.point.view());
         Ok(outcome)
     }
@@ -137,19 +165,28 @@ impl Descent {
         &self,
         objective: &O,
         x: &mut [T],
+        mut sampler: Sampler,
+        optimizer: &mut Optimizer<T>,
         monitor: &mut Monitor<T, O, impl FnMut(&Step<T>) -> ControlFlow<()>>,
     ) -> ControlFlow<StopReason> {
-        let mut sampler = Sampler::new(self.sampling, objective.terms(), self.seed);
+        let mut problem = Problem::new(objective, self, &sampler);
         let mut step_sizes = StepSizes::new(self.schedule, self.steps, self.line_search);
-        let mut optimizer = Optimizer::new(self.rule, x.len());
         let mut g = vec![T::zero(); x.len()];
         for k in 1..=self.steps {
             let lambda = sampler.draw(|soon| objective.prefetch(soon));
-            let loss = stochastic_gradient(objective, x, lambda, &mut g);
-            monitor.before_step(x, loss, &g)?;
+            let loss = problem.stochastic_gradient(objective, x, lambda, &mut g);
+            monitor.before_step(optimizer.answer(x), loss, &g)?;
             let alpha = step_sizes.choose(objective, k, x, loss, &g)?;
-            optimizer.step(alpha, x, &g);
-            monitor.after_step(x, loss, alpha)?;
+            optimizer.step_on(&problem, alpha, x, (loss, &g))?;
+            monitor.after_step(Step {
+                k,
+                step_size: alpha,
+                loss,
+                terms: lambda.unwrap_or_default(),
+                gradient: &g,
+                gradients: problem.cost(),
+                point: aview1(optimizer.answer(x)),
+            })?;
         }
         Continue(())
     }
@@ -164,7 +201,7 @@ impl Descent {
     ) -> StopReason {
         let suspect = match stop {
             StopReason::Diverged | StopReason::Stalled => true,
-            StopReason::Budget => {
+            StopReason::Budget if objective.l1_weights().is_empty() => {
                 self.sampling == Sampling::Full && objective.value(end) > objective.value(start)
             }
             _ => false,
@@ -185,91 +222,43 @@ impl Descent {
             let require = |valid, expected| {
                 Error::require(valid, "the line search", format_args!("{search:?}"), expected)
             };
-            let plain = self.sampling == Sampling::Full && self.rule.is_plain();
+            let plain = self.sampling == Sampling::Full && self.rule.is_plain() && objective.l1_weights().is_empty();
             require(plain, "left out, except for plain gradient descent on all the terms")?;
             let possible = search != LineSearch::Exact || objective.curvature(start).is_some();
             require(possible, "another, since the objective gives no curvature")?;
         }
         Error::require_non_negative("the tolerance", self.tolerance.unwrap_or(0.0))?;
         self.sampling.validate()?;
-        self.rule.validate(&self.schedule)
-    }
-}
-
-/// All that surrounds Algorithm 1: the reasons to stop early, the average, and the observer.
-struct Monitor<'a, T, O, F> {
-    descent: &'a Descent,
-    objective: &'a O,
-    observer: F,
-    divergence: DivergenceCheck<'a, T, O>,
-    average: Average<T>,
-    steps: u64,
-    step_size: f64,
-    /// The number of steps at which to look next for cancellation.
-    next_check: u64,
-}
-
-impl<'a, T: Real, O: FiniteSum<T>, F: FnMut(&Step<T>) -> ControlFlow<()>> Monitor<'a, T, O, F> {
-    fn new(descent: &'a Descent, objective: &'a O, start: ArrayView1<'a, T>, observer: F) -> Self {
-        let average = Average::new(start.len());
-        let divergence = DivergenceCheck::new(objective, start);
-        Self {
-            descent,
-            objective,
-            observer,
-            divergence,
-            average,
-            steps: 0,
-            step_size: 0.0,
-            next_check: 0,
-        }
+        self.rule.validate(&self.schedule)?;
+        self.require_suited_rule(objective)
     }
 
-    #[inline]
-    fn before_step(&mut self, x: &[T], loss: T, g: &[T]) -> ControlFlow<StopReason> {
-        if self.steps == self.next_check {
-            cancel::check();
-            self.next_check += self.descent.sampling.steps_per_epoch(TERMS_BETWEEN_CHECKS);
-        }
-        if let Some(reason) = self.divergence.check(self.steps, aview1(x), loss, aview1(g)) {
-            return Break(reason);
-        }
-        if self.has_converged(x, g) { Break(StopReason::Converged) } else { Continue(()) }
-    }
-
-    #[inline]
-    fn after_step(&mut self, x: &[T], loss: T, step_size: f64) -> ControlFlow<StopReason> {
-        self.steps += 1;
-        self.step_size = step_size;
-        if self.descent.average_from.is_some_and(|first| self.steps >= first) {
-            self.average.add(x);
-        }
-        let step = Step { k: self.steps, step_size, loss, point: aview1(self.average.or(x)) };
-        (self.observer)(&step).map_break(|()| StopReason::Interrupted)
-    }
-
-    #[inline]
-    fn has_converged(&self, x: &[T], g: &[T]) -> bool {
-        let Descent { tolerance, sampling, average_from, .. } = *self.descent;
-        let Some(tolerance) = tolerance else { return false };
-        let is_small = |g: ArrayView1<T>| g.dot(&g).sqrt().widen() <= tolerance;
-        if sampling == Sampling::Full && average_from.is_none() {
-            return is_small(aview1(g));
-        }
-        if !self.steps.is_multiple_of(sampling.steps_per_epoch(self.objective.terms())) {
-            return false;
-        }
-        let mut full = Array1::zeros(g.len());
-        self.objective.gradient(aview1(self.average.or(x)), full.view_mut());
-        is_small(full.view())
-    }
-
-    fn outcome(mut self, x: &[T], ending: ControlFlow<StopReason>) -> Outcome<T> {
-        let point = aview1(self.average.or(x));
-        let stop = match ending {
-            Break(reason) => reason,
-            Continue(()) => self.divergence.at_end(self.steps, point).unwrap_or(StopReason::Budget),
+    /// The one check that refuses a method which cannot run on this `objective`.
+    fn require_suited_rule<T: Real>(&self, objective: &impl FiniteSum<T>) -> Result<()> {
+        let about = self.rule.about();
+        let require = |valid, why: std::fmt::Arguments| {
+            Error::require(valid, Name::OPTIMIZER, self.optimizer(), format_args!("another: {why}"))
         };
-        Outcome { point: point.to_owned(), steps: self.steps, step_size: self.step_size, stop }
+        let is_full = self.sampling == Sampling::Full;
+        require(is_full || about.needs != Need::FullGradient, format_args!("it needs full gradients"))?;
+        require(
+            !is_full || about.needs != Need::Terms,
+            format_args!("it corrects drawn gradients, and these are full ones"),
+        )?;
+        require(
+            about.is_proximal || objective.l1_weights().is_empty(),
+            format_args!("an L1 penalty needs a proximal step, which sgd, saga, svrg and fista have"),
+        )?;
+        let (terms, dimension) = (objective.terms(), objective.dimension());
+        require(
+            !about.keeps_a_table || terms as f64 * dimension as f64 <= MOST_IN_TABLE,
+            format_args!("its table of {terms} × {dimension} numbers would pass 2 GB; svrg needs none"),
+        )?;
+        let most = about.most_coordinates;
+        require(
+            dimension <= most,
+            format_args!("it takes at most {most} coordinates, and there are {dimension}; lbfgs takes any number"),
+        )
     }
 }
+

@@ -59,6 +59,11 @@ impl Name {
     /// `batch_size`.
     pub const BATCH_SIZE: Self = Self::option("the batch size", "batch_size");
 
+    /// `optimizer`.
+    pub const OPTIMIZER: Self = Self::option("the optimizer", "optimizer");
+    /// `sampling`.
+    pub const SAMPLING: Self = Self::option("the sampling", "sampling");
+
     /// Of a setting that an `option` sets.
     pub const fn option(words: &'static str, option: &'static str) -> Self {
         Self { words, option: Some(option) }

@@ -24,6 +24,7 @@
 //! # Ok::<(), sgd_core::Error>(())
 //! ```
 
+pub mod algebra;
 mod average;
 pub mod bounds;
 mod descent;
@@ -33,6 +34,7 @@ mod estimate;
 mod line_search;
 pub mod methods;
 pub mod metrics;
+mod monitor;
 mod objective;
 mod optimizer;
 mod real;
@@ -41,6 +43,7 @@ mod sampling;
 mod schedule;
 mod seed;
 mod stop;
+mod sweep;
 
 pub use average::Average;
 pub use descent::{Descent, Outcome, Step};
@@ -49,10 +52,11 @@ pub use error::{Error, Name, Result};
 pub use estimate::Estimate;
 pub use line_search::LineSearch;
 pub use objective::FiniteSum;
-pub use optimizer::{Optimizer, Update};
+pub use optimizer::{Optimizer, Saved, Update};
 pub use real::Real;
 pub use rule::Rule;
-pub use sampling::Sampling;
+pub use sampling::{Draws, Sampling, importance_weights};
 pub use schedule::{Decay, Schedule};
 pub use seed::Seed;
 pub use stop::StopReason;
+pub use sweep::{StepSize, Sweep, Trials};

@@ -1,7 +1,9 @@
 use rand::Rng;
+use rand::distr::weighted::WeightedIndex;
 use rand_pcg::Pcg64Mcg;
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, Name, Result, Seed};
+use crate::{Error, FiniteSum, Name, Real, Result, Seed};
 
 /// Which terms a step looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,13 +16,51 @@ pub enum Sampling {
     /// This many at a time from a fresh permutation each epoch, as networks are trained. An
     /// epoch's last batch holds what is left.
     Shuffled(usize),
+    /// This many independent draws, which favour the terms with a large
+    /// [smoothness](FiniteSum::term_smoothness). [`importance_weights`] keep their mean unbiased.
+    Importance(usize),
+}
+
+/// A kind of [`Sampling`], as users choose it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Draws {
+    /// Independent, uniform draws.
+    Replacement,
+    /// Every term once an epoch, in a fresh order.
+    Reshuffle,
+    /// Independent draws that favour the terms with the most curvature.
+    Importance,
+    /// All the terms at every step.
+    Full,
+}
+
+impl Draws {
+    /// The sampling of this kind with so many terms in a `batch`.
+    pub fn sampling(self, batch: usize) -> Sampling {
+        match self {
+            Self::Replacement => Sampling::WithReplacement(batch),
+            Self::Reshuffle => Sampling::Shuffled(batch),
+            Self::Importance => Sampling::Importance(batch),
+            Self::Full => Sampling::Full,
+        }
+    }
+}
+
+/// 1/(npᵢ) for terms of this `smoothness`, with pᵢ = 1/(2n) + Lᵢ/(2ΣLⱼ). The uniform half keeps the
+/// variance within twice that of uniform draws.
+pub fn importance_weights(smoothness: &[f64]) -> Vec<f64> {
+    let mean = smoothness.iter().sum::<f64>() / smoothness.len() as f64;
+    smoothness.iter().map(|own| if mean > 0.0 { 2.0 / (1.0 + own / mean) } else { 1.0 }).collect()
 }
 
 impl Sampling {
     const LARGEST_BATCH: usize = 100_000_000;
 
     pub(crate) fn validate(self) -> Result<()> {
-        let (Self::WithReplacement(batch) | Self::Shuffled(batch)) = self else { return Ok(()) };
+        let Some(batch) = self.batch_size() else { return Ok(()) };
         let valid = (1..=Self::LARGEST_BATCH).contains(&batch);
         Error::require(
             valid,
@@ -30,14 +70,27 @@ impl Sampling {
         )
     }
 
+    /// The terms in a step, unless it sees them all.
+    pub fn batch_size(self) -> Option<usize> {
+        match self {
+            Self::Full => None,
+            Self::WithReplacement(batch) | Self::Shuffled(batch) | Self::Importance(batch) => Some(batch),
+        }
+    }
+
+    /// Its kind: `replacement`, `reshuffle`, `importance` or `full`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WithReplacement(_) => "replacement",
+            Self::Shuffled(_) => "reshuffle",
+            Self::Importance(_) => "importance",
+            Self::Full => "full",
+        }
+    }
+
     /// The number of steps that together see `terms` terms.
     pub fn steps_per_epoch(self, terms: usize) -> u64 {
-        match self {
-            Self::Full => 1,
-            Self::WithReplacement(batch) | Self::Shuffled(batch) => {
-                terms.div_ceil(batch.max(1)) as u64
-            }
-        }
+        self.batch_size().map_or(1, |batch| terms.div_ceil(batch.max(1)) as u64)
     }
 
     /// The order in which [`Sampling::Shuffled`] visits `terms` terms in an epoch, counted from 0.
@@ -56,15 +109,41 @@ pub(crate) struct Sampler {
     terms: usize,
     seed: u64,
     rng: Pcg64Mcg,
+    /// Under importance sampling, its distribution and its weights.
+    importance: Option<(WeightedIndex<f64>, Vec<f64>)>,
     indices: Vec<usize>,
     used: usize,
     epoch: u64,
 }
 
 impl Sampler {
-    pub(crate) fn new(sampling: Sampling, terms: usize, seed: u64) -> Self {
+    fn new(sampling: Sampling, terms: usize, seed: u64) -> Self {
         let rng = Seed::new(seed).named("draws").generator();
-        Self { sampling, terms, seed, rng, indices: Vec::new(), used: 0, epoch: 0 }
+        Self { sampling, terms, seed, rng, importance: None, indices: Vec::new(), used: 0, epoch: 0 }
+    }
+
+    /// Fails if importance sampling is wanted, and the `objective` does not give what it needs.
+    pub(crate) fn of<T: Real>(
+        objective: &impl FiniteSum<T>,
+        sampling: Sampling,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut sampler = Self::new(sampling, objective.terms(), seed);
+        let Sampling::Importance(_) = sampling else { return Ok(sampler) };
+        let is_valid = |own: &f64| own.is_finite() && *own >= 0.0;
+        let smoothness = (0..sampler.terms).map(|i| objective.term_smoothness(i).filter(is_valid));
+        let weights = importance_weights(&smoothness.collect::<Option<Vec<_>>>().unwrap_or_default());
+        let Ok(chances) = WeightedIndex::new(weights.iter().map(|weight| 1.0 / weight)) else {
+            let expected = "another, since the terms' curvatures are not known";
+            return Err(Error::setting(Name::SAMPLING, "importance", expected));
+        };
+        sampler.importance = Some((chances, weights));
+        Ok(sampler)
+    }
+
+    /// Each term's weight in a gradient, or none if they are all 1.
+    pub(crate) fn weights(&self) -> &[f64] {
+        self.importance.as_ref().map_or(&[], |(_, weights)| weights)
     }
 
     /// The next step's terms, or `None` for all of them. Shows `announce` terms that follow soon.
@@ -75,6 +154,12 @@ impl Sampler {
             Sampling::WithReplacement(batch) => {
                 self.indices.clear();
                 self.indices.extend((0..batch).map(|_| self.rng.random_range(0..self.terms)));
+                Some(&self.indices)
+            }
+            Sampling::Importance(batch) => {
+                let (chances, _) = self.importance.as_ref()?;
+                self.indices.clear();
+                self.indices.extend((0..batch).map(|_| self.rng.sample(chances)));
                 Some(&self.indices)
             }
             Sampling::Shuffled(batch) => {

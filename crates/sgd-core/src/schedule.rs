@@ -21,6 +21,7 @@ pub(crate) enum Form {
     Decreasing { gamma: f64 },
     Step { factor: f64, every: u64 },
     Cosine,
+    Sqrt,
 }
 
 /// A kind of [`Schedule`], as users choose it.
@@ -37,6 +38,8 @@ pub enum Decay {
     Step,
     /// Half a cosine wave down to 0.
     Cosine,
+    /// α/√k.
+    Sqrt,
 }
 
 impl Decay {
@@ -49,6 +52,7 @@ impl Decay {
             Self::Decreasing => Schedule::decreasing(alpha, 0.0),
             Self::Step => Schedule::step(alpha, 0.1, steps.div_ceil(3)),
             Self::Cosine => Schedule::cosine(alpha),
+            Self::Sqrt => Schedule::sqrt(alpha),
         }
     }
 }
@@ -74,19 +78,25 @@ impl Schedule {
         Self { form: Form::Cosine, ..Self::fixed(alpha) }
     }
 
+    /// α_k = α/√k, which needs neither strong convexity nor smoothness.
+    pub fn sqrt(alpha: f64) -> Self {
+        Self { form: Form::Sqrt, ..Self::fixed(alpha) }
+    }
+
     /// Spends this share of the run rising linearly to the first step size; the schedule then
     /// runs over the steps that are left.
     pub fn with_warm_up(self, share: f64) -> Self {
         Self { warm_up: share, ..self }
     }
 
-    /// Its form: `fixed`, `decreasing`, `step` or `cosine`.
+    /// Its form: `fixed`, `decreasing`, `step`, `cosine` or `sqrt`.
     pub fn name(&self) -> &'static str {
         match self.form {
             Form::Fixed => "fixed",
             Form::Decreasing { .. } => "decreasing",
             Form::Step { .. } => "step",
             Form::Cosine => "cosine",
+            Form::Sqrt => "sqrt",
         }
     }
 
@@ -115,6 +125,7 @@ impl Schedule {
     fn decayed(&self, k: u64, steps: u64) -> f64 {
         match self.form {
             Form::Fixed => self.scale,
+            Form::Sqrt => self.scale / (k as f64).sqrt(),
             Form::Decreasing { gamma } => self.scale / (gamma + k as f64),
             Form::Step { factor, every } => {
                 self.scale * libm::pow(factor, ((k - 1) / every.max(1)) as f64)
@@ -135,7 +146,7 @@ impl Schedule {
             "at least 0 and below 1",
         )?;
         match self.form {
-            Form::Fixed | Form::Cosine => Ok(()),
+            Form::Fixed | Form::Cosine | Form::Sqrt => Ok(()),
             Form::Decreasing { gamma } => Error::require_non_negative("the schedule's γ", gamma),
             Form::Step { factor, every } => {
                 Error::require(
@@ -166,6 +177,7 @@ mod tests {
     #[test]
     fn schedules_have_their_shapes() {
         assert_sizes(Schedule::step(8.0, 0.5, 2), &[8.0, 8.0, 4.0, 4.0, 2.0]);
+        assert_sizes(Schedule::sqrt(2.0), &[2.0, 2_f64.sqrt(), 2.0 / 3_f64.sqrt(), 1.0]);
         assert_sizes(Schedule::cosine(1.0), &[1.0, 0.75, 0.25]);
         assert_sizes(Schedule::cosine(1.0).with_warm_up(0.5), &[0.25, 0.5, 0.75, 1.0, 0.75, 0.25]);
         assert_sizes(Schedule::decreasing(1.0, 1.0).with_peak(1.5), &[1.5, 1.0, 0.75]);

@@ -19,6 +19,8 @@ pub enum StopReason {
     Stalled,
     /// The objective rises where its gradient says that it falls.
     WrongGradient,
+    /// The loss fell below the lower bound that Polyak's step was given.
+    BelowLowerBound,
     /// Some rows' targets can be told for certain, so no finite coefficients are best.
     Separable,
     /// The validation loss stopped falling, and the model of the best round was kept.
@@ -42,6 +44,7 @@ impl fmt::Display for StopReason {
             Self::WrongGradient => {
                 "the objective rises where its gradient says it falls; check the gradient's sign"
             }
+            Self::BelowLowerBound => "the loss fell below the optimizer's lower_bound; give a lower one",
             Self::Separable => {
                 "some or all rows are perfectly separable, so some coefficients grow without end"
             }

@@ -1,4 +1,4 @@
-use super::{About, Algorithm, Constant, DefaultStep, Iteration};
+use super::{About, Algorithm, Constant, DefaultStep, Iteration, Unit};
 use crate::Real;
 
 /// Divides each coordinate's step by the root of all its squared gradients so far.
@@ -16,11 +16,11 @@ impl Algorithm for AdaGrad {
         source: "Duchi, Hazan and Singer, 2011",
         constants: &[Constant::positive("epsilon", 1e-10), Constant::weight_decay(0.0)],
         memory: &["v"],
-        default_step: DefaultStep { network: 0.03, function: 0.5, share_of_stable: None },
-        is_coordinatewise: true,
+        default_step: DefaultStep { network: 0.03, function: 0.5, unit: Unit::Distance },
+        ..About::BASIC
     };
 
-    fn step<T: Real>(it: Iteration<T>) {
+    fn step<T: Real>(mut it: Iteration<T>) {
         let alpha = T::of(it.step_size);
         let [epsilon, lambda] = it.constants().map(T::of);
         it.each(|x, g, [v]| {

@@ -1,4 +1,4 @@
-use super::{About, Algorithm, Constant, DefaultStep, Iteration, flush};
+use super::{About, Algorithm, Constant, DefaultStep, Iteration, Unit, flush};
 use crate::Real;
 
 /// Moving averages of the gradient and of its square, corrected for their start at zero.
@@ -22,11 +22,11 @@ impl Algorithm for Adam {
             Constant::weight_decay(0.0),
         ],
         memory: &["m", "v"],
-        default_step: DefaultStep { network: 0.004, function: 0.1, share_of_stable: None },
-        is_coordinatewise: true,
+        default_step: DefaultStep { network: 0.004, function: 0.1, unit: Unit::Distance },
+        ..About::BASIC
     };
 
-    fn step<T: Real>(it: Iteration<T>) {
+    fn step<T: Real>(mut it: Iteration<T>) {
         let [beta1, beta2, epsilon, lambda] = it.constants();
         let alpha = T::of(it.step_size * bias_correction(beta1, it.k));
         let correction = T::of(bias_correction(beta2, it.k).sqrt());

@@ -1,5 +1,5 @@
 use super::adam::bias_correction;
-use super::{About, Algorithm, Constant, DefaultStep, Iteration, flush};
+use super::{About, Algorithm, Constant, DefaultStep, Iteration, Unit, flush};
 use crate::Real;
 
 /// [`Adam`](super::Adam), with a weight decay that does not pass through its averages.
@@ -22,12 +22,21 @@ impl Algorithm for AdamW {
             Constant::weight_decay(0.01),
         ],
         memory: &["m", "v"],
-        default_step: DefaultStep { network: 0.004, function: 0.1, share_of_stable: None },
-        is_coordinatewise: true,
+        default_step: DefaultStep { network: 0.004, function: 0.1, unit: Unit::Distance },
+        ..About::BASIC
     };
 
     fn step<T: Real>(it: Iteration<T>) {
-        let [beta1, beta2, epsilon, lambda] = it.constants();
+        let constants = it.constants();
+        Self::step_with(it, constants);
+    }
+}
+
+impl AdamW {
+    /// Its step with any constants, for a method that has it as a part.
+    #[inline(always)]
+    pub(super) fn step_with<T: Real>(mut it: Iteration<T>, constants: [f64; 4]) {
+        let [beta1, beta2, epsilon, lambda] = constants;
         let shrink = T::of(1.0 - it.step_size * lambda);
         let alpha = T::of(it.step_size * bias_correction(beta1, it.k));
         let correction = T::of(bias_correction(beta2, it.k).sqrt());

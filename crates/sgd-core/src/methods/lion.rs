@@ -1,4 +1,4 @@
-use super::{About, Algorithm, Constant, DefaultStep, Iteration, flush};
+use super::{About, Algorithm, Constant, DefaultStep, Iteration, Unit, flush};
 use crate::Real;
 
 /// Moves every coordinate by the same distance, in the direction of a moving average of the gradient.
@@ -20,11 +20,11 @@ impl Algorithm for Lion {
         ],
         memory: &["m"],
         // Its authors advise a step 3 to 10 times smaller than AdamW's.
-        default_step: DefaultStep { network: 0.001, function: 0.02, share_of_stable: None },
-        is_coordinatewise: true,
+        default_step: DefaultStep { network: 0.001, function: 0.02, unit: Unit::Distance },
+        ..About::BASIC
     };
 
-    fn step<T: Real>(it: Iteration<T>) {
+    fn step<T: Real>(mut it: Iteration<T>) {
         let alpha = T::of(it.step_size);
         let [beta1, beta2, lambda] = it.constants();
         let [rest1, rest2] = [1.0 - beta1, 1.0 - beta2].map(T::of);

@@ -3,22 +3,15 @@
 //! A method of your own needs no line here: [`Rule::of`] makes a rule of it.
 //!
 //! ```
-//! use sgd_core::methods::{About, Algorithm, DefaultStep, Iteration};
+//! use sgd_core::methods::{About, Algorithm, Iteration};
 //! use sgd_core::{Optimizer, Real, Rule};
 //!
 //! struct Halved;
 //!
 //! impl Algorithm for Halved {
-//!     const ABOUT: About = About {
-//!         name: "halved",
-//!         source: "An example",
-//!         constants: &[],
-//!         memory: &[],
-//!         default_step: DefaultStep { network: 0.2, function: 0.1, share_of_stable: Some(2.0) },
-//!         is_coordinatewise: true,
-//!     };
+//!     const ABOUT: About = About { name: "halved", source: "An example", ..About::BASIC };
 //!
-//!     fn step<T: Real>(it: Iteration<T>) {
+//!     fn step<T: Real>(mut it: Iteration<T>) {
 //!         let half = T::of(it.step_size / 2.0);
 //!         it.each(|x, g, []| *x -= half * g);
 //!     }
@@ -30,13 +23,18 @@
 //! ```
 
 mod algorithm;
+mod closure;
 mod iteration;
+mod problem;
+mod wolfe;
 
 use crate::Rule;
-pub use algorithm::{About, Algorithm, Constant, DefaultStep};
+pub use algorithm::{About, Algorithm, Constant, DefaultStep, Need, Unit};
+pub use closure::Closure;
 pub(crate) use algorithm::{MOST_CONSTANTS, Method};
-pub(crate) use iteration::MOST_VECTORS;
-pub use iteration::{Iteration, flush};
+pub(crate) use iteration::{MOST_NUMBERS, MOST_VECTORS, Run};
+pub use iteration::{Iteration, Matrix, State, flush};
+pub use problem::{Draw, Problem};
 
 /// Declares each method's module, and gives it a constant of [`Rule`] and a place in [`Rule::ALL`].
 macro_rules! register {
@@ -67,4 +65,13 @@ register! {
     ADAM = adam::Adam,
     ADAMW = adamw::AdamW,
     LION = lion::Lion,
+    SCHEDULE_FREE = schedule_free::ScheduleFree,
+    PRODIGY = prodigy::Prodigy,
+    MUON = muon::Muon,
+    POLYAK = polyak::Polyak,
+    SAGA = saga::Saga,
+    SVRG = svrg::Svrg,
+    FISTA = fista::Fista,
+    LBFGS = lbfgs::Lbfgs,
+    NEWTON = newton::Newton,
 }

@@ -1,4 +1,4 @@
-use super::{About, Algorithm, Constant, DefaultStep, Iteration, flush};
+use super::{About, Algorithm, Constant, DefaultStep, Iteration, Unit, flush};
 use crate::Real;
 
 /// Divides each coordinate's step by the root of a moving average of its squared gradients.
@@ -20,11 +20,11 @@ impl Algorithm for RmsProp {
             Constant::weight_decay(0.0),
         ],
         memory: &["v"],
-        default_step: DefaultStep { network: 0.002, function: 0.02, share_of_stable: None },
-        is_coordinatewise: true,
+        default_step: DefaultStep { network: 0.002, function: 0.02, unit: Unit::Distance },
+        ..About::BASIC
     };
 
-    fn step<T: Real>(it: Iteration<T>) {
+    fn step<T: Real>(mut it: Iteration<T>) {
         let alpha = T::of(it.step_size);
         let [beta2, epsilon, lambda] = it.constants();
         let [beta2, rest2, epsilon, lambda] = [beta2, 1.0 - beta2, epsilon, lambda].map(T::of);

@@ -1,11 +1,13 @@
-use super::{About, Algorithm, Constant, DefaultStep, Iteration};
-use crate::Real;
+use super::{About, Algorithm, Constant, Iteration};
+use crate::bounds::{Facts, Guarantee, Measure, Violation, plain};
+use crate::{Descent, Real};
 
-/// Stochastic gradient descent.
+/// Stochastic gradient descent. The proximal step acts only under an L1 penalty, where with full
+/// gradients it makes ISTA.
 ///
 /// ```text
 /// g ← g + λx
-/// x ← x − αg
+/// x ← prox(x − αg)
 /// ```
 pub struct Sgd;
 
@@ -14,17 +16,21 @@ impl Algorithm for Sgd {
         name: "sgd",
         source: "Robbins and Monro, 1951",
         constants: &[Constant::weight_decay(0.0)],
-        memory: &[],
-        default_step: DefaultStep { network: 0.1, function: 0.05, share_of_stable: Some(1.0) },
-        is_coordinatewise: true,
+        is_proximal: true,
+        ..About::BASIC
     };
 
-    fn step<T: Real>(it: Iteration<T>) {
+    fn step<T: Real>(mut it: Iteration<T>) {
         let alpha = T::of(it.step_size);
         let [lambda] = it.constants().map(T::of);
         it.each(|x, g, []| {
             let g = g + lambda * *x;
             *x -= alpha * g;
         });
+        it.prox();
+    }
+
+    fn theorem(facts: &Facts, descent: &Descent, measure: Measure) -> Result<Guarantee, Violation> {
+        plain::theorem(facts, descent, measure)
     }
 }

@@ -2,10 +2,8 @@
 
 mod text;
 
-use crate::methods::{About, Algorithm, MOST_CONSTANTS, Method};
-use crate::{Error, Name, Result, Schedule};
-
-const OPTIMIZER: Name = Name::option("the optimizer", "optimizer");
+use crate::methods::{About, Algorithm, MOST_CONSTANTS, Method, Need};
+use crate::{Error, Name, Result, Sampling, Schedule};
 
 /// How a gradient moves the parameters: one of the [`methods`](crate::methods), with its constants.
 /// An [`Optimizer`](crate::Optimizer) applies it.
@@ -22,12 +20,14 @@ pub struct Rule {
     pub(crate) method: &'static Method,
     /// The constants that do not keep their defaults.
     given: [Option<f64>; MOST_CONSTANTS],
+    /// One default that a problem has changed, with its place.
+    default: Option<(usize, f64)>,
     step_size: Option<f64>,
 }
 
 impl Rule {
     pub(crate) const fn new(method: &'static Method) -> Self {
-        Self { method, given: [None; MOST_CONSTANTS], step_size: None }
+        Self { method, given: [None; MOST_CONSTANTS], default: None, step_size: None }
     }
 
     /// The rule of a method of your own, with its default constants.
@@ -89,10 +89,20 @@ impl Rule {
     /// With no weight decay unless one was given, for where a decay would move the optimum that is sought.
     #[must_use]
     pub fn without_default_decay(self) -> Self {
-        match self.get("weight_decay") {
-            None | Some(0.0) => self,
-            Some(_) => self.or(self.with_weight_decay(0.0)),
-        }
+        self.with_default("weight_decay", 0.0)
+    }
+
+    /// Changes a constant's default to suit a problem, which its text does not show. It does nothing
+    /// if there is no such constant, or if it was given.
+    #[must_use]
+    pub fn with_default(self, name: &str, value: f64) -> Self {
+        let place = self.place(name).filter(|_| self.get(name) != Some(value));
+        Self { default: place.map(|place| (place, value)).or(self.default), ..self }
+    }
+
+    /// The `wanted` sampling, unless it needs full gradients.
+    pub fn sampling(&self, wanted: Sampling) -> Sampling {
+        if self.about().needs == Need::FullGradient { Sampling::Full } else { wanted }
     }
 
     /// Takes from `other` the constants that were not given, if it is of the same method.
@@ -124,7 +134,7 @@ impl Rule {
     pub fn validate(&self, schedule: &Schedule) -> Result<()> {
         let expected =
             "one that this program defines; only the program that trained with it can go on";
-        Error::require(!self.has_method_of(&text::STAND_IN), OPTIMIZER, "unknown", expected)?;
+        Error::require(!self.has_method_of(&text::STAND_IN), Name::OPTIMIZER, "unknown", expected)?;
         self.require_valid_constants()?;
         schedule.validate()?;
         let peak = schedule.peak();
@@ -133,9 +143,21 @@ impl Rule {
         Error::require((peak - own).abs() <= 1e-9 * own, Name::STEP_SIZE, peak, expected)
     }
 
+    /// Fails unless it can train a network, which gives it only batches' gradients and losses.
+    pub fn require_batches_suffice(&self) -> Result<()> {
+        let why = match self.about().needs {
+            Need::Coordinates | Need::WholeGradient => return Ok(()),
+            Need::Terms => "it corrects single rows' gradients by older ones, which a network does not keep",
+            Need::FullGradient => "it needs the exact gradient of all the rows at every step",
+        };
+        let expected = format_args!("another for a network: {why}. A linear model takes it");
+        Err(Error::setting(Name::OPTIMIZER, self.name(), expected))
+    }
+
     pub(crate) fn values(&self) -> [f64; MOST_CONSTANTS] {
-        let default = |place: usize| {
-            self.about().constants.get(place).map_or(0.0, |constant| constant.default)
+        let default = |place: usize| match self.default {
+            Some((changed, value)) if changed == place => value,
+            _ => self.about().constants.get(place).map_or(0.0, |constant| constant.default),
         };
         std::array::from_fn(|place| self.given[place].unwrap_or(default(place)))
     }

@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{OPTIMIZER, Rule};
-use crate::methods::{About, Algorithm, Iteration, Sgd};
+use super::Rule;
+use crate::methods::{About, Algorithm, Iteration};
 use crate::{Error, Name, Real, Result};
 
 impl Rule {
@@ -21,7 +21,7 @@ impl Rule {
     }
 
     fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().find(|rule| name.trim().eq_ignore_ascii_case(rule.name())).copied()
+        Self::ALL.iter().find(|rule| name.trim().replace('_', "-").eq_ignore_ascii_case(rule.name())).copied()
     }
 
     /// With every constant given.
@@ -60,7 +60,7 @@ impl FromStr for Rule {
         let Some(rule) = Self::named(name) else {
             let names = Vec::from_iter(Self::ALL.iter().map(Self::name)).join(", ");
             return Err(Error::setting(
-                OPTIMIZER,
+                Name::OPTIMIZER,
                 format_args!("{name:?}"),
                 format_args!("one of {names}"),
             ));
@@ -69,7 +69,7 @@ impl FromStr for Rule {
         let repeats = (1..names.len()).any(|place| names[..place].contains(&names[place]));
         Error::require(
             !repeats,
-            OPTIMIZER,
+            Name::OPTIMIZER,
             format_args!("{text:?}"),
             "one that sets each constant once",
         )?;
@@ -84,7 +84,7 @@ impl fmt::Display for Rule {
         let names = self.about().constants.iter().map(|constant| constant.name);
         for (name, value) in names.zip(self.given).chain([("lr", self.step_size)]) {
             match value {
-                Some(value) if value == 0.0 || (1e-4..1e9).contains(&value) => {
+                Some(value) if value == 0.0 || (1e-4..1e9).contains(&value.abs()) => {
                     write!(f, ":{name}={value}")?
                 }
                 Some(value) => write!(f, ":{name}={value:e}")?,
@@ -124,7 +124,7 @@ pub(super) const STAND_IN: Rule = Rule::of::<StandIn>();
 
 impl Algorithm for StandIn {
     const ABOUT: About =
-        About { name: "custom", source: "Another program", constants: &[], ..Sgd::ABOUT };
+        About::BASIC;
 
     fn step<T: Real>(_: Iteration<T>) {
         panic!("the rule was read from a file, and this program does not define its method");

@@ -1,5 +1,6 @@
 //! The update rules against PyTorch.
 
+use sgd_core::methods::Need;
 use sgd_core::{Average, Optimizer, Real, Rule};
 
 /// Where PyTorch 2.16 is after 20 steps of size 0.05, with each rule's defaults and momentum 0.9:
@@ -44,7 +45,7 @@ fn descend<T: Real>(optimizer: &mut Optimizer<T>, x: &mut [T], steps: usize) {
     for _ in 0..steps {
         let gradient: Vec<T> =
             x.iter().enumerate().map(|(i, &x)| x * x * x + T::of((i % 3 + 1) as f64)).collect();
-        optimizer.step(0.05, x, &gradient);
+        optimizer.next_update(0.05, Some(1.0)).apply(x, &gradient);
     }
 }
 
@@ -69,18 +70,18 @@ fn every_rule_follows_pytorch_in_both_precisions() {
 
 #[test]
 fn a_restored_state_continues_exactly() {
-    for &rule in Rule::ALL {
+    for &rule in Rule::ALL.iter().filter(|rule| rule.require_batches_suffice().is_ok()) {
         let mut x = start::<f32>();
         let (mut first, mut second) =
             (Optimizer::new(rule, x.len()), Optimizer::new(rule, x.len()));
         descend(&mut first, &mut x, 7);
-        let (steps, state) = first.state();
-        second.restore(steps, state).unwrap();
+        second.restore(first.saved()).unwrap();
         let mut resumed = x.clone();
         descend(&mut first, &mut x, 7);
         descend(&mut second, &mut resumed, 7);
         assert_eq!(x, resumed);
-        assert!(second.restore(1, &[0.0]).is_err());
+        let shorter = Optimizer::<f32>::new(Rule::ADAM, 1).saved();
+        assert!(second.restore(shorter).is_err());
     }
 }
 
@@ -93,7 +94,7 @@ fn polyaks_average_is_the_mean() {
 
 #[test]
 fn a_step_is_the_same_in_parts_and_leaves_padding_at_zero() {
-    for rule in Rule::ALL.iter().filter(|rule| rule.about().is_coordinatewise) {
+    for rule in Rule::ALL.iter().filter(|rule| rule.about().needs == Need::Coordinates) {
         let rule = rule.with_weight_decay(0.1);
         let mut whole = [1.0_f32, -2.0, 0.0, 3.0, 0.5, 0.0, 4.0, -1.0, 2.0, 0.0];
         let mut parts = whole;
@@ -101,7 +102,7 @@ fn a_step_is_the_same_in_parts_and_leaves_padding_at_zero() {
         for _ in 0..5 {
             let g = whole.map(|x| x * x);
             one.step(0.01, &mut whole, &g);
-            let mut update = other.next_update(0.01);
+            let mut update = other.next_update(0.01, None);
             for (x, g) in parts.chunks_mut(3).zip(g.chunks(3)) {
                 update.split_off(x.len()).unwrap().apply(x, g);
             }

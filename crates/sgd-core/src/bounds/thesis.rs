@@ -1,19 +1,6 @@
-//! The thesis's convergence theorems, as functions of a problem's constants.
-//!
-//! Iterates count from k = 1, the start, so iterate k follows k − 1 steps.
-//!
-//! ```
-//! use sgd_core::bounds::{Constants, Violation};
-//! use sgd_core::{Descent, Schedule};
-//!
-//! let constants = Constants::new(2.0, 2.0, 1.0, 1.0);
-//! let bound = constants.theorem_3_6(&Descent::new(Schedule::fixed(0.1), 100), 1.0)?;
-//! assert_eq!(bound.limit(), 0.05);
-//! let too_bold = constants.theorem_3_6(&Descent::new(Schedule::fixed(0.9), 100), 1.0);
-//! assert!(matches!(too_bold, Err(Violation::StepTooLarge { .. })));
-//! # Ok::<(), Violation>(())
-//! ```
+//! The thesis's Theorems 3.6, 3.7 and 3.8.
 
+use super::{Violation, fixed_step};
 use crate::schedule::Form;
 use crate::{Descent, Sampling, Schedule};
 
@@ -31,30 +18,6 @@ pub struct Constants {
     pub noise: f64,
     /// M_G.
     pub growth: f64,
-}
-
-/// The hypothesis that fails, and so why there is no bound.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each message describes its variant")]
-pub enum Violation {
-    #[error("the first step, {step_size}, is larger than μ/(L·M_G) = {largest}")]
-    StepTooLarge { step_size: f64, largest: f64 },
-    #[error("β is {beta}, but must be larger than 1/(cμ) = {least}")]
-    BetaTooSmall { beta: f64, least: f64 },
-    #[error("shuffled epochs draw without replacement, but the theorems need independent draws")]
-    DrawsWithoutReplacement,
-    #[error("the objective is not strongly convex")]
-    NotStronglyConvex,
-    #[error("the theorem needs {0}, with no warm-up")]
-    WrongSchedule(&'static str),
-    #[error(
-        "the theorems are about the iterates of plain SGD: no momentum, decay, averaging or line \
-         search"
-    )]
-    NotPlainSgd,
-    #[error("{0} is out of range")]
-    OutOfRange(&'static str),
 }
 
 /// An upper bound for each k.
@@ -217,6 +180,7 @@ impl Constants {
             Sampling::Full => Self::new(self.smoothness, self.convexity, 0.0, 1.0),
             Sampling::WithReplacement(batch) => self.for_batch(batch),
             Sampling::Shuffled(_) => return Err(Violation::DrawsWithoutReplacement),
+            Sampling::Importance(_) => return Err(Violation::Needs("uniform draws")),
         };
         let step_size = descent.schedule.peak();
         let largest = known.largest_step();
@@ -225,13 +189,6 @@ impl Constants {
         } else {
             Ok(known)
         }
-    }
-}
-
-fn fixed_step(descent: &Descent) -> Result<f64, Violation> {
-    match descent.schedule {
-        Schedule { scale, form: Form::Fixed, warm_up: 0.0 } => Ok(scale),
-        _ => Err(Violation::WrongSchedule("a fixed step")),
     }
 }
 
