@@ -15,6 +15,7 @@ from ._estimator import SgdWarning
 from ._files import load
 from ._lessons import Race, Theory, mnist, race, theory
 from ._linear import LinearClassifier, LinearRegressor
+from ._minimize import Minimum, minimize
 from ._net import NetClassifier, NetRegressor
 from ._sgd import Report
 
@@ -26,6 +27,7 @@ __all__ = [
     "DivergenceError",
     "LinearClassifier",
     "LinearRegressor",
+    "Minimum",
     "NetClassifier",
     "NetRegressor",
     "OptionError",
@@ -37,6 +39,7 @@ __all__ = [
     "Table",
     "Theory",
     "load",
+    "minimize",
     "mnist",
     "race",
     "theory",

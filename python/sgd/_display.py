@@ -1,14 +1,19 @@
 """Tables and pictures that show in a terminal and in a notebook."""
 
 import base64
+import csv
 import html
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ._data import Array
+from ._sgd import Drawing
 
 MOST_ROWS_SHOWN = 40
 
@@ -24,6 +29,15 @@ class Table(dict[str, Array]):
             (name, np.array([np.nan if cell is None else cell for cell in cells]))
             for name, cells in columns.items()
             if any(cell is not None for cell in cells)
+        )
+
+    @classmethod
+    def of_csv(cls, text: bytes, kinds: dict[str, type]) -> "Table":
+        """Read columns of numbers, except for those whose `kinds` are given."""
+        header, *rows = csv.reader(io.StringIO(text.decode()))
+        return cls(
+            (name, np.array([kinds.get(name, float)(cell or "nan") for cell in cells]))
+            for name, cells in zip(header, zip(*rows, strict=True), strict=True)
         )
 
     def __repr__(self) -> str:
@@ -69,15 +83,32 @@ class Summary:
         )
 
 
-@dataclass(frozen=True, repr=False)
 class Picture:
-    """The bytes of a file in the format "png" or "gif"."""
+    """A figure or an animation, which a notebook shows. Its `title` can be set."""
 
-    data: bytes
-    format: str
+    def __init__(self, drawing: Drawing, title: str | None = None, format: str = "png") -> None:
+        self._drawing = drawing
+        self.title = drawing.title if title is None else title
+        self.format = format
+
+    @property
+    def data(self) -> bytes:
+        """The bytes of a file in its `format`, which is "png" or "gif"."""
+        return self._drawing.draw(self.format, self.title)
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write it as PNG or SVG, by the name's ending, or an animation as GIF.
+
+        A file that is no picture is replaced only with `force`.
+        """
+        endings = [".gif"] if self.format == "gif" else [".png", ".svg"]
+        ending = Path(path).suffix.lower()
+        if ending not in endings:
+            raise ValueError(f"cannot save it as {path}; end the name in {' or '.join(endings)}")
+        self._drawing.save(path, ending[1:], self.title, force)
 
     def __repr__(self) -> str:
-        return f"<sgd.Picture: {len(self.data)} bytes of {self.format.upper()}>"
+        return f"<sgd.Picture {self.title!r}: show it in a notebook, or save(path) it>"
 
     def _repr_html_(self) -> str:
         source = f"data:image/{self.format};base64,{base64.b64encode(self.data).decode()}"

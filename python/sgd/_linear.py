@@ -48,6 +48,12 @@ optimizer : str
     Descent's update rule, as for `NetClassifier`. It has no weight decay unless one is given.
 lr, epochs, batch_size
     Descent's step size, its most passes, and the rows in a stochastic step.
+schedule : "fixed", "decreasing", "step", "cosine" or "sqrt"
+    How that step size changes.
+sampling : "reshuffle", "replacement", "importance" or "full"
+    How descent draws its rows.
+average : bool
+    Whether descent returns the average of its later iterates.
 {SHARED_DOC}"""
 
 
@@ -66,6 +72,9 @@ class Linear(Additive):
     solver: str | None = None
     optimizer: str | None = None
     lr: float | None = None
+    schedule: str | None = None
+    sampling: str | None = None
+    average: bool | None = None
     epochs: int | None = None
     batch_size: int | None = None
 

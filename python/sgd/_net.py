@@ -23,7 +23,7 @@ optimizer : str
     The update rule, such as "adam" or "momentum:beta=0.5".{indent(_sgd.optimizers(), "    ")}
 lr : float
     The largest learning rate.
-schedule : "fixed", "decreasing", "step" or "cosine"
+schedule : "fixed", "decreasing", "step", "cosine" or "sqrt"
     How the learning rate changes.
 warm_up, dropout, label_smoothing : float
     Shares of the run, of the hidden units, and of each label.
@@ -31,6 +31,10 @@ weight_decay : float
     Shrinks the weights at each step.
 batch_size, epochs, patience : int
     Rows in a step, the most passes, and those without a better validation loss before it stops.
+sampling : "reshuffle" or "replacement"
+    How an epoch's rows are drawn.
+average : bool
+    Gives the average of the weights at the ends of the second half of the epochs.
 distort : bool
     Turns, scales, shears and shifts the training images at random.
 {SHARED_DOC}"""
@@ -54,6 +58,8 @@ class Net(Estimator):
     label_smoothing: float | None = None
     weight_decay: float | None = None
     batch_size: int | None = None
+    sampling: str | None = None
+    average: bool = False
     epochs: int | None = None
     patience: int | None = None
     distort: bool | None = None

@@ -26,6 +26,7 @@ mod training;
 pub use layers::{Activation, Layer, Shape, Window};
 pub use network::Network;
 pub use network::architecture::{Architecture, Output};
+pub use network::trace::Trace;
 pub use network::weights::{Initialization, Weights};
 pub use sgd_learn::{Fit, Loss, Predict};
 pub use training::distortion::Distortion;

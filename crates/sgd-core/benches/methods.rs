@@ -34,7 +34,8 @@ fn ratio(f: &Rows, rule: Rule, by_hand: by_hand::Loop) -> f64 {
         "muon" => (0.01, 200),
         _ => (0.1 / dimension as f64, 20_000),
     };
-    let descent = Descent::new(Schedule::fixed(alpha), steps).with_rule(rule).with_sampling(sampling);
+    let descent =
+        Descent::new(Schedule::fixed(alpha), steps).with_rule(rule).with_sampling(sampling);
     let (mut ours, mut theirs) = (f64::INFINITY, f64::INFINITY);
     for _ in 0..REPEATS {
         ours = ours.min(seconds(|| descent.minimize(f, Array1::zeros(dimension))));
@@ -55,6 +56,10 @@ fn main() {
     });
     println!("{:<15}{dimensions:>5?}", "dimension");
     for (rule, by_hand) in by_hand::LOOPS {
-        println!("{:<15}{:>5.2?}", rule.name(), problems.each_ref().map(|f| ratio(f, rule, by_hand)));
+        println!(
+            "{:<15}{:>5.2?}",
+            rule.name(),
+            problems.each_ref().map(|f| ratio(f, rule, by_hand))
+        );
     }
 }

@@ -222,7 +222,9 @@ impl Descent {
             let require = |valid, expected| {
                 Error::require(valid, "the line search", format_args!("{search:?}"), expected)
             };
-            let plain = self.sampling == Sampling::Full && self.rule.is_plain() && objective.l1_weights().is_empty();
+            let plain = self.sampling == Sampling::Full
+                && self.rule.is_plain()
+                && objective.l1_weights().is_empty();
             require(plain, "left out, except for plain gradient descent on all the terms")?;
             let possible = search != LineSearch::Exact || objective.curvature(start).is_some();
             require(possible, "another, since the objective gives no curvature")?;
@@ -240,25 +242,33 @@ impl Descent {
             Error::require(valid, Name::OPTIMIZER, self.optimizer(), format_args!("another: {why}"))
         };
         let is_full = self.sampling == Sampling::Full;
-        require(is_full || about.needs != Need::FullGradient, format_args!("it needs full gradients"))?;
+        require(
+            is_full || about.needs != Need::FullGradient,
+            format_args!("it needs full gradients"),
+        )?;
         require(
             !is_full || about.needs != Need::Terms,
             format_args!("it corrects drawn gradients, and these are full ones"),
         )?;
         require(
             about.is_proximal || objective.l1_weights().is_empty(),
-            format_args!("an L1 penalty needs a proximal step, which sgd, saga, svrg and fista have"),
+            format_args!(
+                "an L1 penalty needs a proximal step, which sgd, saga, svrg and fista have"
+            ),
         )?;
         let (terms, dimension) = (objective.terms(), objective.dimension());
         require(
             !about.keeps_a_table || terms as f64 * dimension as f64 <= MOST_IN_TABLE,
-            format_args!("its table of {terms} × {dimension} numbers would pass 2 GB; svrg needs none"),
+            format_args!(
+                "its table of {terms} × {dimension} numbers would pass 2 GB; svrg needs none"
+            ),
         )?;
         let most = about.most_coordinates;
         require(
             dimension <= most,
-            format_args!("it takes at most {most} coordinates, and there are {dimension}; lbfgs takes any number"),
+            format_args!(
+                "it takes at most {most} coordinates, and there are {dimension}; lbfgs takes any number"
+            ),
         )
     }
 }
-

@@ -24,7 +24,12 @@ pub(crate) struct Monitor<'a, T, O, F> {
 }
 
 impl<'a, T: Real, O: FiniteSum<T>, F: FnMut(&Step<T>) -> ControlFlow<()>> Monitor<'a, T, O, F> {
-    pub(crate) fn new(descent: &'a Descent, objective: &'a O, start: ArrayView1<'a, T>, observer: F) -> Self {
+    pub(crate) fn new(
+        descent: &'a Descent,
+        objective: &'a O,
+        start: ArrayView1<'a, T>,
+        observer: F,
+    ) -> Self {
         let mut average = Average::new(start.len());
         if descent.average_from == Some(0) {
             average.add(&start.to_vec());
@@ -72,7 +77,8 @@ impl<'a, T: Real, O: FiniteSum<T>, F: FnMut(&Step<T>) -> ControlFlow<()>> Monito
         let Some(tolerance) = tolerance else { return false };
         let x = self.average.or(x);
         let is_small = |g: &[T]| least_slope(x, g, self.objective.l1_weights()) <= tolerance;
-        if sampling == Sampling::Full && average_from.is_none() && !rule.about().answers_from_memory {
+        if sampling == Sampling::Full && average_from.is_none() && !rule.about().answers_from_memory
+        {
             return is_small(g);
         }
         if !self.steps.is_multiple_of(sampling.steps_per_epoch(self.objective.terms())) {

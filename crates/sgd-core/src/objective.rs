@@ -42,7 +42,11 @@ pub trait FiniteSum<T: Real = f64> {
         let mut point = x.to_owned();
         for (j, mut row) in hessian.rows_mut().into_iter().enumerate() {
             // About the cube root of the precision, and a power of two.
-            let share = T::of(if T::epsilon().widen() < 1e-10 { 0.5_f64.powi(17) } else { 0.5_f64.powi(8) });
+            let share = T::of(if T::epsilon().widen() < 1e-10 {
+                0.5_f64.powi(17)
+            } else {
+                0.5_f64.powi(8)
+            });
             let shift = share * x[j].abs().max(T::one());
             point[j] = x[j] + shift;
             self.gradient(point.view(), row.view_mut());

@@ -37,6 +37,18 @@ pub enum Draws {
     Full,
 }
 
+/// What a chart of runs counts along its horizontal axis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+pub enum Axis {
+    /// Steps.
+    #[default]
+    Steps,
+    /// Gradients of single terms, which is fair to methods whose steps cost less.
+    Gradients,
+}
+
 impl Draws {
     /// The sampling of this kind with so many terms in a `batch`.
     pub fn sampling(self, batch: usize) -> Sampling {
@@ -74,7 +86,9 @@ impl Sampling {
     pub fn batch_size(self) -> Option<usize> {
         match self {
             Self::Full => None,
-            Self::WithReplacement(batch) | Self::Shuffled(batch) | Self::Importance(batch) => Some(batch),
+            Self::WithReplacement(batch) | Self::Shuffled(batch) | Self::Importance(batch) => {
+                Some(batch)
+            }
         }
     }
 
@@ -117,9 +131,18 @@ pub(crate) struct Sampler {
 }
 
 impl Sampler {
-    fn new(sampling: Sampling, terms: usize, seed: u64) -> Self {
+    pub(crate) fn new(sampling: Sampling, terms: usize, seed: u64) -> Self {
         let rng = Seed::new(seed).named("draws").generator();
-        Self { sampling, terms, seed, rng, importance: None, indices: Vec::new(), used: 0, epoch: 0 }
+        Self {
+            sampling,
+            terms,
+            seed,
+            rng,
+            importance: None,
+            indices: Vec::new(),
+            used: 0,
+            epoch: 0,
+        }
     }
 
     /// Fails if importance sampling is wanted, and the `objective` does not give what it needs.
@@ -132,7 +155,8 @@ impl Sampler {
         let Sampling::Importance(_) = sampling else { return Ok(sampler) };
         let is_valid = |own: &f64| own.is_finite() && *own >= 0.0;
         let smoothness = (0..sampler.terms).map(|i| objective.term_smoothness(i).filter(is_valid));
-        let weights = importance_weights(&smoothness.collect::<Option<Vec<_>>>().unwrap_or_default());
+        let weights =
+            importance_weights(&smoothness.collect::<Option<Vec<_>>>().unwrap_or_default());
         let Ok(chances) = WeightedIndex::new(weights.iter().map(|weight| 1.0 / weight)) else {
             let expected = "another, since the terms' curvatures are not known";
             return Err(Error::setting(Name::SAMPLING, "importance", expected));

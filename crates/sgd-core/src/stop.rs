@@ -44,7 +44,9 @@ impl fmt::Display for StopReason {
             Self::WrongGradient => {
                 "the objective rises where its gradient says it falls; check the gradient's sign"
             }
-            Self::BelowLowerBound => "the loss fell below the optimizer's lower_bound; give a lower one",
+            Self::BelowLowerBound => {
+                "the loss fell below the optimizer's lower_bound; give a lower one"
+            }
             Self::Separable => {
                 "some or all rows are perfectly separable, so some coefficients grow without end"
             }

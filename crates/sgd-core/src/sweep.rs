@@ -111,7 +111,8 @@ impl Trials {
         loss: &(impl Fn(f64) -> Result<f64, E> + Sync),
     ) -> Result<(), E> {
         let is_new = |step: &f64| self.losses.iter().all(|(tried, _)| tried != step);
-        let steps = Vec::from_iter(steps.into_iter().map(|step| significant(step, 3)).filter(is_new));
+        let steps =
+            Vec::from_iter(steps.into_iter().map(|step| significant(step, 3)).filter(is_new));
         let losses = Vec::from_par_iter(steps.par_iter().with_max_len(1).map(|&step| loss(step)));
         for (step, loss) in steps.into_iter().zip(losses) {
             let loss = loss?;

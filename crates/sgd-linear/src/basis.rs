@@ -138,13 +138,17 @@ impl<'a> Basis<'a> {
         parts.into_iter().fold(0.0, f64::max)
     }
 
-    /// The columns of the standardised terms that are not dependent.
-    pub(crate) fn to_array(&self) -> Array2<f64> {
+    /// The columns of the terms that are not dependent, `standardized` or as they are.
+    pub(crate) fn to_array(&self, standardized: bool) -> Array2<f64> {
         let kept: Vec<usize> = (0..self.width()).filter(|&term| self.scales[term] > 0.0).collect();
         let mut z = vec![0.0; self.width()];
         let mut array = Array2::zeros((self.design.x.rows(), kept.len()));
         for (row, mut out) in array.rows_mut().into_iter().enumerate() {
-            self.fill(row, &mut z);
+            if standardized {
+                self.fill(row, &mut z)
+            } else {
+                self.design.fill(row, &mut z)
+            };
             out.iter_mut().zip(&kept).for_each(|(out, &term)| *out = z[term]);
         }
         array

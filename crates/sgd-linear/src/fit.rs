@@ -8,7 +8,10 @@ use crate::basis::Basis;
 use crate::design::Design;
 use crate::inference::{Sample, freedom};
 use crate::qr::unit_errors;
-use crate::{AutoL2, Inference, LeastSquares, Model, Settings, Solver, direct, iterative, penalty};
+use crate::{
+    AutoL2, Inference, LeastSquares, Model, Regression, Settings, Solver, direct, iterative,
+    penalty,
+};
 
 impl Fit for Settings {
     type Model = Model;
@@ -53,9 +56,31 @@ impl Settings {
         y: ArrayView1<f64>,
     ) -> Result<LeastSquares> {
         let design = self.design(&Examples::new(x.into(), y)?)?;
-        let terms = Basis::standardized(&design, false).to_array();
+        let terms = Basis::standardized(&design, false).to_array(true);
         let centre = if self.intercept { y.mean().unwrap_or(0.0) } else { 0.0 };
         LeastSquares::new(terms, &y - centre)
+    }
+
+    /// The problem with these settings' loss and `l2`, and an `l1` penalty, for the theorems. Its terms
+    /// are `standardized`, or else as they are. Only a ridge keeps dependent ones.
+    pub fn regression(
+        &self,
+        x: Features,
+        y: ArrayView1<f64>,
+        l1: f64,
+        standardized: bool,
+    ) -> Result<Regression> {
+        let design = self.design(&Examples::new(x, y)?)?;
+        let terms = Basis::standardized(&design, self.l2 > 0.0).to_array(standardized);
+        let is_penalized = |term| l1 * f64::from(term > 0 || !self.intercept);
+        let l1_weights = (0..terms.ncols()).filter(|_| l1 != 0.0).map(is_penalized).collect();
+        Regression::new(
+            terms,
+            y.to_owned(),
+            self.loss.unwrap_or(Loss::Squared),
+            self.l2,
+            l1_weights,
+        )
     }
 
     fn design<'x>(&self, examples: &Examples<'x>) -> Result<Design<'x>> {
@@ -72,10 +97,8 @@ impl Settings {
     /// To examples that hold nothing out.
     fn fit_all(&self, examples: &Examples, observer: Observer) -> Result<Model> {
         let design = self.design(examples)?;
-        let model = match (self.solver, examples.linear_loss(self.loss)?, examples.y()) {
-            (None | Some(Solver::Qr), Loss::Squared, Targets::Values(values))
-                if self.rule.is_none() =>
-            {
+        let model = match (self.implied_solver(), examples.linear_loss(self.loss)?, examples.y()) {
+            (None | Some(Solver::Qr), Loss::Squared, Targets::Values(values)) => {
                 let centre = if self.intercept { examples.mean_targets()[0] } else { 0.0 };
                 Ok(self.solve_directly(&design, values.column(0), centre))
             }

@@ -1,6 +1,7 @@
 //! The matrix of a Newton step, and its Cholesky factor.
 
 use sgd_core::FiniteSum;
+use sgd_core::algebra::{Cholesky, Lower};
 use sgd_support::cancel;
 
 use crate::objective::Penalized;
@@ -11,43 +12,27 @@ const BLOCK_ROWS: usize = 64;
 /// Softmax has one score too many, and separated rows have no curvature.
 const DAMPINGS: [f64; 6] = [1e-14, 1e-12, 1e-10, 1e-7, 1e-4, 1.0];
 
-/// A lower triangle, by rows.
-type Lower = Vec<Vec<f64>>;
 /// A row's second derivative in two of its scores.
 type Curvature<'a> = &'a (dyn Fn(usize, usize, usize) -> f64 + Sync);
 
-/// The mean of weight·curvature ⊗ zzᵀ, with the penalty, as LLᵀ.
-pub(crate) struct Hessian(Lower);
-
-impl Hessian {
-    /// `None` if it is not finite.
-    pub(crate) fn new(f: &Penalized, curvature: Curvature) -> Option<Self> {
-        let size = f.dimension();
-        let mut mean = zeros(size);
-        for part in in_segments(f.terms(), 2048.max(8 * size), |rows| sum(f, curvature, rows)) {
-            for (mean, sums) in mean.iter_mut().zip(&part) {
-                add_scaled(mean, 1.0 / f.terms() as f64, sums);
-            }
+/// The mean of weight·curvature ⊗ zzᵀ, with the penalty. `None` if it is not finite.
+pub(crate) fn hessian(f: &Penalized, curvature: Curvature) -> Option<Cholesky> {
+    let size = f.dimension();
+    let mut mean = zeros(size);
+    for part in in_segments(f.terms(), 2048.max(8 * size), |rows| sum(f, curvature, rows)) {
+        for (mean, sums) in mean.iter_mut().zip(&part) {
+            add_scaled(mean, 1.0 / f.terms() as f64, sums);
         }
-        for (i, row) in mean.iter_mut().enumerate() {
-            row[i] += f.l2 * f.rows.shrinkage[i % f.rows.width()];
-        }
-        DAMPINGS.into_iter().find_map(|damping| vectorized!(cholesky(&mean, damping))).map(Self)
     }
-
-    /// H⁻¹b.
-    pub(crate) fn solve(&self, b: &[f64]) -> Vec<f64> {
-        let mut x = Vec::with_capacity(b.len());
-        for (i, row) in self.0.iter().enumerate() {
-            x.push((b[i] - dot(&x, row)) / row[i]);
-        }
-        for (i, row) in self.0.iter().enumerate().rev() {
-            let value = x[i] / row[i];
-            add_scaled(&mut x[..i], -value, row);
-            x[i] = value;
-        }
-        x
+    for (i, row) in mean.iter_mut().enumerate() {
+        row[i] += f.l2 * f.rows.shrinkage[i % f.rows.width()];
     }
+    damped_factor(&mean)
+}
+
+/// The factor of a `matrix` that is positive definite but for rounding.
+pub(crate) fn damped_factor(matrix: &Lower) -> Option<Cholesky> {
+    DAMPINGS.into_iter().find_map(|damping| Cholesky::new(matrix, damping))
 }
 
 fn zeros(size: usize) -> Lower {
@@ -81,25 +66,4 @@ fn sum(f: &Penalized, curvature: Curvature, rows: Rows) -> Lower {
         }
     });
     sums
-}
-
-#[inline(always)]
-fn cholesky(matrix: &Lower, damping: f64) -> Option<Lower> {
-    let mut factor = Lower::new();
-    for (i, entries) in matrix.iter().enumerate() {
-        cancel::check();
-        let mut row = Vec::with_capacity(i + 1);
-        for (j, earlier) in factor.iter().enumerate() {
-            row.push((entries[j] - dot(&row, earlier)) / earlier[j]);
-        }
-        // A dependent term's coordinate is 0 in every row.
-        let diagonal = if entries[i] == 0.0 { 1.0 } else { entries[i] * (1.0 + damping) };
-        let pivot = diagonal - dot(&row, &row);
-        if !(pivot > 0.1 * damping * diagonal && pivot.is_finite()) {
-            return None;
-        }
-        row.push(pivot.sqrt());
-        factor.push(row);
-    }
-    Some(factor)
 }

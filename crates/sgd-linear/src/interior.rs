@@ -13,10 +13,11 @@
 //! is above its least, in any basis.
 
 use ndarray::aview1;
+use sgd_core::algebra::Cholesky;
 use sgd_core::{FiniteSum, StopReason};
 use sgd_learn::{History, Loss, Observer, Progress};
 
-use crate::hessian::Hessian;
+use crate::hessian::hessian;
 use crate::objective::{Minimized, Penalized};
 use crate::vector::{add_scaled, dot};
 
@@ -159,7 +160,7 @@ impl<'a> Problem<'a> {
         let curvatures = Vec::from_iter(rows.iter().map(curvature));
         let system = System {
             problem: self,
-            hessian: Hessian::new(f, &|row, _, _| curvatures[row])?,
+            hessian: hessian(f, &|row, _, _| curvatures[row])?,
             curvatures: &curvatures,
             misfits: self.misfits(theta, rows),
             theta,
@@ -208,7 +209,7 @@ struct System<'a> {
     /// How fast each row's slope changes with its residual.
     curvatures: &'a [f64],
     misfits: Vec<f64>,
-    hessian: Hessian,
+    hessian: Cholesky,
 }
 
 impl System<'_> {

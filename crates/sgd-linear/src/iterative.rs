@@ -8,7 +8,7 @@ use sgd_learn::{Examples, Link, Loss, Observer};
 
 use crate::basis::Basis;
 use crate::design::Design;
-use crate::objective::{Minimized, Penalized};
+use crate::objective::{Minimized, Penalized, curvature};
 use crate::separation::Separation;
 use crate::vector::dot;
 use crate::{GlmInference, Model, Settings, Solver, descent, interior, newton};
@@ -28,7 +28,7 @@ pub(crate) fn fit(
 ) -> Result<Model> {
     let solver = solver(settings, loss, loss.scores(examples.y().outputs()) * design.terms.len())?;
     let (centre, spread) = centre_and_spread(examples, loss, design.intercept);
-    let ridge = settings.l2 / descent::curvature(loss, spread);
+    let ridge = settings.l2 / curvature(loss, spread);
     let is_prescribed = settings.step_size.is_some() || settings.epochs.is_some();
     let basis = match solver {
         Solver::Newton => Basis::conditioned(design, ridge, NEWTON_INFLATION),
@@ -74,10 +74,10 @@ fn solver(settings: &Settings, loss: Loss, coefficients: usize) -> Result<Solver
     let suits = suits_newton(loss, coefficients) && settings.step_size.is_none();
     let expected = "a different one: Newton's takes no step size, and for a smooth loss at most \
                     1,024 coefficients";
-    let is_possible = suits || settings.solver != Some(Solver::Newton);
+    let is_possible = suits || settings.implied_solver() != Some(Solver::Newton);
     Error::require(is_possible, Name::option("the solver", "solver"), "Newton's method", expected)?;
     let usual = if suits { Solver::Newton } else { Solver::Batch };
-    Ok(settings.solver.or(settings.rule.map(|_| Solver::Stochastic)).unwrap_or(usual))
+    Ok(settings.implied_solver().unwrap_or(usual))
 }
 
 /// Descent is no rival on a loss with a corner, at any size.
@@ -125,7 +125,7 @@ fn centre_and_spread(examples: &Examples, loss: Loss, intercept: bool) -> (f64, 
 fn resolve_delta(settings: &Settings, solver: Solver, f: &mut Penalized) -> Result<Vec<f64>> {
     let l2 = (settings.l2 / f.spread).min(f64::MAX);
     let robust = Penalized { loss: Loss::Absolute, l2, ..*f };
-    let defaults = Settings { step_size: None, rule: None, ..settings.clone() };
+    let defaults = Settings { step_size: None, rule: None, decay: None, ..settings.clone() };
     let unobserved = &mut |_: &_| ControlFlow::Continue(());
     let theta = minimize(&defaults, solver, &robust, &robust.start(), unobserved)?.theta;
     let fitted = robust.predictions(&theta);
@@ -154,7 +154,7 @@ fn verdict(
     } else {
         // At most what Newton's step would promise, if every row had the same curvature.
         let inflation = if f.rows.is_orthogonal() { 1.0 } else { conditioned.rows.inflation };
-        0.5 * dot(&g, &g) * inflation / descent::curvature(f.loss, f.spread)
+        0.5 * dot(&g, &g) * inflation / curvature(f.loss, f.spread)
     };
     if gap <= allowed_gap(f, loss) { StopReason::Converged } else { StopReason::Unconverged }
 }

@@ -1,6 +1,6 @@
 use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1};
-use sgd_core::bounds::Constants;
+use sgd_core::bounds::{AveragingConstants, Constants};
 use sgd_core::{Error, FiniteSum, Result};
 use sgd_learn::Fit;
 use sgd_support::cancel;
@@ -38,7 +38,7 @@ impl LeastSquares {
         let model = Settings::default().with_intercept(false).fit(&x, &y)?;
         let any_kept = model.dependent.len() < x.ncols();
         Error::require(any_kept, "X", "all zeros", "a matrix with some other value")?;
-        let hessian = mean_outer_product(&x, |_| 1.0);
+        let hessian = mean_outer_product(&x, &|_| 1.0);
         let solution = model.coefficients.row(0).to_owned();
         Ok(Self { x, y, hessian, solution, full_rank: model.dependent.is_empty() })
     }
@@ -71,23 +71,37 @@ impl LeastSquares {
         let w = Array2::from_shape_fn((size, size), |(k, j)| {
             eigen.eigenvectors[(j, k)] / eigen.eigenvalues[k]
         });
-        let s = mean_outer_product(&self.x, |x| x.dot(&x));
-        let growth =
-            matrix(&times_transposed(&w, &times_transposed(&w, &s))).symmetric_eigenvalues().max();
+        let growth = self.largest_eigenvalue(&w, &|i| self.x.row(i).dot(&self.x.row(i)));
         Constants::new(smoothness, convexity, noise, 2.0 * growth)
     }
 
-    /// H's eigenvectors, as rows.
-    pub(crate) fn eigenvectors(&self) -> Array2<f64> {
-        let vectors = matrix(&self.hessian).symmetric_eigen().eigenvectors;
-        Array2::from_shape_fn(self.hessian.dim(), |(k, j)| vectors[(j, k)])
+    /// X and y.
+    pub(crate) fn data(&self) -> (&Array2<f64>, &Array1<f64>) {
+        (&self.x, &self.y)
     }
 
-    pub(crate) fn row(&self, i: usize) -> ArrayView1<'_, f64> {
-        self.x.row(i)
+    /// Bach and Moulines's R² and τ²d, unless H is singular.
+    pub(crate) fn averaging_constants(&self) -> Option<AveragingConstants> {
+        let eigen = matrix(&self.hessian).symmetric_eigen();
+        if !self.full_rank || eigen.eigenvalues.min() <= f64::EPSILON * eigen.eigenvalues.max() {
+            return None;
+        }
+        // H⁻¹S has the eigenvalues of WSWᵀ for W = Λ^(−1/2)Vᵀ.
+        let w = Array2::from_shape_fn(self.hessian.dim(), |(k, j)| {
+            eigen.eigenvectors[(j, k)] / eigen.eigenvalues[k].sqrt()
+        });
+        let radius = self.largest_eigenvalue(&w, &|i| self.x.row(i).dot(&self.x.row(i)));
+        let noise = self.largest_eigenvalue(&w, &|i| self.error(i, self.solution()).powi(2));
+        Some(AveragingConstants { radius, noise: noise * self.dimension() as f64 })
     }
 
-    pub(crate) fn error(&self, i: usize, beta: ArrayView1<f64>) -> f64 {
+    /// Of WSWᵀ, with S the mean of weight(i)·xᵢxᵢᵀ.
+    fn largest_eigenvalue(&self, w: &Array2<f64>, weight: &(dyn Fn(usize) -> f64 + Sync)) -> f64 {
+        let s = mean_outer_product(&self.x, weight);
+        matrix(&times_transposed(w, &times_transposed(w, &s))).symmetric_eigenvalues().max()
+    }
+
+    fn error(&self, i: usize, beta: ArrayView1<f64>) -> f64 {
         self.x.row(i).dot(&beta) - self.y[i]
     }
 
@@ -97,7 +111,7 @@ impl LeastSquares {
     }
 }
 
-fn matrix(array: &Array2<f64>) -> DMatrix<f64> {
+pub(crate) fn matrix(array: &Array2<f64>) -> DMatrix<f64> {
     DMatrix::from_fn(array.nrows(), array.ncols(), |i, j| array[[i, j]])
 }
 
@@ -109,15 +123,18 @@ fn times_transposed(a: &Array2<f64>, b: &Array2<f64>) -> Array2<f64> {
     })
 }
 
-/// The mean of weight(xᵢ)·xᵢxᵢᵀ.
-fn mean_outer_product(x: &Array2<f64>, weight: fn(ArrayView1<f64>) -> f64) -> Array2<f64> {
+/// The mean of weight(i)·xᵢxᵢᵀ.
+pub(crate) fn mean_outer_product(
+    x: &Array2<f64>,
+    weight: &(dyn Fn(usize) -> f64 + Sync),
+) -> Array2<f64> {
     let size = x.ncols();
     let parts = in_segments(x.nrows(), 4096.max(16 * size), |rows| {
         let mut sums = vec![0.0; size * size];
-        vectorized!(for row in rows.map(|row| x.row(row)) {
+        vectorized!(for row in rows {
             cancel::check();
             let weight = weight(row);
-            let row = row.to_slice().expect("X is stored by rows");
+            let row = x.row(row).to_slice().expect("X is stored by rows");
             for (i, sums) in sums.chunks_mut(size).enumerate() {
                 add_scaled(&mut sums[..=i], weight * row[i], row);
             }
@@ -146,5 +163,13 @@ impl FiniteSum for LeastSquares {
 
     fn curvature(&self, direction: ArrayView1<f64>) -> Option<f64> {
         Some(self.hessian_form(direction))
+    }
+
+    fn hessian(&self, _: ArrayView1<f64>) -> Array2<f64> {
+        self.hessian.clone()
+    }
+
+    fn term_smoothness(&self, i: usize) -> Option<f64> {
+        Some(self.x.row(i).dot(&self.x.row(i)))
     }
 }

@@ -33,8 +33,10 @@ mod one_sample;
 mod penalty;
 mod persist;
 mod qr;
+mod regression;
 mod separation;
 mod settings;
+mod steps;
 mod vector;
 
 pub use design::Term;
@@ -44,5 +46,6 @@ pub use inference::Inference;
 pub use influence::Influence;
 pub use least_squares::LeastSquares;
 pub use model::Model;
+pub use regression::{Regression, Simulation};
 pub use settings::{AutoL2, Settings, Solver};
 pub use sgd_learn::{Fit, Loss, Predict};

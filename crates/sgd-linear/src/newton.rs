@@ -4,7 +4,7 @@ use ndarray::{aview_mut1, aview1};
 use sgd_core::{FiniteSum, StopReason};
 use sgd_learn::{History, Link, Observer, Progress};
 
-use crate::hessian::Hessian;
+use crate::hessian::hessian;
 use crate::objective::{Minimized, Penalized};
 use crate::vector::{add_scaled, dot};
 
@@ -58,7 +58,7 @@ fn newton_step(f: &Penalized, theta: &[f64], g: &[f64]) -> Option<Vec<f64>> {
     let outputs = f.loss.outputs(f.scores());
     let predictions = f.predictions(theta);
     let curvature = |row, k, l| f.loss.hessian(f.target(row), &predictions[row * outputs..], k, l);
-    let mut step = Hessian::new(f, &curvature)?.solve(g);
+    let mut step = hessian(f, &curvature)?.solve(g);
     // Softmax sees only the differences of its scores, so their sum is kept at 0.
     if f.scores() > 1 {
         let width = f.rows.width();

@@ -50,6 +50,15 @@ impl Minimized {
     }
 }
 
+/// The loss's second derivative, for targets of this `spread`. A corner is treated as rounded over
+/// the spread, and no predicted count as above it.
+pub(crate) fn curvature(loss: Loss, spread: f64) -> f64 {
+    match loss.link() {
+        Link::Log => spread,
+        _ => loss.largest_hessian().unwrap_or(1.0 / spread),
+    }
+}
+
 thread_local! {
     /// A row's terms and scores, kept so that a step allocates nothing.
     static SCRATCH: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
@@ -69,6 +78,12 @@ impl Penalized<'_> {
     pub(crate) fn weight(&self, row: usize) -> f64 {
         let Design { weights, total_weight, .. } = self.rows.design;
         weights.map_or(1.0, |weights| weights[row] * (weights.len() as f64 / total_weight))
+    }
+
+    /// L, for rows z with this weighted ‖z‖².
+    pub(crate) fn smoothness(&self, square_length: f64) -> f64 {
+        let penalty = self.l2 * self.rows.shrinkage.iter().copied().fold(1.0, f64::max);
+        curvature(self.loss, self.spread) * square_length + penalty
     }
 
     /// θ = 0, but for the intercept of counts or proportions, which may be far from it.
@@ -212,6 +227,16 @@ impl FiniteSum for Penalized<'_> {
         let parts = in_segments(self.terms(), 2048, |rows| self.add_rows(rows, theta, None));
         let share = 1.0 / self.terms() as f64;
         share * parts.iter().sum::<f64>() + self.add_penalty(theta, &mut theta.to_vec())
+    }
+
+    fn term_smoothness(&self, i: usize) -> Option<f64> {
+        let mut z = vec![0.0; self.rows.width()];
+        self.rows.fill(i, &mut z);
+        Some(self.smoothness(self.weight(i) * dot(&z, &z)))
+    }
+
+    fn outputs(&self) -> usize {
+        self.scores()
     }
 
     #[inline]

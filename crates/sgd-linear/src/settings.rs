@@ -1,6 +1,7 @@
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
-use sgd_core::{Error, Name, Result, Rule};
+use sgd_core::methods::Need;
+use sgd_core::{Decay, Draws, Error, Name, Result, Rule};
 use sgd_learn::Loss;
 
 pub(crate) const MOST_DEGREE: u32 = 30;
@@ -68,11 +69,20 @@ pub struct Settings {
     /// Whether the tests take the weights as counts of observations, and not as precisions.
     #[serde(default)]
     pub frequency_weights: bool,
-    /// Descent's update rule; by default plain steps. With one, the default solver is stochastic descent.
+    /// Descent's update rule; by default plain steps. With one, the default solver is one that suits it.
     #[serde(default)]
     pub rule: Option<Rule>,
     /// Descent's step size on the standardised terms; by default chosen from the data.
     pub step_size: Option<f64>,
+    /// How that changes; by default as suits the rule and the loss.
+    #[serde(default)]
+    pub decay: Option<Decay>,
+    /// How stochastic descent draws rows; by default reshuffled, but with replacement for SAGA and SVRG.
+    #[serde(default)]
+    pub draws: Option<Draws>,
+    /// Whether descent returns the average of its later iterates; by default where it has a noise floor.
+    #[serde(default)]
+    pub average: Option<bool>,
     /// Descent's most passes over the data; by default more for smaller data.
     pub epochs: Option<usize>,
     /// Rows in a step of stochastic descent.
@@ -95,6 +105,9 @@ impl Default for Settings {
             frequency_weights: false,
             rule: None,
             step_size: None,
+            decay: None,
+            draws: None,
+            average: None,
             epochs: None,
             batch_size: 1,
             validation: 0.0,
@@ -108,6 +121,45 @@ impl Settings {
     #[must_use]
     pub fn with_l2(self, l2: f64) -> Self {
         Self { l2, auto_l2: AutoL2::Never, ..self }
+    }
+
+    /// The solver that was chosen, or else the one that any choices about descent call for.
+    pub fn implied_solver(&self) -> Option<Solver> {
+        let needs_all_rows = self.rule.is_some_and(|rule| rule.about().needs == Need::FullGradient);
+        match self.solver {
+            Some(chosen) => Some(chosen),
+            None if self.rule == Some(Rule::NEWTON) => Some(Solver::Newton),
+            None if needs_all_rows || self.draws == Some(Draws::Full) => Some(Solver::Batch),
+            None => self.choice_of_descent().map(|_| Solver::Stochastic),
+        }
+    }
+
+    /// A choice that only descent can honour, with its value.
+    fn choice_of_descent(&self) -> Option<(Name, &'static str)> {
+        let schedule = Name::option("the schedule", "schedule");
+        let choices = [
+            self.rule.map(|rule| (Name::OPTIMIZER, rule.name())),
+            self.decay.map(|decay| (schedule, decay.schedule(1.0, 1).name())),
+            self.draws.map(|draws| (Name::SAMPLING, draws.sampling(1).name())),
+            (self.average == Some(true)).then_some((Name::option("averaging", "average"), "on")),
+        ];
+        choices.into_iter().flatten().next()
+    }
+
+    fn require_suited_solver(&self) -> Result<()> {
+        let solver = self.implied_solver();
+        let is_newton = solver == Some(Solver::Newton);
+        let rule = self.rule.filter(|&rule| !(is_newton && rule == Rule::NEWTON));
+        if let Some((name, value)) = (Self { rule, ..self.clone() }).choice_of_descent()
+            && (is_newton || solver == Some(Solver::Qr))
+        {
+            let expected = "left out, since this solver takes no gradient steps; or give `solver = sgd` or `solver = gd`";
+            return Err(Error::setting(name, value, expected));
+        }
+        let Some(draws) = self.draws else { return Ok(()) };
+        let fits = (draws == Draws::Full) == (solver == Some(Solver::Batch));
+        let expected = "left out, since this solver or optimizer takes its rows in another way";
+        Error::require(fits, Name::SAMPLING, draws.sampling(1).name(), expected)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -126,14 +178,7 @@ impl Settings {
             format_args!("from 1 to {MOST_DEGREE}"),
         )?;
         Error::require_positive(Name::STEP_SIZE, self.step_size.unwrap_or(1.0))?;
-        if let (Some(rule), Some(Solver::Qr | Solver::Newton)) = (self.rule, self.solver) {
-            let expected = "left out, since this solver takes no gradient steps; or give `solver = sgd` or `solver = gd`";
-            return Err(Error::setting(
-                Name::option("the optimizer", "optimizer"),
-                rule.name(),
-                expected,
-            ));
-        }
+        self.require_suited_solver()?;
         Error::require(self.batch_size > 0, Name::BATCH_SIZE, 0, "at least 1")?;
         Error::require(
             self.epochs != Some(0),

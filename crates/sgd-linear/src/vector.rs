@@ -1,6 +1,7 @@
 //! Loops that vectorise where they are inlined, with the same bits at any vector width.
 
 use rayon::prelude::*;
+pub(crate) use sgd_core::algebra::{add_scaled, dot};
 
 pub(crate) type Rows = std::ops::Range<usize>;
 
@@ -14,21 +15,6 @@ macro_rules! vectorized {
 }
 pub(crate) use vectorized;
 
-#[inline(always)]
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let (b, b_rest) = b[..a.len()].as_chunks::<LANES>();
-    let (a, a_rest) = a.as_chunks::<LANES>();
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    let rest = a_rest.iter().zip(b_rest).fold(0.0, |sum, (a, b)| sum + a * b);
-    (((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7])))
-        + rest
-}
-
 /// Σ wᵢxᵢ².
 #[inline(always)]
 pub(crate) fn weighted_squares(w: &[f64], x: &[f64]) -> f64 {
@@ -37,12 +23,6 @@ pub(crate) fn weighted_squares(w: &[f64], x: &[f64]) -> f64 {
         sums.iter_mut().zip(w).zip(x).for_each(|((sum, w), x)| *sum += w * x * x);
     }
     sums.iter().sum()
-}
-
-/// y += factor·x.
-#[inline(always)]
-pub(crate) fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
-    y.iter_mut().zip(x).for_each(|(y, x)| *y += factor * x);
 }
 
 /// Maps up to 16 runs of at least `least` rows in parallel. The runs depend on the rows alone, so

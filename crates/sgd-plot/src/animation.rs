@@ -1,5 +1,6 @@
 //! Figures, one after another, as a GIF.
 
+use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::Cursor;
@@ -20,11 +21,14 @@ type Rgb = [u8; 3];
 
 /// A looping GIF of the figures `draw(0)` to `draw(frames - 1)`, which must be of one size. Frames
 /// are left out if it would pass 2 MB.
-pub fn animation(frames: usize, draw: impl Fn(usize) -> Figure + Sync) -> Result<Vec<u8>, Error> {
+pub fn animation<F: Borrow<Figure>>(
+    frames: usize,
+    draw: impl Fn(usize) -> F + Sync,
+) -> Result<Vec<u8>, Error> {
     let last = frames.saturating_sub(1);
-    let (size, pixels) = rasterize(&draw(last))?;
+    let (size, pixels) = rasterize(draw(last).borrow())?;
     let palette = commonest_colors(&pixels);
-    let indexed = |frame| Ok(nearest_colors(&rasterize(&draw(frame))?.1, &palette));
+    let indexed = |frame| Ok(nearest_colors(&rasterize(draw(frame).borrow())?.1, &palette));
     let mut pictures: Vec<_> = (0..last).into_par_iter().map(indexed).collect::<Result<_, _>>()?;
     pictures.push(nearest_colors(&pixels, &palette));
     loop {

@@ -1,6 +1,7 @@
 //! What is there to teach with: the theorems, the races and MNIST.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -8,42 +9,76 @@ use pyo3::types::PyDict;
 use sgd::theory::Study;
 use sgd::{Data, Reading};
 use sgd_learn::Features;
-use toy::race::{Picture, Plan};
+use toy::race::Plan;
 
 use crate::arguments::Arguments;
+use crate::callbacks::Callbacks;
+use crate::drawing::Drawing;
 use crate::errors::{Wording, option_error};
 use crate::input::Input;
 use crate::report::Report;
 use crate::work::{detached, interruptible};
 
-/// What `sgd theory --json` prints, and its report.
+/// What `sgd theory --json` prints, its report and its chart.
 #[pyfunction]
-pub fn theory(py: Python, arguments: Arguments, rows: Input) -> PyResult<(String, Report)> {
+pub fn theory(
+    py: Python,
+    arguments: Arguments,
+    rows: Input,
+) -> PyResult<(String, Report, Drawing)> {
     let study: Study = arguments.read()?;
     let reading = arguments.reading()?;
     let rows = rows.borrowed();
-    let wording =
-        Wording::of(&["target", "optimizer", "lr", "schedule", "batch_size", "steps", "runs"]);
+    let wording = Wording::of(&[
+        "target",
+        "optimizer",
+        "lr",
+        "schedule",
+        "batch_size",
+        "steps",
+        "runs",
+        "sampling",
+        "loss",
+        "l1",
+        "l2",
+    ]);
     interruptible(py, 0, None, |_| {
         let data = rows.read(&reading).map_err(|error| wording.raised(error))?;
         let mut theory = study.run(&data).map_err(|error| wording.raised(error))?;
         let report = Report::worded(sgd::Report::of_theory(&theory, &data), &wording);
         theory.warnings = wording.all_said(&theory.warnings);
-        Ok((serde_json::json!(theory).to_string(), report))
+        Ok((
+            serde_json::json!(theory).to_string(),
+            report,
+            Drawing::of_charts(theory.title(), theory.charts()),
+        ))
     })
 }
 
 #[pyclass(frozen, module = "sgd._sgd")]
-pub struct Race(toy::race::Race);
+pub struct Race(Arc<toy::race::Race>);
 
+/// Each of the user's `rules` comes with its place among the optimizers, and its name.
 #[pyfunction]
-pub fn race(py: Python, arguments: Bound<PyDict>) -> PyResult<Race> {
+pub fn race(
+    py: Python,
+    arguments: Bound<PyDict>,
+    rules: Vec<(usize, String, Py<PyAny>)>,
+) -> PyResult<Race> {
     let wording = Wording::of_call(&arguments, &[])?;
     let arguments: Arguments = arguments.extract()?;
-    let plan: Plan = arguments.read()?;
-    interruptible(py, 0, None, move |_| {
-        plan.run().map(Race).map_err(|why| option_error(wording.said(&why.to_string()), None))
-    })
+    let mut plan: Plan = arguments.read()?;
+    let callbacks = Callbacks::default();
+    // Python's functions are called one at a time, and in the same order on every run.
+    let threads = usize::from(!rules.is_empty());
+    plan.closures = rules
+        .into_iter()
+        .map(|(place, name, begin)| (place, callbacks.rule(&name, begin)))
+        .collect();
+    let race = interruptible(py, threads, None, move |_| {
+        plan.run().map_err(|why| option_error(wording.said(&why.to_string()), None))
+    });
+    Ok(Race(Arc::new(callbacks.finish(py, race)?)))
 }
 
 #[pymethods]
@@ -56,12 +91,15 @@ impl Race {
         self.0.runs.iter().map(|run| run.ending.to_string()).collect()
     }
 
-    fn png(&self, py: Python) -> PyResult<Cow<'static, [u8]>> {
-        detached(py, 0, || Ok(Picture::new(&self.0).figure().to_png()?.into()))
+    fn drawing(&self) -> Drawing {
+        Drawing::of_race(&self.0)
     }
 
-    fn gif(&self, py: Python) -> PyResult<Cow<'static, [u8]>> {
-        detached(py, 0, || Ok(Picture::new(&self.0).gif()?.into()))
+    /// Its CSV and its chart, if best steps were sought.
+    fn sweep(&self) -> Option<(Cow<'static, [u8]>, Drawing)> {
+        let drawing =
+            Drawing::of_charts(self.0.function.title.clone(), vec![self.0.sweep_chart()?]);
+        Some((self.0.sweep_sheet()?.to_csv().into(), drawing))
     }
 }
 

@@ -1,11 +1,14 @@
 //! The native half of the Python package. It converts arguments and results, and decides nothing.
 
 mod arguments;
+mod callbacks;
+mod drawing;
 mod errors;
 mod fit;
 mod frames;
 mod input;
 mod lessons;
+mod minimize;
 mod model;
 mod report;
 mod work;
@@ -15,8 +18,10 @@ mod _sgd {
     #[pymodule_export]
     use crate::{
         arguments::{optimizers, options},
+        drawing::Drawing,
         fit::{fit, formula_target},
         lessons::{Race, mnist, race, theory},
+        minimize::minimize,
         model::{Model, load},
         report::Report,
     };

@@ -2,7 +2,7 @@
 //!
 //! Run it with `cargo run -p toy --example own_rule`.
 
-use sgd_core::methods::{About, Algorithm, Constant, DefaultStep, Iteration};
+use sgd_core::methods::{About, Algorithm, Constant, DefaultStep, Iteration, Need, Unit};
 use sgd_core::{Descent, Real, Rule, Schedule};
 use toy::race::{Function, Race};
 
@@ -18,12 +18,12 @@ impl Algorithm for Normalised {
         name: "normalised",
         source: "This example",
         constants: &[Constant::positive("epsilon", 1e-12)],
-        memory: &[],
-        default_step: DefaultStep { network: 0.1, function: 0.1, share_of_stable: None },
-        is_coordinatewise: false,
+        default_step: DefaultStep { network: 0.1, function: 0.1, unit: Unit::Distance },
+        needs: Need::WholeGradient,
+        ..About::BASIC
     };
 
-    fn step<T: Real>(it: Iteration<T>) {
+    fn step<T: Real>(mut it: Iteration<T>) {
         let [epsilon] = it.constants();
         let norm = it.sum(|_, g, []| g * g).sqrt();
         let factor = T::of(it.step_size / (norm + epsilon));

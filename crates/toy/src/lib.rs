@@ -14,6 +14,7 @@
 
 mod double_well;
 mod expectation;
+mod line_fit;
 mod quadratic;
 #[cfg(feature = "race")]
 pub mod race;
@@ -24,6 +25,7 @@ mod valley;
 
 pub use double_well::DoubleWell;
 pub use expectation::{expectation, expectation_series};
+pub use line_fit::LineFit;
 pub use quadratic::Quadratic;
 pub use rippled::Rippled;
 pub use runs::mean_over_runs;

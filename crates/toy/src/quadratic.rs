@@ -83,6 +83,10 @@ impl FiniteSum for Quadratic {
         value
     }
 
+    fn term_smoothness(&self, _: usize) -> Option<f64> {
+        Some(2.0)
+    }
+
     fn gradient(&self, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
         gradient.zip_mut_with(&x, |gradient, x| *gradient = 2.0 * x);
         Self::gap(x) + self.minimum()

@@ -3,8 +3,9 @@
 use std::ops::ControlFlow;
 
 use ndarray::ArrayView1;
+use sgd_core::methods::Need;
 use sgd_core::{
-    Descent, Estimate, FiniteSum, Outcome, Result, Sampling, Schedule, Step, StopReason,
+    Descent, Estimate, FiniteSum, Outcome, Result, Rule, Sampling, Schedule, Step, StopReason,
 };
 
 /// Steps enough for all but the slowest growth to show.
@@ -17,9 +18,15 @@ pub(crate) fn keeps_growing(
     descent: &Descent,
     end: &Outcome<f64>,
 ) -> bool {
-    let trial = Descent::new(Schedule::fixed(end.step_size), TRIAL_STEPS)
-        .with_rule(descent.rule)
+    // With exact gradients, the methods that reduce the variance take plain steps.
+    let reduces_variance = descent.rule.about().needs == Need::Terms;
+    let mut trial = descent
+        .clone()
+        .with_rule(if reduces_variance { Rule::SGD } else { descent.rule })
+        .with_schedule(Schedule::fixed(end.step_size))
+        .with_steps(TRIAL_STEPS)
         .with_sampling(Sampling::Full);
+    trial.average_from = None;
     let stop = trial.minimize(objective, end.point.clone()).map(|outcome| outcome.stop);
     matches!(stop, Ok(StopReason::Diverged | StopReason::NotFiniteAtStart))
 }

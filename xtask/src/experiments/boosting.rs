@@ -20,7 +20,7 @@ pub fn experiments() -> [Experiment; 2] {
     ]
 }
 
-fn small_trees() -> Settings {
+pub(super) fn small_trees() -> Settings {
     Settings::default().with_leaves(4).with_min_leaf(10).with_step_size(0.3)
 }
 

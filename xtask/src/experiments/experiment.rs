@@ -53,17 +53,19 @@ impl Experiment {
 pub struct Shown {
     /// Each with the stem of its files, in front of which the experiment puts its id.
     pub figures: Vec<(String, Figure)>,
+    /// Of an animation, if it has one.
+    pub frames: Vec<Figure>,
     /// Markdown.
     pub caption: String,
 }
 
 impl Shown {
     pub(super) fn figure(figure: Figure, caption: impl Into<String>) -> Self {
-        Self { figures: vec![(String::new(), figure)], caption: caption.into() }
+        Self { figures: vec![(String::new(), figure)], ..Self::text(caption.into()) }
     }
 
     pub(super) fn text(caption: String) -> Self {
-        Self { figures: Vec::new(), caption }
+        Self { figures: Vec::new(), frames: Vec::new(), caption }
     }
 
     pub(super) fn charts(

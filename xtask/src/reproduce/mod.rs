@@ -9,9 +9,9 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::value_parser;
-use sgd_plot::{Sheet, save};
+use sgd_plot::{Sheet, animation, save};
 
-use crate::experiments::{self, Context, Experiment};
+use crate::experiments::{self, Context, Experiment, Shown};
 use crate::select::select;
 
 /// Write a CSV for every table and figure, a PNG and an SVG for every figure, and a page that shows them
@@ -111,8 +111,13 @@ fn write_files(chosen: &[&Experiment], context: &Context, folder: &Path) -> Resu
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
     compute_each(chosen, context, &mut |experiment, sheet| {
         save(&folder.join(format!("{}.csv", experiment.id)), &sheet.to_csv())?;
-        for (stem, figure) in experiment.present(sheet).figures {
+        let Shown { figures, frames, .. } = experiment.present(sheet);
+        for (stem, figure) in figures {
             figure.save(folder, &stem)?;
+        }
+        if !frames.is_empty() {
+            let gif = animation(frames.len(), |frame| &frames[frame])?;
+            save(&folder.join(format!("{}.gif", experiment.id)), &gif)?;
         }
         Ok(())
     })

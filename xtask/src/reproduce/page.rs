@@ -54,6 +54,9 @@ pub fn render(sheets: &[(&Experiment, Sheet)], changes: &str) -> String {
         for (stem, _) in &shown.figures {
             page += &format!("[![{title}]({stem}.png)]({stem}.svg)\n\n");
         }
+        if !shown.frames.is_empty() {
+            page += &format!("![{title}, animated]({id}.gif)\n\n");
+        }
         page += &format!("{}\n\nNumbers: {}\n", shown.caption.trim_end(), link(id));
     }
     page

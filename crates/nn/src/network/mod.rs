@@ -5,6 +5,7 @@ pub(crate) mod feed;
 pub(crate) mod micro_batch;
 pub(crate) mod persist;
 pub(crate) mod sparse_layer;
+pub(crate) mod trace;
 pub(crate) mod weights;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,6 +23,7 @@ use architecture::{Architecture, Output};
 use feed::Feed;
 use micro_batch::MicroBatch;
 use sparse_layer::SparseLayer;
+use trace::Trace;
 use weights::Weights;
 
 /// Rows that one task predicts.
@@ -34,6 +36,7 @@ pub struct Network {
     pub(crate) layouts: Vec<Layout>,
     pub(crate) parameters: Vec<Block>,
     pub(crate) history: History,
+    pub(crate) trace: Trace,
 }
 
 impl Network {
@@ -51,12 +54,18 @@ impl Network {
             let outputs = layouts[layouts.len() - 1].units;
             Error::require_size("scales of outputs", outputs, scales.len())?;
         }
-        Ok(Self { parameters: weights::pack(&layouts, weights)?, architecture, layouts, history })
+        let parameters = weights::pack(&layouts, weights)?;
+        Ok(Self { parameters, architecture, layouts, history, trace: Trace::default() })
     }
 
     /// Its shape.
     pub fn architecture(&self) -> &Architecture {
         &self.architecture
+    }
+
+    /// The losses within its first epochs, and its layers' gradients.
+    pub fn trace(&self) -> &Trace {
+        &self.trace
     }
 
     /// The shapes of each layer's input and output, in the order of [`Architecture::layers`].

@@ -4,6 +4,7 @@ use sgd_core::{Error, Result};
 use sgd_learn::{History, Parts, Persist};
 
 use super::Network;
+use super::trace::Trace;
 use super::weights::Weights;
 
 impl Persist for Network {
@@ -20,13 +21,15 @@ pub(crate) fn store_network(network: &Network, name: &str, parts: &mut Parts) {
     parts.set_field("architecture", &network.architecture);
     store_weights(&network.weights(), name, parts);
     network.history.store(parts);
+    network.trace.store(parts);
 }
 
 pub(crate) fn restore_network(name: &str, parts: &Parts) -> Result<Network> {
     let weights = restore_weights(name, parts)?;
     let history = History::restore(parts)?;
-    Network::from_parts(parts.field("architecture")?, &weights, history)
-        .map_err(|error| Error::Damaged(error.to_string()))
+    let network = Network::from_parts(parts.field("architecture")?, &weights, history)
+        .map_err(|error| Error::Damaged(error.to_string()))?;
+    Ok(Network { trace: Trace::restore(parts)?, ..network })
 }
 
 pub(crate) fn store_weights(layers: &[Weights], name: &str, parts: &mut Parts) {

@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2};
 use ndarray_rand::RandomExt;
 use rand::distr::Uniform;
 use serde::{Deserialize, Serialize};
+use sgd_core::methods::Matrix;
 use sgd_core::{Error, Result, Seed};
 
 use crate::kernels::vector::{Block, LANES, floats_mut, zeros};
@@ -59,8 +60,20 @@ impl Initialization {
     }
 }
 
-pub(super) fn weighted(layouts: &[Layout]) -> impl Iterator<Item = &Layout> {
+pub(crate) fn weighted(layouts: &[Layout]) -> impl Iterator<Item = &Layout> {
     layouts.iter().filter(|layout| !layout.parameters.is_empty())
+}
+
+/// Where the hidden layers' matrices lie in the flat buffer. A local layer has no one matrix.
+pub(crate) fn hidden_matrices(layouts: &[Layout]) -> Vec<Matrix> {
+    let matrix = |layout: &Layout| {
+        let first = layout.parameters.start * LANES;
+        let row = layout.pitch * LANES;
+        let span = first..first + layout.taps * row;
+        Matrix { span, shape: (layout.units, layout.taps), strides: (1, row) }
+    };
+    let hidden = weighted(&layouts[..layouts.len() - 1]);
+    hidden.filter(|layout| layout.weight_sets == 1).map(matrix).collect()
 }
 
 fn weight_index(layout: &Layout, (row, tap): (usize, usize)) -> usize {

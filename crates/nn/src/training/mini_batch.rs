@@ -5,16 +5,17 @@
 //! number of threads changes no bit.
 
 use rayon::prelude::*;
-use sgd_core::Optimizer;
+use sgd_core::algebra::{dot, vectorised};
+use sgd_core::{Optimizer, Rule};
 use sgd_support::cancel;
 
 use super::epoch::Epoch;
 use super::parameter_range::ParameterRange;
-use super::settings::Settings;
 use super::worker::Worker;
 use crate::kernels::vector::{Block, LANES, floats, floats_mut, zeros};
 use crate::network::Network;
 use crate::network::architecture::MOST_MICRO_BATCHES;
+use crate::network::weights::{hidden_matrices, weighted};
 
 /// Below this many multiply-adds in a step, waking a thread costs more than it saves.
 const LEAST_SHARED_WORK: usize = 500_000;
@@ -34,21 +35,22 @@ pub(super) struct MiniBatches {
 }
 
 impl MiniBatches {
-    pub(super) fn new(network: &Network, settings: &Settings, sparse: bool) -> Self {
-        let micro_batches = settings.batch_size.div_ceil(LANES).min(MOST_MICRO_BATCHES);
+    pub(super) fn new(network: &Network, size: usize, rule: Rule, sparse: bool) -> Self {
+        let micro_batches = size.div_ceil(LANES).min(MOST_MICRO_BATCHES);
         let shared = network.link_count() * micro_batches * LANES >= LEAST_SHARED_WORK;
         let threads = if shared { rayon::current_num_threads().min(micro_batches) } else { 1 };
         let last = &network.layouts[network.layouts.len() - 1];
         // Odd, to spread the micro-batches over the cache's sets.
         let pitch = last.saved.end | 1;
         Self {
-            size: settings.batch_size,
+            size,
             workers: (0..threads).map(|_| Worker::new(network, sparse)).collect(),
             saved: zeros(micro_batches * pitch),
             pitch,
             ranges: ParameterRange::cover(network),
             gradient: zeros(network.parameters.len()),
-            optimizer: Optimizer::new(settings.rule, network.parameters.len() * LANES),
+            optimizer: Optimizer::new(rule, network.parameters.len() * LANES)
+                .with_matrices(hidden_matrices(&network.layouts)),
         }
     }
 
@@ -61,14 +63,33 @@ impl MiniBatches {
                 let weight = 1.0 / batch.len() as f64;
                 let rounds = batch.chunks(ROUND).zip(losses.chunks_mut(ROUND));
                 let last = rounds.len() - 1;
+                let mut loss = 0.0;
                 for (round, (rows, losses)) in rounds.enumerate() {
                     cancel::check();
                     self.backpropagate(network, epoch, rows, weight, losses);
-                    let step_size = (round == last).then(|| epoch.step_size(step));
-                    self.update(network, rows.len().div_ceil(LANES), round == 0, step_size);
+                    loss += weight * losses.iter().copied().map(f64::from).sum::<f64>();
+                    let step = (round == last).then(|| (epoch.step_size(step), loss));
+                    self.update(network, rows.len().div_ceil(LANES), round == 0, step);
                 }
             }
         });
+    }
+
+    /// The norm in each layer of the mean gradient of an `epoch` that is one small batch.
+    pub(super) fn gradient_norms(&mut self, network: &mut Network, epoch: &Epoch) -> Vec<f64> {
+        let rows = epoch.order.len();
+        self.backpropagate(network, epoch, &epoch.order, 1.0 / rows as f64, &mut vec![0.0; rows]);
+        self.update(network, rows.div_ceil(LANES), true, None);
+        let norm = |g: &[f32]| {
+            f64::from(vectorised(
+                g.len(),
+                #[inline(always)]
+                || dot(g, g),
+            ))
+            .sqrt()
+        };
+        let layers = weighted(&network.layouts);
+        layers.map(|layout| norm(floats(&self.gradient[layout.parameters.clone()]))).collect()
     }
 
     /// How many of a round's `micro_batches` each worker takes.
@@ -97,19 +118,19 @@ impl MiniBatches {
         });
     }
 
-    /// Adds the gradients of a round's `micro_batches`, and with a `step_size` takes the step.
+    /// Adds the gradients of a round's `micro_batches`, and takes the `step` if its size and loss are given.
     fn update(
         &mut self,
         network: &mut Network,
         micro_batches: usize,
         is_first_round: bool,
-        step_size: Option<f64>,
+        step: Option<(f64, f64)>,
     ) {
         let saved = &self.saved[..micro_batches * self.pitch];
         let busy = &self.workers[..micro_batches.div_ceil(self.share(micro_batches))];
         let sparse = Vec::from_iter(busy.iter().filter_map(Worker::sparse_layer));
         let per_task = if self.workers.len() > 1 { 1 } else { self.ranges.len() };
-        let mut update = step_size.map(|step_size| self.optimizer.next_update(step_size));
+        let mut update = step.map(|(size, loss)| self.optimizer.next_update(size, Some(loss)));
         let [mut parameters, mut gradient] = [&mut network.parameters[..], &mut self.gradient[..]];
         let tasks = Vec::from_iter(self.ranges.iter().map(|range| {
             let [x, g] = [&mut parameters, &mut gradient]

@@ -8,5 +8,6 @@ mod one_sample;
 mod parameter_range;
 pub(crate) mod settings;
 pub(crate) mod state;
+mod tracing;
 pub(crate) mod trainer;
 mod worker;

@@ -1,6 +1,6 @@
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
-use sgd_core::{Error, Name, Result, Rule, Schedule};
+use sgd_core::{Draws, Error, Name, Result, Rule, Schedule};
 use sgd_learn::Loss;
 
 use super::distortion::Distortion;
@@ -29,6 +29,9 @@ pub struct Settings {
     pub schedule: Schedule,
     /// Examples in a step.
     pub batch_size: usize,
+    /// How an epoch's examples are drawn, if not in a fresh order: it may be with replacement.
+    #[serde(default)]
+    pub draws: Option<Draws>,
     /// The most passes over the data.
     pub epochs: usize,
     /// Distorts the training images.
@@ -62,6 +65,7 @@ impl Settings {
             rule: Rule::SGD,
             schedule: Schedule::fixed(0.1),
             batch_size: 1,
+            draws: None,
             epochs: 20,
             distortion: None,
             average_from: None,
@@ -124,6 +128,11 @@ impl Settings {
         if let Some(distortion) = self.distortion {
             distortion.validate()?;
         }
+        let draws = self.draws.unwrap_or(Draws::Reshuffle);
+        let is_offered = matches!(draws, Draws::Reshuffle | Draws::Replacement);
+        let expected = "reshuffle or replacement for a network";
+        Error::require(is_offered, Name::SAMPLING, draws.sampling(1).name(), expected)?;
+        self.rule.require_batches_suffice()?;
         self.rule.validate(&self.schedule)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sgd_core::{Average, Error, Result, StopReason};
+use sgd_core::{Average, Error, Result, Saved, StopReason};
 use sgd_learn::{Parts, Persist};
 
 use super::trainer::Trainer;
@@ -13,6 +13,7 @@ use crate::network::weights::{Weights, pack, unpack};
 
 /// How the names of the update rule's tensors start.
 const MEMORY: &str = "state.memory.";
+const NUMBERS: &str = "optimizer_numbers";
 
 /// All that a [`Trainer`] needs, beside its settings and data, to continue bit for bit. No random
 /// generator is in it, because every draw is a function of the seed, the epoch and the row.
@@ -23,6 +24,8 @@ pub struct State {
     pub network: Network,
     /// The vectors that the update rule keeps, by their names.
     memory: BTreeMap<String, Vec<Weights>>,
+    /// Its numbers, likewise.
+    numbers: BTreeMap<String, f64>,
     /// Polyak's average, once it has begun.
     average: Option<Vec<Weights>>,
     /// The weights that did best on the validation rows, if there are any.
@@ -33,12 +36,17 @@ impl Trainer<'_> {
     /// The run as it stands.
     pub fn state(&self) -> State {
         let layouts = &self.network.layouts;
-        let vectors = self.batches.as_ref().map_or(&[][..], |batches| batches.optimizer.state().1);
-        let vectors = vectors.chunks(floats(&self.network.parameters).len());
-        let names = self.settings.rule.about().memory.iter().map(|&name| name.to_owned());
+        let saved = self.batches.as_ref().map(|batches| batches.optimizer.saved());
+        let vectors = saved.iter().flat_map(|saved| &saved.vectors);
+        let numbers = saved.iter().flat_map(|saved| saved.numbers);
+        let about = self.settings.rule.about();
+        let owned = |names: &'static [&str]| names.iter().map(|&name| name.to_owned());
         State {
             network: self.network.clone(),
-            memory: names.zip(vectors.map(|vector| unpack(layouts, vector))).collect(),
+            memory: owned(about.memory)
+                .zip(vectors.map(|vector| unpack(layouts, vector)))
+                .collect(),
+            numbers: owned(about.numbers).zip(numbers).collect(),
             average: self.average.as_ref().map(|average| unpack(layouts, average.state().1)),
             best: self.best.as_ref().map(|best| unpack(layouts, floats(best))),
         }
@@ -46,14 +54,14 @@ impl Trainer<'_> {
 
     /// Continues from the [`Trainer::state`] of a trainer with the same settings and data.
     pub fn resume(mut self, state: State) -> Result<Self> {
-        let State { mut network, memory, average, best } = state;
+        let State { mut network, memory, numbers, average, best } = state;
         let same = network.architecture == self.network.architecture
             && network.history.rows == self.network.history.rows;
         let found = "of another network or other data";
         Error::require(same, "the saved state", found, "from the same settings and data")?;
         let epochs = network.history.curve.len();
         let packed = |weights: Vec<Weights>| pack(&network.layouts, &weights);
-        self.restore_optimizer(epochs, &memory)?;
+        self.restore_optimizer(epochs, &memory, &numbers)?;
         let averaged = (epochs + 1).saturating_sub(self.settings.average_from.unwrap_or(1).max(1));
         let mean = average.map(packed).transpose()?;
         self.average = mean.map(|mean| Average::restored(averaged as u64, floats(&mean).to_vec()));
@@ -67,16 +75,20 @@ impl Trainer<'_> {
         &mut self,
         epochs: usize,
         memory: &BTreeMap<String, Vec<Weights>>,
+        numbers: &BTreeMap<String, f64>,
     ) -> Result<()> {
         let steps = self.steps_per_epoch() * epochs as u64;
-        let mut vectors = Vec::new();
-        for &name in self.settings.rule.about().memory {
-            let layers = memory
-                .get(name)
-                .ok_or_else(|| Error::Damaged(format!("it lacks the optimizer's {name}")))?;
-            vectors.extend(floats(&pack(&self.network.layouts, layers)?));
+        let mut saved = Saved { steps, vectors: Vec::new(), numbers: Default::default() };
+        let lacks = |name| Error::Damaged(format!("it lacks the optimizer's {name}"));
+        let about = self.settings.rule.about();
+        for &name in about.memory {
+            let layers = memory.get(name).ok_or_else(|| lacks(name))?;
+            saved.vectors.push(floats(&pack(&self.network.layouts, layers)?).to_vec());
         }
-        self.batches.as_mut().map_or(Ok(()), |batches| batches.optimizer.restore(steps, &vectors))
+        for (number, &name) in saved.numbers.iter_mut().zip(about.numbers) {
+            *number = *numbers.get(name).ok_or_else(|| lacks(name))?;
+        }
+        self.batches.as_mut().map_or(Ok(()), |batches| batches.optimizer.restore(saved))
     }
 }
 
@@ -86,6 +98,9 @@ impl Persist for State {
         store_network(&self.network, "state.last", parts);
         for (name, layers) in &self.memory {
             store_weights(layers, &format!("{MEMORY}{name}"), parts);
+        }
+        if !self.numbers.is_empty() {
+            parts.set_field(NUMBERS, &self.numbers);
         }
         if let Some(layers) = &self.average {
             store_weights(layers, "state.average", parts);
@@ -108,6 +123,7 @@ impl Persist for State {
         Ok(Self {
             network: restore_network("state.last", parts)?,
             memory: names.map(vector).collect::<Result<_>>()?,
+            numbers: parts.field(NUMBERS).unwrap_or_default(),
             average: optional("state.average")?,
             best: optional("state.best")?,
         })

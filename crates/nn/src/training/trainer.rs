@@ -1,4 +1,5 @@
-use sgd_core::{Average, Divergence, Error, Result, Sampling, Seed, StopReason};
+use rand::Rng;
+use sgd_core::{Average, Divergence, Draws, Error, Result, Sampling, Seed, StopReason};
 use sgd_learn::{Examples, Features, Fit, History, Loss, Observer, Progress, Targets};
 
 use super::cost::Cost;
@@ -10,18 +11,21 @@ use crate::kernels::vector::{Block, floats, floats_mut};
 use crate::layers::Layer;
 use crate::network::Network;
 use crate::network::architecture::Architecture;
+use crate::network::trace::Trace;
 use crate::network::weights::pack;
 
 /// Training an epoch at a time, for callers that look at the network in between, or save its
 /// [`State`](crate::State). It picks the one-sample kernel by itself where that applies.
 pub struct Trainer<'a> {
     pub(super) settings: Settings,
-    examples: Examples<'a>,
+    pub(super) examples: Examples<'a>,
     cost: Cost<'a>,
     /// The last iterate.
     pub(super) network: Network,
     /// None for the one-sample path.
     pub(super) batches: Option<MiniBatches>,
+    /// For the trace's gradients.
+    pub(super) probe: Option<MiniBatches>,
     pub(super) average: Option<Average<f32>>,
     pub(super) best: Option<Vec<Block>>,
     divergence: Divergence,
@@ -49,9 +53,11 @@ impl<'a> Trainer<'a> {
         let network = first_network(settings, examples, &cost)?;
         let train = &examples.split().train;
         let first_loss = mean_loss(&network, x, &cost, &train[..train.len().min(64)]);
-        Ok(Self {
+        let Settings { batch_size, rule, .. } = *settings;
+        let mut trainer = Self {
+            probe: None,
             batches: (!settings.is_one_sample())
-                .then(|| MiniBatches::new(&network, settings, network.skips_zeros(&x))),
+                .then(|| MiniBatches::new(&network, batch_size, rule, network.skips_zeros(&x))),
             divergence: Divergence::from_start(first_loss),
             losses: vec![0.0; train.len()],
             settings: settings.clone(),
@@ -60,7 +66,9 @@ impl<'a> Trainer<'a> {
             network,
             average: None,
             best: None,
-        })
+        };
+        trainer.trace(0);
+        Ok(trainer)
     }
 
     /// Trains for one more epoch; `None` once training is over.
@@ -76,8 +84,11 @@ impl<'a> Trainer<'a> {
             return Err(Error::Diverged { unit: "epoch", at: number as u64, step_size });
         }
         if self.settings.average_from.is_some_and(|first| number >= first) {
+            let weights =
+                self.batches.as_ref().map_or(weights, |own| own.optimizer.answer(weights));
             self.average.get_or_insert_with(|| Average::new(weights.len())).add(weights);
         }
+        self.trace(number);
         Ok(Some(self.record(number, loss)))
     }
 
@@ -134,11 +145,14 @@ impl<'a> Trainer<'a> {
         }
     }
 
-    /// The last iterate, or the average once it has begun.
+    /// The rule's answer, or the average of its answers once that has begun.
     fn estimate(&self) -> Network {
         let mut network = self.network.clone();
         if let Some(average) = &self.average {
             floats_mut(&mut network.parameters).copy_from_slice(average.state().1);
+        } else if let Some(batches) = &self.batches {
+            let answer = batches.optimizer.answer(floats(&self.network.parameters));
+            floats_mut(&mut network.parameters).copy_from_slice(answer);
         }
         network
     }
@@ -148,16 +162,29 @@ impl<'a> Trainer<'a> {
     }
 
     fn epoch(&self) -> Epoch<'a> {
-        let Settings { seed, schedule, distortion, epochs, .. } = self.settings;
+        let Settings { seed, distortion, draws, .. } = self.settings;
         let train = &self.examples.split().train;
         let done = self.network.history.curve.len() as u64;
-        let order = Sampling::epoch_order(seed, done, train.len());
+        let order = if draws == Some(Draws::Replacement) {
+            let mut rng = Seed::new(seed).named("draws").nth(done).rng();
+            train.iter().map(|_| rng.random_range(0..train.len())).collect()
+        } else {
+            Sampling::epoch_order(seed, done, train.len())
+        };
+        let rows = order.into_iter().map(|index| train[index]).collect();
+        Epoch { distortion, ..self.epoch_of(rows, self.resolved_cost()) }
+    }
+
+    /// The next epoch, if it were of these rows, undistorted.
+    pub(super) fn epoch_of(&self, order: Vec<usize>, cost: Cost<'a>) -> Epoch<'a> {
+        let Settings { seed, schedule, epochs, .. } = self.settings;
+        let done = self.network.history.curve.len() as u64;
         Epoch {
             x: self.examples.x(),
-            cost: self.resolved_cost(),
-            order: order.into_iter().map(|index| train[index]).collect(),
+            cost,
+            order,
             noise: Seed::new(seed).named("noise").nth(done),
-            distortion,
+            distortion: None,
             schedule,
             steps_before: done * self.steps_per_epoch(),
             steps: self.steps_per_epoch().saturating_mul(epochs as u64),
@@ -165,7 +192,7 @@ impl<'a> Trainer<'a> {
     }
 
     /// The cost, with any adaptive δ fixed from the last iterate's residuals.
-    fn resolved_cost(&self) -> Cost<'a> {
+    pub(super) fn resolved_cost(&self) -> Cost<'a> {
         let mut cost = self.cost.clone();
         if let Loss::AdaptiveHuber(_) = cost.loss {
             let train = &self.examples.split().train;
@@ -193,7 +220,8 @@ fn first_network(settings: &Settings, examples: &Examples, cost: &Cost) -> Resul
     let layouts = architecture.layouts()?;
     let weights = settings.initialization.draw(&layouts, Seed::new(settings.seed).named("weights"));
     let history = History::new(examples.split().train.len());
-    Ok(Network { parameters: pack(&layouts, &weights)?, architecture, layouts, history })
+    let parameters = pack(&layouts, &weights)?;
+    Ok(Network { parameters, architecture, layouts, history, trace: Trace::default() })
 }
 
 fn mean_loss(network: &Network, x: Features, cost: &Cost, rows: &[usize]) -> f64 {

@@ -85,7 +85,8 @@ fn both_kernels_take_the_same_steps() {
 #[test]
 fn a_resumed_run_equals_an_uninterrupted_one() {
     let (x, y) = pictures(200);
-    let rules = Rule::ALL.iter().map(|&rule| everything().with_rule(rule));
+    let rules = Rule::ALL.iter().filter(|rule| rule.require_batches_suffice().is_ok());
+    let rules = rules.map(|&rule| everything().with_rule(rule));
     for settings in rules.chain([9, 70].map(|units| Settings::thesis(&[units]).with_epochs(4))) {
         let mut state = Trainer::new(&settings, &x, &y).unwrap().state();
         for _ in 0..4 {
@@ -239,4 +240,43 @@ fn prediction_names_a_feature_that_is_not_finite() {
         x[[290, 19]] = value;
         assert!(network.predict(&x).unwrap_err().to_string().contains("row 291, column 20"));
     }
+}
+
+/// Each layer's weights before and after one step on all the rows.
+fn one_step(rule: Rule, alpha: f64) -> (Vec<(nn::Weights, nn::Weights)>, nn::Trace) {
+    let (x, y) = pictures(40);
+    let settings = with_layers(Settings::mlp(), "conv3@3, 20/tanh, 9/tanh").with_rule(rule);
+    let settings =
+        settings.with_schedule(Schedule::fixed(alpha)).with_batch_size(40).with_epochs(1);
+    let before = Trainer::new(&settings, &x, &y).unwrap().network();
+    let after = settings.fit(&x, &y).unwrap();
+    (before.weights().into_iter().zip(after.weights()).collect(), after.trace().clone())
+}
+
+#[test]
+fn the_traced_gradient_norms_are_those_of_a_plain_step() {
+    let (layers, trace) = one_step(Rule::SGD, 1.0);
+    for ((before, after), norm) in layers.into_iter().zip(&trace.gradient_norms[0].1) {
+        let squares = (before.matrix - after.matrix).pow2().sum()
+            + (before.biases - after.biases).pow2().sum();
+        assert!((f64::from(squares.sqrt()) / norm - 1.0).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn muon_moves_each_hidden_matrix_as_it_would_move_that_matrix_alone() {
+    let moves = |rule, alpha| {
+        Vec::from_iter(one_step(rule, alpha).0.into_iter().map(|(a, b)| a.matrix - b.matrix))
+    };
+    let (gradients, steps) = (moves(Rule::SGD, 1.0), moves(Rule::MUON, 0.1));
+    for (gradient, step) in gradients.iter().zip(&steps).take(3) {
+        let matrix = sgd_core::methods::Matrix::by_rows(gradient.nrows(), gradient.len());
+        let mut alone = vec![0.0; gradient.len()];
+        let mut muon =
+            sgd_core::Optimizer::new(Rule::MUON, alone.len()).with_matrices(vec![matrix]);
+        muon.step(0.1, &mut alone, &Vec::from_iter(gradient.iter().copied()));
+        assert!(step.iter().zip(alone).all(|(step, alone)| (step + alone).abs() < 1e-3));
+    }
+    // AdamW's first step has one length in every coordinate.
+    assert!(steps[3].iter().all(|step| (step.abs() - 0.0015).abs() < 1e-5));
 }

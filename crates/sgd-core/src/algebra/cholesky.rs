@@ -12,7 +12,12 @@ impl Cholesky {
     /// Factors the `matrix` with the share `damping` of its diagonal added to it. `None` unless that
     /// is positive definite. A zero on the diagonal counts as 1: nothing depends on that coordinate.
     pub fn new(matrix: &Lower, damping: f64) -> Option<Self> {
-        vectorised(matrix.len(), #[inline(always)] || factor(matrix, damping)).map(Self)
+        vectorised(
+            matrix.len(),
+            #[inline(always)]
+            || factor(matrix, damping),
+        )
+        .map(Self)
     }
 
     /// H⁻¹b.

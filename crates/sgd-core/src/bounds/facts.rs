@@ -134,7 +134,10 @@ impl Facts {
     /// `descent` with the boldest step that its theorem allows, to three digits, and with the least
     /// momentum unless that was given. `None` if no step is covered, or every step is.
     pub fn boldest(&self, descent: &Descent) -> Option<Descent> {
-        let mut bold = descent.clone().with_schedule(descent.schedule.with_peak(1e200));
+        // Gradient descent is covered up to 2/L, but makes no headway there.
+        let is_exact = descent.sampling == Sampling::Full && descent.rule.is_plain();
+        let most = if is_exact { rounded_down(1.0 / self.smoothness, 3) } else { 1e200 };
+        let mut bold = descent.clone().with_schedule(descent.schedule.with_peak(most));
         bold.rule = bold.rule.with_default("beta", 0.0);
         for _ in 0..4 {
             match self.guarantee(&bold, Measure::Distance) {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Facts, Violation, require};
+use crate::Descent;
 
 /// How far an iterate is from the solution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +44,22 @@ impl Guarantee {
     /// E‖x_k − x*‖² ≤ `bound(k)`, after k steps.
     pub fn distance(theorem: &str, bound: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
         Self { measure: Measure::Distance, ..Self::gap(theorem, bound) }
+    }
+
+    /// For convex terms that need not be smooth, with E‖g‖² ≤ G². The mean of x₀ … x_{k−1}, weighted by
+    /// their steps, has a gap of at most (r₀² + G²Σα²)/(2Σα).
+    pub fn of_subgradients(descent: &Descent, first_distance: f64, square_length: f64) -> Self {
+        let (mut steps, mut squares) = (0.0, 0.0);
+        let mut bounds = vec![f64::NAN];
+        for k in 1..=descent.steps {
+            let alpha = descent.schedule.step_size(k, descent.steps);
+            steps += alpha;
+            squares += alpha * alpha;
+            bounds.push((first_distance + square_length * squares) / (2.0 * steps));
+        }
+        Self::gap("Garrigos and Gower, 2023", move |k| {
+            bounds.get(k as usize).copied().unwrap_or(f64::NAN)
+        })
     }
 
     /// The bound after so many of the run's `steps`, if the theorem speaks of that iterate.

@@ -91,7 +91,8 @@ fn reshuffled(facts: &Facts, descent: &Descent) -> Result<Guarantee, Violation> 
     let n = facts.terms as f64;
     let noise = alpha * alpha * l_max * n * variance;
     let lambda = facts.term_convexity;
-    let (rate, floor) = match at_most(alpha, 1.0 / (2_f64.sqrt() * l_max * n), "1/(√2·n·L_max)") {
+    let (rate, floor) = match at_most(alpha, 1.0 / (2_f64.sqrt() * l_max * n), "1/(√2·n·L_max)")
+    {
         Ok(()) => (1.0 - alpha * mu * n / 2.0, noise / mu),
         Err(violation) if lambda == 0.0 => return Err(violation),
         Err(_) => {
@@ -100,7 +101,8 @@ fn reshuffled(facts: &Facts, descent: &Descent) -> Result<Guarantee, Violation> 
         }
     };
     let first = facts.first_distance;
-    let bound = move |k: f64| if k % n == 0.0 { pow(rate, k / n) * first + floor } else { f64::NAN };
+    let bound =
+        move |k: f64| if k % n == 0.0 { pow(rate, k / n) * first + floor } else { f64::NAN };
     Ok(Guarantee::distance("Mishchenko, Khaled and Richtárik, 2020", bound))
 }
 
@@ -115,6 +117,7 @@ fn averaged(facts: &Facts, descent: &Descent) -> Result<Guarantee, Violation> {
     if alpha * radius >= 1.0 {
         return Err(Violation::StepAbove { limit: "1/(4R²)", largest: 0.25 / radius });
     }
-    let root = noise.sqrt() / (1.0 - (alpha * radius).sqrt()) + (facts.first_distance / alpha).sqrt();
+    let root =
+        noise.sqrt() / (1.0 - (alpha * radius).sqrt()) + (facts.first_distance / alpha).sqrt();
     Ok(Guarantee::gap("Bach and Moulines, 2013", move |k| root * root / (2.0 * (k + 1.0))))
 }

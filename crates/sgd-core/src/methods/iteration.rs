@@ -131,7 +131,11 @@ impl<'a, T: Real> Iteration<'a, T> {
         let (x, g) = (&mut *self.x, self.g);
         let mut vectors = self.memory.iter_mut();
         let memory = std::array::from_fn(|_| &mut **vectors.next().expect("at most four"));
-        vectorised(x.len(), #[inline(always)] || update_all(x, g, memory, update));
+        vectorised(
+            x.len(),
+            #[inline(always)]
+            || update_all(x, g, memory, update),
+        );
     }
 
     /// The sums of `terms(x, g, memory)` over the coordinates. Every CPU gives the same bits.
@@ -145,7 +149,11 @@ impl<'a, T: Real> Iteration<'a, T> {
     ) -> [f64; M] {
         assert!(self.run.needs != Need::Coordinates, "a method that sums needs the whole gradient");
         let memory = std::array::from_fn(|vector| &*self.memory[vector]);
-        vectorised(self.x.len(), #[inline(always)] || sum_all(self.x, self.g, memory, terms))
+        vectorised(
+            self.x.len(),
+            #[inline(always)]
+            || sum_all(self.x, self.g, memory, terms),
+        )
     }
 
     /// The sum of `term(x, g, memory)` over the coordinates, as in [`Iteration::sums`].
@@ -169,7 +177,10 @@ impl<'a, T: Real> Iteration<'a, T> {
         Iteration {
             x: &mut self.x[range.clone()],
             g: &self.g[range.clone()],
-            memory: self.memory.each_mut().map(|all| all.get_mut(range.clone()).unwrap_or_default()),
+            memory: self
+                .memory
+                .each_mut()
+                .map(|all| all.get_mut(range.clone()).unwrap_or_default()),
             state: self.state,
             problem: None,
             ..*self

@@ -47,7 +47,11 @@ impl Algorithm for Lbfgs {
             pairs.push_front(Pair { s, y, curvature });
             pairs.truncate(most_pairs as usize);
         }
-        let p = vectorised(it.g.len(), #[inline(always)] || direction(pairs, it.g));
+        let p = vectorised(
+            it.g.len(),
+            #[inline(always)]
+            || direction(pairs, it.g),
+        );
         it.search(&p);
     }
 }

@@ -30,10 +30,10 @@ mod wolfe;
 
 use crate::Rule;
 pub use algorithm::{About, Algorithm, Constant, DefaultStep, Need, Unit};
-pub use closure::Closure;
 pub(crate) use algorithm::{MOST_CONSTANTS, Method};
-pub(crate) use iteration::{MOST_NUMBERS, MOST_VECTORS, Run};
+pub use closure::Closure;
 pub use iteration::{Iteration, Matrix, State, flush};
+pub(crate) use iteration::{MOST_NUMBERS, MOST_VECTORS, Run};
 pub use problem::{Draw, Problem};
 
 /// Declares each method's module, and gives it a constant of [`Rule`] and a place in [`Rule::ALL`].

@@ -31,7 +31,7 @@ impl Algorithm for Muon {
             Constant::weight_decay(0.0),
         ],
         memory: &["m", "v"],
-        default_step: DefaultStep { network: 0.02, function: 0.02, unit: Unit::Distance },
+        default_step: DefaultStep { network: 0.02, function: 0.05, unit: Unit::Distance },
         needs: Need::WholeGradient,
         ..About::BASIC
     };

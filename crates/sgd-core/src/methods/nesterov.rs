@@ -43,7 +43,9 @@ impl Algorithm for Nesterov {
         let root = (alpha * mu).sqrt();
         let least = (1.0 - root) / (1.0 + root);
         if beta < least * (1.0 - 1e-12) {
-            return Err(Violation::MomentumBelow { limit: "(1 − √(αμ))/(1 + √(αμ))", least });
+            return Err(Violation::MomentumBelow {
+                limit: "(1 − √(αμ))/(1 + √(αμ))", least
+            });
         }
         let s = (1.0 + beta) / (1.0 - beta);
         let first = facts.first_distance;

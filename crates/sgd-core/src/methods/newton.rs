@@ -35,7 +35,10 @@ impl Algorithm for Newton {
         facts.exact_quadratic(descent)?;
         require(last_iterate_step(descent)? == 1.0, "the step 1")?;
         let first = facts.first_gap;
-        Ok(Guarantee::gap("One step solves a quadratic", move |k| if k == 0.0 { first } else { 0.0 }))
+        Ok(Guarantee::gap(
+            "One step solves a quadratic",
+            move |k| if k == 0.0 { first } else { 0.0 },
+        ))
     }
 }
 
@@ -43,7 +46,8 @@ impl Algorithm for Newton {
 fn positive_definite(hessian: &Array2<f64>) -> Option<Cholesky> {
     let largest = hessian.fold(0.0_f64, |largest, entry| largest.max(entry.abs()));
     [0.0, 1e-10, 1e-6, 1e-3, 1e-2, 0.1, 0.5, 2.0, 10.0, 1e2, 1e4].into_iter().find_map(|share| {
-        let entry = |i: usize, j: usize| hessian[[i, j]] + if i == j { share * largest } else { 0.0 };
+        let entry =
+            |i: usize, j: usize| hessian[[i, j]] + if i == j { share * largest } else { 0.0 };
         let shifted: Lower =
             (0..hessian.nrows()).map(|i| (0..=i).map(|j| entry(i, j)).collect()).collect();
         Cholesky::new(&shifted, 0.0)

@@ -50,6 +50,8 @@ impl Algorithm for Polyak {
         let rate = facts.strong_convexity()? * f64::min(0.5 / (c * smoothness), cap);
         let floor = 2.0 * cap * (facts.least - lower_bound).max(0.0) / rate;
         let first = facts.first_distance;
-        Ok(Guarantee::distance("Loizou and others, 2021", move |k| pow(1.0 - rate, k) * first + floor))
+        Ok(Guarantee::distance("Loizou and others, 2021", move |k| {
+            pow(1.0 - rate, k) * first + floor
+        }))
     }
 }

@@ -42,7 +42,11 @@ pub struct Draw<'a, T> {
 }
 
 impl<'a, T: Real> Problem<'a, T> {
-    pub(crate) fn new(objective: &'a dyn FiniteSum<T>, descent: &Descent, sampler: &Sampler) -> Self {
+    pub(crate) fn new(
+        objective: &'a dyn FiniteSum<T>,
+        descent: &Descent,
+        sampler: &Sampler,
+    ) -> Self {
         let importance = sampler.weights().to_vec();
         Self {
             objective,
@@ -81,7 +85,13 @@ impl<'a, T: Real> Problem<'a, T> {
         }
     }
 
-    fn keep_draws(&mut self, objective: &impl FiniteSum<T>, x: &[T], terms: &[usize], g: &mut [T]) -> T {
+    fn keep_draws(
+        &mut self,
+        objective: &impl FiniteSum<T>,
+        x: &[T],
+        terms: &[usize],
+        g: &mut [T],
+    ) -> T {
         self.draws.clear();
         if let ([term], true) = (terms, self.importance.is_empty()) {
             self.draws.push((*term, T::one()));
@@ -131,8 +141,10 @@ impl<'a, T: Real> Problem<'a, T> {
     #[inline]
     pub fn draws(&'a self, g: &'a [T]) -> impl Iterator<Item = Draw<'a, T>> {
         let gradients = if self.gradients.is_empty() { g } else { &self.gradients };
-        self.draws.iter().enumerate().map(move |(place, &(term, weight))| {
-            Draw { term, weight, gradient: &gradients[place * g.len()..][..g.len()] }
+        self.draws.iter().enumerate().map(move |(place, &(term, weight))| Draw {
+            term,
+            weight,
+            gradient: &gradients[place * g.len()..][..g.len()],
         })
     }
 

@@ -51,7 +51,8 @@ impl Algorithm for Prodigy {
         *it.numbers() = [next_d, r];
 
         let [rest1, rest2] = [(1.0 - beta1) * d, (1.0 - beta2) * d * d].map(T::of);
-        let [eta, beta1, beta2, floor, lambda] = [eta, beta1, beta2, next_d * epsilon, lambda].map(T::of);
+        let [eta, beta1, beta2, floor, lambda] =
+            [eta, beta1, beta2, next_d * epsilon, lambda].map(T::of);
         it.each(|x, g, [_, s, m, v]| {
             *m = flush(beta1 * *m + rest1 * g);
             *v = flush(beta2 * *v + rest2 * g * g);

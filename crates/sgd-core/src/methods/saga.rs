@@ -19,7 +19,11 @@ impl Algorithm for Saga {
         name: "saga",
         source: "Defazio, Bach and Lacoste-Julien, 2014",
         memory: &["mean"],
-        default_step: DefaultStep { network: 0.1, function: 0.1, unit: Unit::StableSteps(1.0 / 3.0) },
+        default_step: DefaultStep {
+            network: 0.1,
+            function: 0.1,
+            unit: Unit::StableSteps(1.0 / 3.0),
+        },
         needs: Need::Terms,
         is_proximal: true,
         keeps_a_table: true,
@@ -37,14 +41,18 @@ impl Algorithm for Saga {
         for Draw { term, weight, gradient } in problem.draws(it.g) {
             let kept = &mut table[term * mean.len()..][..mean.len()];
             let coordinates = it.x.iter_mut().zip(gradient).zip(kept).zip(mean.iter_mut());
-            vectorised(gradient.len(), #[inline(always)] || {
-                for (((x, &g), kept), mean) in coordinates {
-                    let change = g - *kept;
-                    *x -= alpha * weight * change + along_mean * *mean;
-                    *mean += share * change;
-                    *kept = g;
-                }
-            });
+            vectorised(
+                gradient.len(),
+                #[inline(always)]
+                || {
+                    for (((x, &g), kept), mean) in coordinates {
+                        let change = g - *kept;
+                        *x -= alpha * weight * change + along_mean * *mean;
+                        *mean += share * change;
+                        *kept = g;
+                    }
+                },
+            );
             along_mean = T::zero();
         }
         it.prox();
@@ -58,7 +66,8 @@ impl Algorithm for Saga {
         if descent.average_from == Some(0) {
             let alpha = fixed_step(descent)?;
             at_most(alpha, 1.0 / (3.0 * l_max), "1/(3·L_max)")?;
-            let sum = first_gap + 4.0 * n * (2.0 * first_distance / (3.0 * alpha * n) + first_divergence);
+            let sum =
+                first_gap + 4.0 * n * (2.0 * first_distance / (3.0 * alpha * n) + first_divergence);
             return Ok(Guarantee::gap(Self::ABOUT.source, move |k| sum / (k + 1.0)));
         }
         let alpha = last_iterate_step(descent)?;

@@ -43,7 +43,8 @@ impl Algorithm for ScheduleFree {
         let [beta1, beta2, epsilon, lambda] = it.constants();
         let correction = T::of(bias_correction(beta2, it.k).sqrt());
         let [rest1, rest2] = [1.0 - beta1, 1.0 - beta2].map(T::of);
-        let [alpha, beta1, beta2, epsilon, lambda] = [alpha, beta1, beta2, epsilon, lambda].map(T::of);
+        let [alpha, beta1, beta2, epsilon, lambda] =
+            [alpha, beta1, beta2, epsilon, lambda].map(T::of);
         it.each(|y, g, [x, z, v]| {
             *v = flush(beta2 * *v + rest2 * g * g);
             *z -= alpha * (g / (v.sqrt() * correction + epsilon) + lambda * *y);

@@ -42,11 +42,15 @@ impl Algorithm for Svrg {
             anchor.copy_from_slice(it.x);
         }
         let coordinates = it.x.iter_mut().zip(it.g).zip(drawn.iter()).zip(full.iter());
-        vectorised(full.len(), #[inline(always)] || {
-            for (((x, &g), &drawn), &full) in coordinates {
-                *x -= alpha * (g - drawn + full);
-            }
-        });
+        vectorised(
+            full.len(),
+            #[inline(always)]
+            || {
+                for (((x, &g), &drawn), &full) in coordinates {
+                    *x -= alpha * (g - drawn + full);
+                }
+            },
+        );
         if moves_anchor {
             problem.full_gradient(anchor, full);
         }

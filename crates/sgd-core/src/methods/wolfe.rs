@@ -19,7 +19,13 @@ impl<T: Real> Iteration<'_, T> {
     /// It ends the run if no step along `p` can be told to be better.
     pub fn search(&mut self, p: &[T]) {
         let problem = self.problem();
-        let along = |g: &[T]| vectorised(p.len(), #[inline(always)] || dot(g, p).widen());
+        let along = |g: &[T]| {
+            vectorised(
+                p.len(),
+                #[inline(always)]
+                || dot(g, p).widen(),
+            )
+        };
         let promise = along(self.g);
         let rounding = 100.0 * T::epsilon().widen() * self.loss().abs();
         if promise <= 100.0 * T::epsilon().widen() * rounding {

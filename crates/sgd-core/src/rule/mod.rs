@@ -147,7 +147,9 @@ impl Rule {
     pub fn require_batches_suffice(&self) -> Result<()> {
         let why = match self.about().needs {
             Need::Coordinates | Need::WholeGradient => return Ok(()),
-            Need::Terms => "it corrects single rows' gradients by older ones, which a network does not keep",
+            Need::Terms => {
+                "it corrects single rows' gradients by older ones, which a network does not keep"
+            }
             Need::FullGradient => "it needs the exact gradient of all the rows at every step",
         };
         let expected = format_args!("another for a network: {why}. A linear model takes it");

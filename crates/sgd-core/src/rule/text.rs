@@ -21,7 +21,10 @@ impl Rule {
     }
 
     fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().find(|rule| name.trim().replace('_', "-").eq_ignore_ascii_case(rule.name())).copied()
+        Self::ALL
+            .iter()
+            .find(|rule| name.trim().replace('_', "-").eq_ignore_ascii_case(rule.name()))
+            .copied()
     }
 
     /// With every constant given.
@@ -123,8 +126,7 @@ struct StandIn;
 pub(super) const STAND_IN: Rule = Rule::of::<StandIn>();
 
 impl Algorithm for StandIn {
-    const ABOUT: About =
-        About::BASIC;
+    const ABOUT: About = About::BASIC;
 
     fn step<T: Real>(_: Iteration<T>) {
         panic!("the rule was read from a file, and this program does not define its method");

@@ -136,7 +136,8 @@ fn svrg(f: &Rows, alpha: f64, draws: &[usize]) -> Vec<f64> {
     for &i in draws {
         term(f, i, &x, &mut g);
         term(f, i, &anchor, &mut h);
-        let next_anchor = (rand::Rng::random::<f64>(&mut coin) < 1.0 / f.terms() as f64).then(|| x.clone());
+        let next_anchor =
+            (rand::Rng::random::<f64>(&mut coin) < 1.0 / f.terms() as f64).then(|| x.clone());
         for (((x, g), h), mean) in x.iter_mut().zip(&g).zip(&h).zip(&mean) {
             *x -= alpha * (g - h + mean);
         }
@@ -156,7 +157,8 @@ fn fista(f: &Rows, alpha: f64, draws: &[usize]) -> Vec<f64> {
         let next_t = (1.0 + (1.0 + 4.0 * t * t).sqrt()) / 2.0;
         for j in 0..x.len() {
             let moved = y[j] - alpha * g[j];
-            let next = moved.signum() * (moved.abs() - alpha * f.l1.get(j).unwrap_or(&0.0)).max(0.0);
+            let next =
+                moved.signum() * (moved.abs() - alpha * f.l1.get(j).unwrap_or(&0.0)).max(0.0);
             y[j] = next + (t - 1.0) / next_t * (next - x[j]);
             x[j] = next;
         }

@@ -22,10 +22,14 @@ fn ends(descent: &Descent, start: &Array1<f64>, count: usize) -> BTreeMap<Vec<us
     let mut ends = BTreeMap::new();
     for seed in 0.. {
         let mut draws = Vec::new();
-        let end = descent.clone().with_seed(seed).minimize_observed(&three_rows(), start.clone(), |step| {
-            draws.extend(step.terms);
-            ControlFlow::Continue(())
-        });
+        let end = descent.clone().with_seed(seed).minimize_observed(
+            &three_rows(),
+            start.clone(),
+            |step| {
+                draws.extend(step.terms);
+                ControlFlow::Continue(())
+            },
+        );
         ends.insert(draws, end.unwrap().point);
         if ends.len() == count {
             break;
@@ -53,10 +57,12 @@ fn importance_sampling_draws_by_curvature_and_stays_unbiased() {
     // The rows' squared lengths are 1, 2 and 10.
     let chances = [1.0, 2.0, 10.0].map(|length| 1.0 / 6.0 + length / 26.0);
     let descent = Descent::new(Schedule::fixed(0.02), 2);
-    let exact = descent.clone().with_sampling(Sampling::Full).minimize(&three_rows(), Array1::zeros(2));
+    let exact =
+        descent.clone().with_sampling(Sampling::Full).minimize(&three_rows(), Array1::zeros(2));
     let exact = exact.unwrap().point;
     for rule in ["sgd", "saga", "svrg:period=9"] {
-        let descent = descent.clone().with_rule(rule.parse().unwrap()).with_sampling(Sampling::Importance(2));
+        let descent =
+            descent.clone().with_rule(rule.parse().unwrap()).with_sampling(Sampling::Importance(2));
         let mut mean = Array1::<f64>::zeros(2);
         for (draws, end) in ends(&descent, &Array1::zeros(2), 81) {
             mean += &(end * draws.iter().map(|&i| chances[i]).product::<f64>());
@@ -86,7 +92,8 @@ fn limits(descent: &Descent, count: usize) -> (Array1<f64>, f64) {
     }));
     // The second moment of (x − x*, 1) goes to the mean of MCMᵀ. Squaring that map doubles the repeats.
     let mut map = Array2::from_shape_fn((9, 9), |(to, from)| {
-        maps.iter().map(|m| m[[to / 3, from / 3]] * m[[to % 3, from % 3]]).sum::<f64>() / count as f64
+        maps.iter().map(|m| m[[to / 3, from / 3]] * m[[to % 3, from % 3]]).sum::<f64>()
+            / count as f64
     });
     (0..20).for_each(|_| map = map.dot(&map));
     (array![map[[2, 8]], map[[5, 8]]], map[[0, 8]] + map[[4, 8]])
@@ -94,7 +101,8 @@ fn limits(descent: &Descent, count: usize) -> (Array1<f64>, f64) {
 
 #[test]
 fn halving_the_step_halves_the_floor_of_independent_draws_and_quarters_that_of_reshuffling() {
-    let floors = [(0.004, 2.878e-4, 1.511e-6), (0.002, 1.434e-4, 3.763e-7), (0.001, 7.156e-5, 9.389e-8)];
+    let floors =
+        [(0.004, 2.878e-4, 1.511e-6), (0.002, 1.434e-4, 3.763e-7), (0.001, 7.156e-5, 9.389e-8)];
     for (alpha, independent, reshuffled) in floors {
         let step = Descent::new(Schedule::fixed(alpha), 1);
         assert!((limits(&step, 3).1 / independent - 1.0).abs() < 5e-4);

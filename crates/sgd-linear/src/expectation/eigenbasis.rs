@@ -1,11 +1,10 @@
-//! Least squares as a function of the error e = β − β*, along the eigenvectors of H. Plain SGD
-//! takes the same steps in any such frame, and in this one H is diagonal.
+//! Least squares as a function of the error e = β − β*, along the eigenvectors of XᵀX/n. Plain SGD
+//! takes the same steps in any such frame, and in this one the Hessian is diagonal.
 
-use ndarray::{Array2, ArrayView1, ArrayViewMut1};
-use sgd_core::{Error, FiniteSum, Result};
+use ndarray::{Array1, Array2, ArrayView1};
 
-use crate::LeastSquares;
-use crate::vector::{add_scaled, dot, in_segments, vectorized};
+use crate::least_squares::{matrix, mean_outer_product};
+use crate::vector::{dot, in_segments, vectorized};
 
 /// fᵢ(e) = (xᵢ·e − rᵢ)²/2.
 #[derive(Debug)]
@@ -14,33 +13,61 @@ pub(super) struct Eigenbasis {
     x: Vec<f64>,
     /// r = y − Xβ*.
     pub residuals: Vec<f64>,
-    /// H's diagonal.
+    /// The diagonal of H₀ = XᵀX/n.
     pub eigenvalues: Vec<f64>,
-    /// F(β*).
-    least: f64,
+    /// β*.
+    pub solution: Vec<f64>,
+    /// The error of the start.
+    pub first_error: Vec<f64>,
+    /// Those of importance sampling, if it is used.
+    pub weights: Vec<f64>,
 }
 
 impl Eigenbasis {
-    /// The problem in this frame, and the error of `beta`.
-    pub(super) fn new(problem: &LeastSquares, beta: ArrayView1<f64>) -> Result<(Self, Vec<f64>)> {
-        let rows = problem.terms();
-        let width = problem.dimension();
-        Error::require_size("coordinates in the start", width, beta.len())?;
-        let eigenvectors = problem.eigenvectors();
-        let parts = in_segments(rows, 256, |rows| {
-            Vec::from_iter(rows.flat_map(|i| turned(&eigenvectors, problem.row(i))))
-        });
-        let x = parts.concat();
+    pub(super) fn new(
+        (x, y): (&Array2<f64>, &Array1<f64>),
+        solution: ArrayView1<f64>,
+        start: &[f64],
+    ) -> Self {
+        let (rows, width) = x.dim();
+        let vectors = matrix(&mean_outer_product(x, &|_| 1.0)).symmetric_eigen().eigenvectors;
+        let turned = |vector: ArrayView1<f64>| {
+            sgd_support::cancel::check();
+            let vector = vector.to_vec();
+            let mut along = vec![0.0; width];
+            vectorized!(for (along, eigenvector) in
+                along.iter_mut().zip(vectors.as_slice().chunks(width))
+            {
+                *along = dot(eigenvector, &vector);
+            });
+            along
+        };
+        let parts =
+            in_segments(rows, 256, |rows| Vec::from_iter(rows.flat_map(|i| turned(x.row(i)))));
+        let turned_rows = parts.concat();
         let mut eigenvalues = vec![0.0; width];
-        for row in x.chunks(width) {
+        for row in turned_rows.chunks(width) {
             eigenvalues.iter_mut().zip(row).for_each(|(sum, x)| *sum += x * x);
         }
         // A direction in which no row varies must not divide by zero.
         eigenvalues.iter_mut().for_each(|sum| *sum = (*sum / rows as f64).max(f64::MIN_POSITIVE));
-        let residuals = Vec::from_iter((0..rows).map(|i| -problem.error(i, problem.solution())));
-        let least = 0.5 * dot(&residuals, &residuals) / rows as f64;
-        let error = turned(&eigenvectors, (&beta - &problem.solution()).view());
-        Ok((Self { x, residuals, eigenvalues, least }, error))
+        Self {
+            x: turned_rows,
+            residuals: (0..rows).map(|i| y[i] - x.row(i).dot(&solution)).collect(),
+            eigenvalues,
+            solution: turned(solution),
+            first_error: turned((&ArrayView1::from(start) - &solution).view()),
+            weights: Vec::new(),
+        }
+    }
+
+    pub(super) fn terms(&self) -> usize {
+        self.residuals.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn dimension(&self) -> usize {
+        self.eigenvalues.len()
     }
 
     #[inline(always)]
@@ -48,45 +75,8 @@ impl Eigenbasis {
         &self.x[i * self.dimension()..][..self.dimension()]
     }
 
-    /// eᵀHe/2.
-    pub(super) fn gap(&self, e: &[f64]) -> f64 {
-        0.5 * e.iter().zip(&self.eigenvalues).map(|(e, lambda)| lambda * e * e).sum::<f64>()
-    }
-}
-
-fn turned(eigenvectors: &Array2<f64>, vector: ArrayView1<f64>) -> Vec<f64> {
-    sgd_support::cancel::check();
-    let mut along = vec![0.0; vector.len()];
-    vectorized!(for (along, eigenvector) in along.iter_mut().zip(eigenvectors.rows()) {
-        *along = dot(slice(eigenvector), slice(vector));
-    });
-    along
-}
-
-#[inline(always)]
-pub(super) fn slice(vector: ArrayView1<'_, f64>) -> &[f64] {
-    vector.to_slice().expect("these vectors are contiguous")
-}
-
-impl FiniteSum for Eigenbasis {
-    fn terms(&self) -> usize {
-        self.residuals.len()
-    }
-
     #[inline(always)]
-    fn dimension(&self) -> usize {
-        self.eigenvalues.len()
-    }
-
-    #[inline]
-    fn add_term(&self, i: usize, e: ArrayView1<f64>, gradient: ArrayViewMut1<f64>) -> f64 {
-        let error = dot(self.row(i), slice(e)) - self.residuals[i];
-        add_scaled(gradient.into_slice().expect("it is contiguous"), error, self.row(i));
-        0.5 * error * error
-    }
-
-    fn gradient(&self, e: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
-        gradient.assign(&(&e * &ArrayView1::from(&self.eigenvalues)));
-        self.least + self.gap(slice(e))
+    pub(super) fn weight(&self, i: usize) -> f64 {
+        self.weights.get(i).copied().unwrap_or(1.0)
     }
 }

@@ -1,17 +1,18 @@
-//! The expected gap of plain SGD on least squares: exactly, and by simulation.
+//! What plain SGD does on least squares, exactly, on average.
 
 mod eigenbasis;
 mod moments;
 
-use std::ops::ControlFlow;
+use std::f64::consts::SQRT_2;
 
-use ndarray::{Array1, ArrayView1};
-use sgd_core::{Descent, Estimate, FiniteSum, Result, Sampling, Step};
+use ndarray::ArrayView1;
+use sgd_core::bounds::Measure;
+use sgd_core::{Descent, Error, FiniteSum, Result, Sampling, importance_weights};
 
-use crate::LeastSquares;
 use crate::vector::dot;
+use crate::{LeastSquares, Regression};
 use eigenbasis::Eigenbasis;
-use moments::{Moments, outer_product, pairs};
+use moments::{Moments, diagonal, outer_product, pairs};
 
 /// The search for the largest stable step ends when a round changes it by less than this share.
 const TOLERANCE: f64 = 1e-10;
@@ -35,24 +36,38 @@ const TOLERANCE: f64 = 1e-10;
 pub struct Expectation {
     eigenbasis: Eigenbasis,
     moments: Moments,
-    /// The first error, β₁ − β*.
-    start: Vec<f64>,
-    /// The problem and β₁ in their own coordinates.
-    original: (LeastSquares, Vec<f64>),
+    /// A ridge's λ.
+    l2: f64,
 }
 
 impl Expectation {
     /// For runs from `start`. On narrow problems this takes the rows' fourth moments, after which an
     /// exact step costs the same for any number of rows.
     pub fn new(problem: &LeastSquares, start: ArrayView1<f64>) -> Result<Self> {
-        let original = (problem.clone(), start.to_vec());
-        let (eigenbasis, start) = Eigenbasis::new(problem, start)?;
-        Ok(Self { moments: Moments::new(&eigenbasis), eigenbasis, start, original })
+        Error::require_size("coordinates in the start", problem.dimension(), start.len())?;
+        let eigenbasis = Eigenbasis::new(problem.data(), problem.solution(), &start.to_vec());
+        Ok(Self { moments: Moments::new(&eigenbasis), eigenbasis, l2: 0.0 })
     }
 
-    /// The gap at the start.
-    pub fn first_gap(&self) -> f64 {
-        self.eigenbasis.gap(&self.start)
+    /// For runs from 0 whose rows are drawn by `importance` sampling, or else uniformly. `None` unless
+    /// the problem is least squares, with no penalty or, for uniform draws, with a ridge.
+    pub fn of(problem: &Regression, importance: bool) -> Option<Self> {
+        let l2 = problem.l2();
+        if !problem.is_quadratic() || (importance && l2 > 0.0) {
+            return None;
+        }
+        let start = vec![0.0; problem.dimension()];
+        let mut eigenbasis = Eigenbasis::new(problem.data(), problem.solution().into(), &start);
+        if importance {
+            let smoothness = (0..problem.terms()).filter_map(|i| problem.term_smoothness(i));
+            eigenbasis.weights = importance_weights(&Vec::from_iter(smoothness));
+        }
+        Some(Self { moments: Moments::new(&eigenbasis), eigenbasis, l2 })
+    }
+
+    /// H's diagonal, with the ridge.
+    fn curvatures(&self) -> Vec<f64> {
+        self.eigenbasis.eigenvalues.iter().map(|own| own + self.l2).collect()
     }
 
     /// The multiply-adds in one exact step, or in one round of the search for the stable step.
@@ -62,63 +77,86 @@ impl Expectation {
 
     /// The expected gap at the start and after each step. `None` unless `descent` is plain SGD with
     /// independent draws.
-    ///
-    /// The error e = β − β* has a mean m and a second moment C. With batches of b rows, and Q the
-    /// second moment of one row's gradient,
-    ///
-    /// ```text
-    /// m ← m − αHm
-    /// C ← C − α(HC + CH) + α²(Q/b + (1 − 1/b)·HCH)
-    /// ```
-    ///
-    /// and the expected gap is tr(HC)/2.
     pub fn exact_gaps(&self, descent: &Descent) -> Option<Vec<f64>> {
-        let batch = match descent.sampling {
-            _ if !descent.is_plain() => return None,
-            Sampling::Full => f64::INFINITY,
-            Sampling::WithReplacement(batch) => batch as f64,
-            _ => return None,
-        };
-        let lambda = &self.eigenbasis.eigenvalues;
-        let mut m = self.start.clone();
-        let mut c = outer_product(&m);
-        let mut gaps = vec![self.gap(&c)];
-        for k in 1..=descent.steps {
-            let alpha = descent.schedule.step_size(k, descent.steps);
-            let q = self.moments.of_gradient(&self.eigenbasis, &[&c[..], &m, &[1.0]].concat());
-            for (((i, j), c), q) in pairs(m.len()).zip(&mut c).zip(q) {
-                let hch = lambda[i] * lambda[j] * *c;
-                *c -= alpha * (lambda[i] + lambda[j]) * *c;
-                *c += alpha * alpha * (q / batch + (1.0 - 1.0 / batch) * hch);
-            }
-            m.iter_mut().zip(lambda).for_each(|(m, lambda)| *m -= alpha * lambda * *m);
-            gaps.push(self.gap(&c));
-        }
-        Some(gaps)
+        self.exact(descent, Measure::Gap)
     }
 
-    /// tr(HC)/2.
-    fn gap(&self, c: &[f64]) -> f64 {
-        let lambda = &self.eigenbasis.eigenvalues;
-        0.5 * (0..lambda.len()).map(|i| lambda[i] * c[moments::diagonal(i)]).sum::<f64>()
+    /// The same for either `measure`, of the last iterate or of Polyak's average.
+    ///
+    /// The error e = β − β* has a mean m and a second moment C. With batches of b rows, and V the
+    /// covariance of one row's gradient,
+    ///
+    /// ```text
+    /// m ← (I − αH)m
+    /// C ← (I − αH)C(I − αH) + α²V/b
+    /// ```
+    ///
+    /// The expected gap is tr(HC)/2, and the expected squared distance tr(C).
+    pub fn exact(&self, descent: &Descent, measure: Measure) -> Option<Vec<f64>> {
+        let is_weighted = !self.eigenbasis.weights.is_empty();
+        let batch = match descent.sampling {
+            _ if !descent.rule.is_plain() || descent.line_search.is_some() => return None,
+            Sampling::Full => f64::INFINITY,
+            Sampling::WithReplacement(batch) if !is_weighted => batch as f64,
+            Sampling::Importance(batch) if is_weighted => batch as f64,
+            _ => return None,
+        };
+        let h = self.curvatures();
+        let factor = |h: &f64| if measure == Measure::Gap { h / 2.0 } else { 1.0 };
+        let factors = Vec::from_iter(h.iter().map(factor));
+        let mut m = self.eigenbasis.first_error.clone();
+        let mut c = outer_product(&m);
+        let mut sum = SumOfErrors::new(m.len());
+        let mut values = Vec::new();
+        for k in 0..=descent.steps {
+            let squares = Vec::from_iter((0..m.len()).map(|i| c[diagonal(i)]));
+            if descent.average_from.is_some_and(|first| k >= first) {
+                sum.add(&squares);
+                values.push(dot(&factors, &sum.square) / (sum.count * sum.count));
+            } else {
+                values.push(dot(&factors, &squares));
+            }
+            let alpha = descent.schedule.step_size(k + 1, descent.steps);
+            let kept = Vec::from_iter(h.iter().map(|h| 1.0 - alpha * h));
+            let v = self.covariance(&c, &m, 1.0);
+            for (((i, j), c), v) in pairs(m.len()).zip(&mut c).zip(v) {
+                *c = kept[i] * kept[j] * *c + alpha * alpha * v / batch;
+            }
+            for vector in [&mut m, &mut sum.with_last] {
+                vector.iter_mut().zip(&kept).for_each(|(entry, kept)| *entry *= kept);
+            }
+        }
+        Some(values)
+    }
+
+    /// V, which with a `noise` of 0 leaves out the residuals. Without the ridge, a row's gradient has
+    /// the second moment Q, and given e the mean H₀e − λβ*.
+    fn covariance(&self, c: &[f64], m: &[f64], noise: f64) -> Vec<f64> {
+        let Eigenbasis { eigenvalues: h, solution, .. } = &self.eigenbasis;
+        let mut v = self.moments.of_gradient(&self.eigenbasis, &[c, m, &[noise]].concat());
+        for (((i, j), v), c) in pairs(m.len()).zip(&mut v).zip(c) {
+            let [pull_i, pull_j] = [i, j].map(|at| noise * self.l2 * solution[at]);
+            let ridge = pull_i * pull_j - h[i] * m[i] * pull_j - h[j] * m[j] * pull_i;
+            *v -= h[i] * h[j] * c + if i == j { ridge } else { SQRT_2 * ridge };
+        }
+        v
     }
 
     /// The fixed step below which the expected gap stays bounded (Défossez and Bach, 2015): 1 over
     /// the largest eigenvalue of D⁻¹T, where D(C) = HC + CH and T(C) is what α² multiplies in
-    /// [`Expectation::exact_gaps`], without the residuals. `None` if the power method has not settled
+    /// [`Expectation::exact`], without the residuals. `None` if the power method has not settled
     /// within `rounds`.
     pub fn largest_stable_step(&self, batch: usize, rounds: u64) -> Option<f64> {
-        let lambda = &self.eigenbasis.eigenvalues;
+        let lambda = self.curvatures();
         let width = lambda.len();
         let share = 1.0 / batch as f64;
         let d = Vec::from_iter(pairs(width).map(|(i, j)| lambda[i] + lambda[j]));
         let mut c = Vec::from_iter(pairs(width).map(|(i, j)| f64::from(i == j)));
         let mut last = 0.0;
         for _ in 0..rounds {
-            let noiseless = [c.clone(), vec![0.0; width + 1]].concat();
-            let mut t = self.moments.of_gradient(&self.eigenbasis, &noiseless);
+            let mut t = self.covariance(&c, &vec![0.0; width], 0.0);
             for (((i, j), t), c) in pairs(width).zip(&mut t).zip(&c) {
-                *t = share * *t + (1.0 - share) * lambda[i] * lambda[j] * c;
+                *t = share * *t + lambda[i] * lambda[j] * c;
             }
             let eigenvalue = dot(&c, &t) / c.iter().zip(&d).map(|(c, d)| c * d * c).sum::<f64>();
             if (eigenvalue - last).abs() <= TOLERANCE * eigenvalue {
@@ -129,38 +167,30 @@ impl Expectation {
         }
         None
     }
-
-    /// The mean gap of `runs` runs of `descent`, after each of the rising numbers of steps in `kept`.
-    /// It is not finite from where a run was given up as diverged.
-    pub fn mean_gaps(&self, descent: &Descent, runs: u64, kept: &[usize]) -> Result<Vec<Estimate>> {
-        let (problem, beta) = &self.original;
-        Estimate::of_runs(descent, runs, kept, &|descent| {
-            // Other rules, such as Adam, depend on the axes or on the origin.
-            if descent.is_plain() {
-                let gap = |e: ArrayView1<f64>| self.eigenbasis.gap(eigenbasis::slice(e));
-                gaps_of_run(descent, &self.eigenbasis, &self.start, gap, kept)
-            } else {
-                gaps_of_run(descent, problem, beta, |beta| problem.gap(beta), kept)
-            }
-        })
-    }
 }
 
-fn gaps_of_run(
-    descent: &Descent,
-    objective: &impl FiniteSum,
-    start: &[f64],
-    gap: impl Fn(ArrayView1<f64>) -> f64,
-    kept: &[usize],
-) -> Result<Vec<f64>> {
-    let mut gaps = Vec::from_iter((kept.first() == Some(&0)).then(|| gap(start.into())));
-    let observer = |step: &Step<f64>| {
-        if kept.get(gaps.len()) == Some(&(step.k as usize)) {
-            gaps.push(gap(step.point));
+/// The moments of the sum s of the averaged errors, along each eigenvector.
+struct SumOfErrors {
+    count: f64,
+    /// E s².
+    square: Vec<f64>,
+    /// E se, for the latest error e.
+    with_last: Vec<f64>,
+}
+
+impl SumOfErrors {
+    fn new(width: usize) -> Self {
+        Self { count: 0.0, square: vec![0.0; width], with_last: vec![0.0; width] }
+    }
+
+    /// s ← s + e, for an e with these mean `squares`.
+    fn add(&mut self, squares: &[f64]) {
+        self.count += 1.0;
+        for ((square, with_last), own) in
+            self.square.iter_mut().zip(&mut self.with_last).zip(squares)
+        {
+            *square += 2.0 * *with_last + own;
+            *with_last += own;
         }
-        ControlFlow::Continue(())
-    };
-    descent.minimize_observed(objective, Array1::from(start.to_vec()), observer)?;
-    gaps.resize(kept.len(), f64::INFINITY);
-    Ok(gaps)
+    }
 }

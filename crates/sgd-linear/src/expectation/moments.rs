@@ -4,13 +4,14 @@
 //! Q = mean((xᵢᵀCxᵢ − 2rᵢ·xᵢᵀm + rᵢ²)·xᵢxᵢᵀ)
 //! ```
 //!
+//! Under importance sampling, each row has the factor 1/(npᵢ).
+//!
 //! A symmetric matrix is kept as its lower triangle, with √2 times each entry off the diagonal, so
 //! that tr(AB) is a dot product. The bracket is then wᵢ·(C, m, 1), for wᵢ = (xᵢxᵢᵀ, −2rᵢxᵢ, rᵢ²).
 
 use std::f64::consts::SQRT_2;
 
 use rayon::prelude::*;
-use sgd_core::FiniteSum;
 use sgd_support::cancel;
 
 use super::eigenbasis::Eigenbasis;
@@ -67,7 +68,7 @@ fn over_rows(eigenbasis: &Eigenbasis, state: &[f64]) -> Vec<f64> {
         vectorized!(for i in rows {
             cancel::check();
             fill_w(eigenbasis, i, &mut w);
-            add_scaled(&mut sums, dot(&w, state), &w);
+            add_scaled(&mut sums, eigenbasis.weight(i) * dot(&w, state), &w);
         });
         sums
     });
@@ -86,8 +87,8 @@ fn tabulate(eigenbasis: &Eigenbasis) -> Vec<f64> {
         let block = &mut block[..BLOCK.min(rows - first) * inputs];
         (first..).zip(block.chunks_mut(inputs)).for_each(|(i, w)| fill_w(eigenbasis, i, w));
         table.par_chunks_mut(inputs).enumerate().with_min_len(32).for_each(|(entry, sums)| {
-            vectorized!(for w in block.chunks(inputs) {
-                add_scaled(sums, w[entry], w);
+            vectorized!(for (i, w) in (first..).zip(block.chunks(inputs)) {
+                add_scaled(sums, eigenbasis.weight(i) * w[entry], w);
             });
         });
     }
@@ -141,7 +142,7 @@ pub(super) fn diagonal(i: usize) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Array1, Array2};
+    use ndarray::Array2;
     use sgd_core::Seed;
 
     use super::*;
@@ -152,7 +153,7 @@ mod tests {
         let mut normals = Seed::new(1).normals();
         let x = Array2::from_shape_simple_fn((600, 4), || normals.next().unwrap());
         let problem = LeastSquares::new(x, normals.by_ref().take(600).collect()).unwrap();
-        let (eigenbasis, _) = Eigenbasis::new(&problem, Array1::zeros(4).view()).unwrap();
+        let eigenbasis = Eigenbasis::new(problem.data(), problem.solution(), &[0.0; 4]);
         let state = Vec::from_iter(normals.take(sizes(&eigenbasis).1));
         let tabulated = Moments::Table(tabulate(&eigenbasis)).of_gradient(&eigenbasis, &state);
         for (table, rows) in tabulated.iter().zip(over_rows(&eigenbasis, &state)) {

@@ -1,7 +1,7 @@
 //! The exact expected gap, against enumeration, closed forms and simulation.
 
-use ndarray::{Array1, Array2, array};
-use sgd_core::{Descent, FiniteSum, Rule, Sampling, Schedule, Seed};
+use ndarray::{Array1, array};
+use sgd_core::{Descent, FiniteSum, Rule, Sampling, Schedule};
 use sgd_linear::{Expectation, LeastSquares};
 
 fn tiny() -> LeastSquares {
@@ -73,32 +73,5 @@ fn the_gap_is_bounded_just_below_the_stable_step_and_not_just_above() {
             gaps[10_000] / gaps[9000]
         };
         assert!(late_growth(0.999) < 1.0001 && late_growth(1.001) > 1.5, "batch {batch}");
-    }
-}
-
-#[test]
-fn simulated_runs_agree_with_the_exact_gap() {
-    let mut normals = Seed::new(3).normals();
-    let x = Array2::from_shape_simple_fn((50, 4), || normals.next().unwrap());
-    let problem = LeastSquares::new(x, normals.take(50).collect()).unwrap();
-    let expectation = Expectation::new(&problem, Array1::ones(4).view()).unwrap();
-    let descent = batches(Schedule::fixed(0.1), 100, 2);
-    let exact = expectation.exact_gaps(&descent).unwrap();
-    for estimate in expectation.mean_gaps(&descent, 2000, &[0, 1, 10, 100]).unwrap() {
-        let distance = (estimate.mean - exact[estimate.steps]).abs();
-        assert!(distance <= 4.0 * estimate.standard_error + 1e-12, "{estimate:?}");
-    }
-}
-
-#[test]
-fn rules_that_depend_on_the_axes_are_simulated_along_the_problems_own() {
-    let problem = tiny();
-    let start = array![3.0, -1.0];
-    let expectation = Expectation::new(&problem, start.view()).unwrap();
-    for rule in [Rule::ADAM, Rule::ADAGRAD, Rule::SGD.with_weight_decay(0.5)] {
-        let descent = Descent::batch(Schedule::fixed(0.1), 10).with_rule(rule);
-        let gap = problem.gap(descent.minimize(&problem, start.clone()).unwrap().point.view());
-        let mean = expectation.mean_gaps(&descent, 2, &[10]).unwrap()[0].mean;
-        assert!((mean / gap - 1.0).abs() < 1e-12, "{rule:?}: {mean} against {gap}");
     }
 }

@@ -4,3 +4,4 @@ mod exact;
 mod expectation;
 mod optimality;
 mod solvers;
+mod theorems;

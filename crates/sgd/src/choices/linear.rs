@@ -2,7 +2,7 @@ use std::str::FromStr;
 
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
-use sgd_core::Rule;
+use sgd_core::{Decay, Draws, Rule};
 use sgd_linear::{AutoL2, Settings, Solver};
 
 use super::{Shared, set};
@@ -31,7 +31,7 @@ pub struct Linear {
     #[cfg_attr(feature = "command", arg(long, requires = "weights"))]
     pub frequency_weights: bool,
     /// QR, gradient descent, stochastic descent or Newton's method [default: qr for squared loss; sgd
-    /// for images or with an optimizer; otherwise newton, or gd past 1,024 coefficients]
+    /// for images; what suits an optimizer; otherwise newton, or gd past 1,024 coefficients]
     #[cfg_attr(feature = "command", arg(long, ignore_case = true, value_parser = super::one_of::<Solver>(&["qr", "gd", "sgd", "newton"])))]
     pub solver: Option<Solver>,
     /// Descent's update rule
@@ -61,6 +61,29 @@ pub struct Linear {
     #[cfg_attr(feature = "command", arg(long = "lr", value_name = "X"))]
     #[serde(rename = "lr")]
     pub step_size: Option<f64>,
+    /// How descent's learning rate changes [default: as suits the optimizer and the loss]
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true))]
+    pub schedule: Option<Decay>,
+    /// How descent draws its rows [default: reshuffle; replacement for saga and svrg]
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true))]
+    pub sampling: Option<Draws>,
+    /// Return the average of descent's later iterates [default: where it has a noise floor]
+    #[cfg_attr(
+        feature = "command",
+        arg(
+            long,
+            num_args = 0,
+            default_missing_value = "true",
+            default_value_if("no_average", "true", "false")
+        )
+    )]
+    pub average: Option<bool>,
+    /// Return descent's last iterate
+    #[cfg_attr(feature = "command", arg(long, conflicts_with = "average"))]
+    #[cfg(feature = "command")]
+    #[setters(skip)]
+    #[serde(skip)]
+    no_average: bool,
     /// Descent's most passes over the data [default: more for smaller data]
     #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub epochs: Option<usize>,
@@ -108,13 +131,16 @@ impl Linear {
     /// The settings for this data.
     pub fn settings(&self, data: &Data) -> Result<Settings> {
         let mut settings = defaults::linear(data);
+        let solver = self.solver.or(self.implied_solver(settings.solver));
         // The default step and epochs on images are those of stochastic descent.
-        if self.solver.is_some_and(|solver| solver != Solver::Stochastic) {
+        if solver.is_some_and(|solver| solver != Solver::Stochastic) {
             settings.step_size = None;
             settings.epochs = settings.epochs.map(|epochs| 10 * epochs);
         }
         self.shared.override_split(&mut settings.validation, &mut settings.seed);
-        settings.solver = self.solver.or(settings.solver).or(self.implied_solver());
+        settings.solver = solver;
+        (settings.decay, settings.draws, settings.average) =
+            (self.schedule, self.sampling, self.average);
         set(&mut settings.loss, self.shared.chosen_loss(data, false)?);
         match self.l2 {
             Some(Penalty::Given(l2)) => settings = settings.with_l2(l2),
@@ -139,11 +165,13 @@ impl Linear {
     }
 
     /// Settings of descent would be lost on the direct solver.
-    fn implied_solver(&self) -> Option<Solver> {
-        if self.batch_size.is_some() || self.optimizer.is_some() {
-            Some(Solver::Stochastic)
-        } else {
-            (self.step_size.is_some() || self.epochs.is_some()).then_some(Solver::Batch)
-        }
+    fn implied_solver(&self, default: Option<Solver>) -> Option<Solver> {
+        let mut of_descent = Settings::default();
+        of_descent.rule = self.optimizer.map(Rule::without_step_size);
+        (of_descent.decay, of_descent.draws, of_descent.average) =
+            (self.schedule, self.sampling, self.average);
+        let by_batches = self.batch_size.map(|_| Solver::Stochastic);
+        let by_steps = (self.step_size.is_some() || self.epochs.is_some()).then_some(Solver::Batch);
+        of_descent.implied_solver().or(default).or(by_batches).or(by_steps)
     }
 }

@@ -1,7 +1,7 @@
 use derive_setters::Setters;
 use nn::{Activation, Distortion, Initialization, Layer, Settings};
 use serde::{Deserialize, Serialize};
-use sgd_core::{Decay, Rule, Schedule};
+use sgd_core::{Decay, Draws, Rule, Schedule};
 use sgd_learn::Loss;
 
 use super::{Shared, set};
@@ -71,6 +71,12 @@ pub struct Net {
     /// Examples in a step
     #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub batch_size: Option<usize>,
+    /// How an epoch's examples are drawn [default: reshuffle]
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true, value_parser = super::one_of::<Draws>(&["reshuffle", "replacement"])))]
+    pub sampling: Option<Draws>,
+    /// Give Polyak's average of the weights at the ends of the second half of the epochs
+    #[cfg_attr(feature = "command", arg(long))]
+    pub average: bool,
     /// The most passes over the data
     #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub epochs: Option<usize>,
@@ -129,6 +135,10 @@ impl Net {
         set(&mut settings.epochs, self.epochs);
         set(&mut settings.patience, self.patience);
         set(&mut settings.batch_size, self.batch_size);
+        set(&mut settings.draws, self.sampling);
+        if self.average {
+            settings.average_from.get_or_insert(settings.epochs / 2 + 1);
+        }
         set(
             &mut settings.distortion,
             self.distort.map(|distort| distort.then_some(Distortion::HANDWRITING)),
@@ -145,6 +155,10 @@ impl Net {
         }
         let usual_step_size = other_rule.map(|rule| rule.about().default_step.network);
         let step_size = self.given_step_size().or(usual_step_size);
+        if other_rule.is_some_and(|rule| rule.about().answers_from_memory) {
+            // Its own average does the work of a falling step.
+            settings.schedule = Schedule::fixed(1.0).with_warm_up(0.05);
+        }
         settings.schedule = self.steps(step_size, data.rows(), &settings);
         self.require_effect(&settings, data)?;
         Ok(settings)

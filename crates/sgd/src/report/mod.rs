@@ -5,20 +5,19 @@ mod diagnostics;
 mod explanation;
 mod features;
 mod folder;
+mod learning;
 mod page;
 mod ranking;
 
 use std::path::Path;
 
 use sgd_learn::Predict;
-use sgd_linear::Solver;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 use sgd_support::wording::rounded;
 
 use crate::data::{Data, Layout};
 use crate::error::Result;
 use crate::evaluate::Evaluation;
-use crate::families::{Estimator, Method};
 use crate::model::Model;
 use crate::theory::Theory;
 use crate::train::{Comparison, Trained};
@@ -47,6 +46,9 @@ impl Report {
         let stems = [
             "scores",
             "learning-curve",
+            "within-epochs",
+            "gradient-norms",
+            "sweep",
             "confusion",
             "classes",
             "roc",
@@ -82,7 +84,7 @@ impl Report {
         let scored = test.or(data.test()).filter(|_| part == "test").unwrap_or(data);
         let mut sections = vec![scores(&evaluations)];
         sections.extend(cross_validation(trained));
-        sections.extend(learning_curve(model));
+        sections.extend(learning::sections(model));
         sections.extend(Self::details(model, scored, part, evaluation)?);
         sections.extend(diagnostics::section(model, data, &trained.training)?);
         Ok(Self {
@@ -111,13 +113,13 @@ impl Report {
     /// About how a model's loss fell in training.
     pub fn of_learning(model: &Model) -> Self {
         let notes = vec![stop(model)];
-        Self { title: "Training".into(), notes, sections: Vec::from_iter(learning_curve(model)) }
+        Self { title: "Training".into(), notes, sections: learning::sections(model) }
     }
 
     /// About a comparison on `data`.
     pub fn of_comparison(comparison: &Comparison, data: &Data) -> Self {
         let caption = "Mean and standard deviation of the runs that did not diverge";
-        let sections = vec![
+        let mut sections = vec![
             Section {
                 name: "compare",
                 caption: caption.into(),
@@ -131,6 +133,11 @@ impl Report {
                 figure: comparison.figure(),
             },
         ];
+        sections.extend(comparison.sweep().map(|(sheet, chart)| {
+            let caption = "The validation loss against the learning rate";
+            let figure = Some(Figure::charts(caption, vec![chart]));
+            Section { name: "sweep", caption: caption.into(), sheet, figure }
+        }));
         Self {
             title: title("Comparison on", &data.path),
             notes: [data.notes(), data.warnings()].concat(),
@@ -142,14 +149,15 @@ impl Report {
     pub fn of_theory(theory: &Theory, data: &Data) -> Self {
         let mut constants = Sheet::new(["name", "value"]);
         constants.extend(theory.named_constants().map(|(name, value)| row![name, value]));
-        let of_sgd = if theory.curves.iter().all(|curve| curve.is_plain) { " of SGD" } else { "" };
-        let heading = format!("Mean gap of {} runs{of_sgd} ± its standard error", theory.runs);
         let sections = vec![
             Section {
                 name: "theory",
-                caption: "The expected gap: simulated, exact and bounded".into(),
+                caption: format!(
+                    "The expected {}: simulated, exact and bounded",
+                    theory.measure_in_words()
+                ),
                 sheet: theory.sheet(),
-                figure: Some(Figure::charts(&heading, theory.charts())),
+                figure: Some(Figure::charts(&theory.title(), theory.charts())),
             },
             Section {
                 name: "constants",
@@ -160,7 +168,8 @@ impl Report {
         ];
         Self {
             title: title("The theorems on", &data.path),
-            notes: [data.notes(), &theory.warnings, &theory.findings].concat(),
+            notes: [data.notes(), &[theory.objective()], &theory.warnings, &theory.findings]
+                .concat(),
             sections,
         }
     }
@@ -264,41 +273,6 @@ fn cross_validation(trained: &Trained) -> Option<Section> {
     };
     let caption = format!("Scores on {} folds{mark}", own.folds);
     Some(Section { name: "cross-validation", caption, sheet, figure: None })
-}
-
-fn learning_curve(model: &Model) -> Option<Section> {
-    let history = model.history();
-    let mut sheet = Sheet::new(["round", "loss", "validation_loss"]);
-    sheet.extend(history.curve.iter().map(|at| row![at.round, at.loss, at.validation_loss]));
-    let shown = thin::both_ways(history.curve.last()?.round, 1000);
-    let line = |label, column| {
-        let points = sheet.points("round", column);
-        let kept = thin::with_peaks(&shown, |index| points[index].1);
-        let points = kept.into_iter().map(|index| points[index]);
-        if shown.len() > 1 { Series::line(label, points) } else { Series::markers(label, points) }
-    };
-    let unit = if let Estimator::Boost(_) = model.estimator { "Round" } else { "Epoch" };
-    let training = match model.method() {
-        Method::Linear(settings) if settings.solver == Some(Solver::Stochastic) => {
-            "Training rows: the last iterate, until Polyak's average takes over"
-        }
-        _ => "Training rows",
-    };
-    let mut chart = Chart::new(unit, "Mean loss").with(line(training, "loss"));
-    if let Some(best) = history.best() {
-        chart = chart
-            .with(line("Validation rows", "validation_loss"))
-            .with(Series::star("Kept", (best.round as f64, best.validation_loss?)));
-    }
-    let first = history.curve[0].loss;
-    let last = sheet.last("loss");
-    let chart = if last > 0.0 && first > 20.0 * last { chart.log_y() } else { chart };
-    Some(Section {
-        name: "learning-curve",
-        caption: "Learning curve".into(),
-        figure: Some(Figure::charts("Learning curve", vec![chart])),
-        sheet,
-    })
 }
 
 fn residuals(data: &Data, part: &str, evaluation: &Evaluation) -> Section {

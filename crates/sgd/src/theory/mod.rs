@@ -1,7 +1,7 @@
-//! The thesis's chapter 3, checked on a user's own regression.
+//! Convergence theorems, checked on a user's own regression.
 //!
-//! The problem is the one that a linear model fits: F(β) = ‖Xβ − y‖²/(2n), on standardised terms
-//! with an intercept. Plain SGD starts from β = 0, and draws its rows independently.
+//! The problem is least squares or logistic regression, on the terms that a linear model would have,
+//! with an intercept and any penalty. Every run starts from β = 0.
 //!
 //! ```
 //! use sgd::theory::Study;
@@ -19,12 +19,13 @@ mod curve;
 mod findings;
 mod plan;
 mod problem;
+mod setups;
 
 use derive_setters::Setters;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize, Serializer};
-use sgd_core::bounds::Constants;
-use sgd_core::{Decay, Rule};
+use sgd_core::bounds::{Constants, Measure};
+use sgd_core::{Axis, Decay, Draws, Rule};
 
 use crate::data::Data;
 use crate::error::Result;
@@ -40,27 +41,57 @@ use problem::Problem;
 #[setters(prefix = "with_", strip_option)]
 #[non_exhaustive]
 pub struct Study {
-    /// Update rules; the theorems cover only plain SGD, which is the default
-    #[cfg_attr(feature = "command", arg(long = "optimizer", value_name = "A,B", value_delimiter = ',', help = Rule::help("Update rules; only plain SGD has a bound and an exact gap [default: sgd]")))]
-    #[serde(rename = "optimizer")]
-    pub optimizers: Vec<Rule>,
-    /// Learning rates on the standardised terms, each fixed or the first [default: from the guaranteed one to an unstable one]
-    #[cfg_attr(feature = "command", arg(long = "lr", value_name = "A,B", value_delimiter = ','))]
-    #[serde(rename = "lr")]
-    pub step_sizes: Vec<f64>,
-    /// fixed, or decreasing as β/(γ + k) with β = 2/c [default: both, or fixed if learning rates or optimizers are given]
+    /// [default: squared, or logistic for a target of two labels]
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true))]
+    pub loss: Option<Objective>,
+    /// Ridge: adds (X/2)·Σθ², with the intercept, to the mean loss
+    #[cfg_attr(feature = "command", arg(long, value_name = "X", default_value_t = 0.0))]
+    pub l2: f64,
+    /// Lasso: adds X·Σ|θ|, without the intercept; for sgd, saga, svrg and fista
+    #[cfg_attr(feature = "command", arg(long, value_name = "X", default_value_t = 0.0))]
+    pub l1: f64,
+    /// Whether the terms are centred and scaled, as they are by default
     #[cfg_attr(
         feature = "command",
         arg(
-            long = "schedule",
-            value_name = "A,B",
-            value_delimiter = ',',
-            ignore_case = true,
-            value_parser = crate::choices::one_of::<Decay>(&["fixed", "decreasing"])
+            long = "no-standardize",
+            num_args = 0,
+            default_missing_value = "false",
+            help = "Leave the terms in their own units"
         )
+    )]
+    pub standardize: Option<bool>,
+    /// Update rules; by default plain SGD
+    #[cfg_attr(feature = "command", arg(long = "optimizer", value_name = "A,B", value_delimiter = ',', help = Rule::help("Update rules [default: sgd]")))]
+    #[serde(rename = "optimizer")]
+    pub optimizers: Vec<Rule>,
+    /// Learning rates, each fixed or the first [default: the largest that the theorem allows; for SGD alone, several up to an unstable one]
+    #[cfg_attr(feature = "command", arg(long = "lr", value_name = "A,B", value_delimiter = ','))]
+    #[serde(rename = "lr")]
+    pub step_sizes: Vec<f64>,
+    /// How the learning rate changes; decreasing has β = 2/c [default: fixed; with no other list, decreasing too]
+    #[cfg_attr(
+        feature = "command",
+        arg(long = "schedule", value_name = "A,B", value_delimiter = ',', ignore_case = true)
     )]
     #[serde(rename = "schedule")]
     pub schedules: Vec<Decay>,
+    /// How rows are drawn [default: replacement; fista, lbfgs and newton always take them all]
+    #[cfg_attr(
+        feature = "command",
+        arg(long = "sampling", value_name = "A,B", value_delimiter = ',', ignore_case = true)
+    )]
+    #[serde(rename = "sampling")]
+    pub samplings: Vec<Draws>,
+    /// Follow Polyak's average of all the iterates so far
+    #[cfg_attr(feature = "command", arg(long))]
+    pub average: bool,
+    /// What the curves hold [default: gap, unless methods are compared and a theorem bounds the distance]
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true))]
+    pub measure: Option<Measure>,
+    /// What the charts count [default: steps, or gradients if only some runs take full ones]
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true))]
+    pub axis: Option<Axis>,
     /// Rows drawn for each step [default: 1]
     #[cfg_attr(
         feature = "command",
@@ -68,7 +99,7 @@ pub struct Study {
     )]
     #[serde(rename = "batch_size")]
     pub batch_sizes: Vec<usize>,
-    /// Steps in a run [default: 1,000 to 20,000, by the data]
+    /// Steps in a run [default: as many as a few seconds allow]
     #[cfg_attr(feature = "command", arg(long, value_name = "K"))]
     pub steps: Option<u64>,
     /// Runs behind each mean [default: 20 to 1,000, by the data]
@@ -80,7 +111,19 @@ pub struct Study {
     pub seed: u64,
 }
 
-/// What the theorems promise on some data, and what SGD does.
+/// The loss of a [`Study`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Objective {
+    /// Least squares.
+    Squared,
+    /// Logistic regression, for two classes.
+    Logistic,
+}
+
+/// What the theorems promise on some data, and what the methods do.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Theory {
@@ -88,18 +131,38 @@ pub struct Theory {
     pub rows: usize,
     /// The columns of X.
     pub terms: usize,
+    /// The loss of a row.
+    pub loss: Objective,
+    /// The ridge penalty.
+    pub l2: f64,
+    /// The L1 penalty.
+    pub l1: f64,
+    /// Whether the terms were centred and scaled.
+    pub standardized: bool,
+    /// β*, intercept first.
+    pub solution: Vec<f64>,
+    /// The largest smoothness of a row's loss.
+    #[serde(rename = "L_max")]
+    pub largest_smoothness: f64,
+    /// σ², the variance of a row's gradient at the solution.
+    pub variance: f64,
     /// L, c, M and M_G, for one row a step.
     #[serde(serialize_with = "by_symbol")]
     pub constants: Constants,
-    /// 1/(L·M_G), the largest step that the theorems allow.
+    /// 1/(L·M_G), the largest step that the thesis's theorems allow.
     pub guaranteed_step: f64,
     /// The fixed step below which the expected gap stays bounded, if that can be afforded.
     pub largest_stable_step: Option<f64>,
-    /// Steps in a run.
+    /// Steps in a run. Unless that was given, runs on full gradients may have fewer.
     pub steps: u64,
     /// Runs behind each mean.
     pub runs: u64,
-    /// By batch size, then schedule, then step size.
+    /// What the curves hold.
+    pub measure: Measure,
+    /// What the charts count.
+    #[serde(skip)]
+    pub axis: Axis,
+    /// By batch size, then rule, then sampling, then schedule, then step size.
     pub curves: Vec<Curve>,
     /// What the curves show, in sentences.
     pub findings: Vec<String>,
@@ -108,17 +171,27 @@ pub struct Theory {
 }
 
 impl Study {
-    /// Fails unless the data is a table whose target holds numbers.
+    /// Fails unless the data is a table whose target holds numbers, or two classes.
     pub fn run(&self, data: &Data) -> Result<Theory> {
         plan::validate(self)?;
-        let problem = Problem::new(data, &self.batch_sizes)?;
+        let problem = Problem::new(self, data)?;
         let plan = Plan::new(self, &problem)?;
         let curves = plan.setups.par_iter().with_max_len(1);
         let curves = curves.map(|setup| Curve::new(&problem, &plan, setup));
+        let is_mixed = plan.setups.iter().any(|setup| setup.is_full() != plan.setups[0].is_full());
         let mut theory = Theory {
-            rows: problem.rows,
-            terms: problem.terms,
-            constants: problem.constants,
+            rows: problem.facts.terms,
+            terms: problem.terms(),
+            loss: problem.objective,
+            l2: self.l2,
+            l1: self.l1,
+            standardized: self.standardize != Some(false),
+            solution: problem.regression.solution().to_vec(),
+            largest_smoothness: problem.facts.uniform.smoothness,
+            variance: problem.facts.uniform.variance,
+            constants: problem.facts.thesis,
+            measure: plan.measure,
+            axis: self.axis.unwrap_or(if is_mixed { Axis::Gradients } else { Axis::Steps }),
             guaranteed_step: problem.guaranteed_step(1),
             largest_stable_step: problem.largest_stable_step(1),
             steps: plan.steps,
@@ -129,6 +202,38 @@ impl Study {
         };
         theory.findings = findings::of(&theory);
         Ok(theory)
+    }
+}
+
+impl Theory {
+    /// The objective, in a sentence.
+    pub fn objective(&self) -> String {
+        let mut formula = String::from(match self.loss {
+            Objective::Squared => "‖Xβ − y‖²/(2n)",
+            Objective::Logistic => "the mean logistic loss",
+        });
+        if self.l2 > 0.0 {
+            formula += &format!(" + {:?}·‖β‖²/2", self.l2);
+        }
+        if self.l1 > 0.0 {
+            formula += &format!(" + {:?}·‖β‖₁", self.l1);
+        }
+        let kind = if self.standardized { "a standardised" } else { "an unscaled" };
+        format!("Runs from β = 0 on {formula}, for {kind} X of {} × {}.", self.rows, self.terms)
+    }
+
+    /// Whether every curve is of the thesis's own method.
+    pub fn is_of_plain_sgd(&self) -> bool {
+        self.curves.iter().all(|curve| curve.is_plain)
+    }
+
+    fn has_batches(&self) -> bool {
+        self.curves.iter().any(|curve| curve.batch_size > 1 && !curve.is_full())
+    }
+
+    /// `gap` or `squared distance`.
+    pub fn measure_in_words(&self) -> &'static str {
+        if self.measure == Measure::Gap { "gap" } else { "squared distance" }
     }
 }
 

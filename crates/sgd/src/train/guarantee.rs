@@ -45,8 +45,12 @@ impl Trained {
         let is_descent = matches!(settings.solver, Some(Solver::Batch | Solver::Stochastic));
         let is_plain =
             linear.loss() == Loss::Squared && linear.l2() == 0.0 && data.weights().is_none();
-        if settings.rule.is_some_and(|rule| !rule.is_plain()) {
-            return Err(none("the theorems are about plain steps, and not about this optimizer's"));
+        if settings.rule.is_some_and(|rule| !rule.is_plain())
+            || settings.draws == Some(sgd_core::Draws::Importance)
+        {
+            return Err(none(
+                "the theorems are about plain steps on uniform draws, and not about these",
+            ));
         }
         if !is_descent || !is_plain {
             return Err(none(

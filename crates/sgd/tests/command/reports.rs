@@ -24,7 +24,16 @@ fn each_kind_of_model_gets_its_figures() {
     folder.run("train net d --epochs 2 --layers 4 --report r");
     assert_eq!(
         figures(&folder),
-        ["learning-curve", "confusion", "roc", "precision-recall", "calibration", "mistakes"]
+        [
+            "learning-curve",
+            "within-epochs",
+            "gradient-norms",
+            "confusion",
+            "roc",
+            "precision-recall",
+            "calibration",
+            "mistakes"
+        ]
     );
 }
 

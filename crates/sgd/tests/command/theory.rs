@@ -147,3 +147,77 @@ fn growth_is_blamed_on_rare_runs_only_where_few_runs_grow() {
     assert!(number(&rare["curves"][0]["grown_share"]) <= 0.1);
     assert_says(&rare["findings"].to_string(), &["rare runs"]);
 }
+
+fn noisy_rows() -> Folder {
+    let row = |i: i32| {
+        let (a, b, c) = (i * 7 % 23, i * 5 % 17, i * i % 13);
+        format!("{a},{b},{c},{},k{}", 3 * a - 2 * b + i % 11, i32::from(a + i % 19 > 19))
+    };
+    Folder::with_table(table("a,b,c,y,k", 60, row))
+}
+
+#[test]
+fn saga_falls_under_its_bound_where_sgd_stalls() {
+    for problem in [
+        "y --ignore k",
+        "k --ignore y --l2 0.05",
+        "k --ignore y --loss logistic --l2 0.05 --l1 0.05",
+    ] {
+        let theory = noisy_rows()
+            .json(&format!("theory t.csv --target {problem} --optimizer sgd,saga --runs 10"));
+        let [sgd, saga] = [0, 1].map(|place| &theory["curves"][place]);
+        let last = |curve: &Value, name| numbers(&curve[name]).pop().unwrap();
+        let first = numbers(&sgd["mean_gap"])[0];
+        assert!(
+            last(sgd, "mean_gap") > 1e-4 * first && last(saga, "mean_gap") < 1e-8 * first,
+            "{problem}"
+        );
+        assert!(last(saga, "bound") < last(sgd, "mean_gap") && saga["measure"] == "distance");
+        assert_says(&theory["findings"].to_string(), &["stays under its bound", "Gorbunov"]);
+    }
+}
+
+#[test]
+fn the_solution_is_the_linear_models_and_a_lasso_has_its_closed_form() {
+    let folder = noisy_rows();
+    for target in ["y --ignore k", "k --ignore y"] {
+        let flags = "--no-standardize --optimizer newton --steps 20";
+        let theory = folder.json(&format!("theory t.csv --target {target} {flags}"));
+        let fit = folder.json(&format!("train linear t.csv --target {target}"));
+        assert_near(&numbers(&theory["solution"]), &estimates(&fit), 1e-8);
+    }
+    // With H = I, the solution (3, 2) is thresholded, and then shrunk.
+    for (l1, slope) in [(0.5, 1.2), (2.5, 0.0)] {
+        let theory = square()
+            .json(&format!("theory t.csv --target y --l1 {l1} --l2 0.25 --optimizer fista"));
+        assert_near(&numbers(&theory["solution"]), &[2.4, slope], 1e-12);
+        assert_eq!(theory["curves"][0]["zeros"], f64::from(slope == 0.0));
+    }
+}
+
+#[test]
+fn each_way_to_draw_or_average_has_its_theorem() {
+    let cases = [
+        ("--sampling reshuffle", "Mishchenko"),
+        ("--sampling importance --schedule sqrt", "Gower"),
+        ("--average", "Bach"),
+        ("--sampling full --l1 1", "Beck"),
+        ("--sampling full --optimizer momentum", "Heavy ball"),
+        ("--sampling full --optimizer nesterov --measure gap", "times L/2"),
+    ];
+    for (flags, source) in cases {
+        let theory = noisy_rows()
+            .json(&format!("theory t.csv --target y --ignore k --steps 300 --runs 20 {flags}"));
+        assert_says(&theory["findings"].to_string(), &["stays under its bound", source]);
+    }
+    let folder = noisy_rows();
+    let unbounded = folder.run("theory t.csv --target k --optimizer saga --steps 9").out;
+    assert_says(&unbounded, &["not strongly convex"]);
+    folder.fails("theory t.csv --target y --l1 1 --optimizer adam", 2, &["proximal"]);
+    folder.fails("theory t.csv --target y --loss logistic", 2, &["two classes"]);
+    Folder::with_table("x,y\n1,a\n2,a\n3,b\n4,b\n").fails(
+        "theory t.csv --target y",
+        2,
+        &["separable", "--l2"],
+    );
+}

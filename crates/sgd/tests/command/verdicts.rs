@@ -81,7 +81,8 @@ fn a_remedy_is_left_out_where_it_would_not_work() {
     let in_scoring = folder.run("eval m t.csv").notes;
     assert!(in_scoring.contains("--threshold") && !in_scoring.contains("--class-weight"));
 
-    let refusal = exited(folder.command("theory t.csv --target y").output().unwrap(), 2).notes;
+    let refusal =
+        exited(folder.command("theory t.csv --target y --loss squared").output().unwrap(), 2).notes;
     assert_says(&refusal, &["holds classes", "--target"]);
     assert!(!refusal.contains("--task") && !refusal.contains("holds numbers"), "{refusal}");
 }

@@ -11,20 +11,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod entrants;
 mod formula;
+mod frame;
 mod function;
+mod least;
 mod picture;
 mod plan;
+mod promise;
 mod run;
+mod tuning;
 
 use rayon::prelude::*;
-use sgd_core::{Descent, Error, Name, Result};
+use sgd_core::{Axis, Descent, Error, Name, Result};
 use sgd_plot::{Sheet, row};
 
+pub use entrants::Entrant;
 pub use formula::SyntaxError;
 pub use function::Function;
 pub use picture::Picture;
 pub use plan::{Plan, PlanError};
+use promise::Known;
+pub use promise::Promise;
 pub use run::{Ending, Iterate, Run};
 
 /// Runs from one start. One that diverges is a result, and no error.
@@ -37,38 +45,79 @@ pub struct Race {
     pub runs: Vec<Run>,
     /// How many more runs of each were averaged.
     pub averaged: Option<u64>,
+    /// What its picture counts.
+    pub axis: Axis,
 }
 
 impl Race {
     /// Runs each of `entrants` once, and as many times more as are to be `averaged`.
-    pub fn new(function: Function, entrants: &[Descent], averaged: Option<u64>) -> Result<Self> {
+    pub fn new(
+        mut function: Function,
+        entrants: &[Descent],
+        averaged: Option<u64>,
+    ) -> Result<Self> {
         Error::require_non_negative(
             Name::option("the noise", "noise"),
             function.noise.unwrap_or(0.0),
         )?;
         let dimension = sgd_core::FiniteSum::dimension(&function);
         Error::require_size("coordinates in the start", dimension, function.start.len())?;
-        let runs = entrants.par_iter().map(|descent| Run::new(&function, descent, averaged));
-        let runs = Vec::from_par_iter(runs).into_iter().collect::<Result<_>>()?;
-        Ok(Self { function, runs, averaged })
+        let known = averaged.and_then(|_| Known::of(&function));
+        let run = |descent| Run::new(&function, descent, averaged, known.as_ref());
+        let runs = Vec::from_par_iter(entrants.par_iter().map(run));
+        let runs: Vec<Run> = runs.into_iter().collect::<Result<_>>()?;
+        let lowest = runs.iter().map(|run| run.lowest().point());
+        function.seek_least(&Vec::from_iter(lowest.chain([function.start.clone()])));
+        Ok(Self { function, runs, averaged, axis: Axis::Steps })
     }
 
-    /// Every run's path: `optimizer`, `learning_rate`, `schedule`, `step`, `x`, `y` and `value`, and
-    /// if runs were averaged, their `mean_value` and its `standard_error`.
+    /// Whether Theorem 3.8 is being checked, whose measure is the mean of ‖∇F‖².
+    pub fn measures_slopes(&self) -> bool {
+        let mut promises = self.runs.iter().filter_map(|run| run.promise.as_ref());
+        promises.any(|promise| !promise.mean_square_slopes.is_empty())
+    }
+
+    /// A row for each iterate of each run. The columns about means and bounds are there only if runs
+    /// were averaged.
     pub fn sheet(&self) -> Sheet {
-        let once = ["optimizer", "learning_rate", "schedule", "step", "x", "y", "value"];
-        let many = self.averaged.iter().flat_map(|_| ["mean_value", "standard_error"]);
-        let mut sheet = Sheet::new(once.into_iter().chain(many));
+        let mut header = vec!["optimizer", "learning_rate", "schedule", "step", "x", "y", "value"];
+        header.extend(
+            self.averaged
+                .iter()
+                .flat_map(|_| ["mean_value", "standard_error", "mean_gap", "exact_gap", "bound"]),
+        );
+        let has_slopes = self.measures_slopes();
+        header.extend(has_slopes.then_some("mean_square_gradient"));
+        let mut sheet = Sheet::new(header.into_iter().chain(["gap", "gradients", "sampling"]));
         for run in &self.runs {
-            let rule = &*run.descent.rule.to_string();
-            let schedule = run.descent.schedule.name();
+            let Descent { schedule, sampling, .. } = run.descent;
+            let promise = run.promise.as_ref();
             for (index, at) in run.path.iter().enumerate() {
-                let mut cells =
-                    row![rule, run.step_size(), schedule, at.step, at.x, at.y, at.value];
+                let mut cells = row![
+                    run.descent.optimizer(),
+                    run.step_size(),
+                    schedule.name(),
+                    at.step,
+                    at.x,
+                    at.y,
+                    at.value
+                ];
                 if self.averaged.is_some() {
                     let mean = run.means.get(index);
-                    cells.extend(row![mean.map(|m| m.mean), mean.map(|m| m.standard_error)]);
+                    cells.extend(row![
+                        mean.map(|mean| mean.mean),
+                        mean.map(|mean| mean.standard_error),
+                        mean.and_then(|mean| self.function.gap(mean.mean)),
+                        promise.and_then(|promise| promise.exact_gaps.get(index).copied()),
+                        promise.and_then(|promise| promise.bounds[index])
+                    ]);
                 }
+                if has_slopes {
+                    cells.extend(row![
+                        promise.map(|promise| promise.mean_square_slopes[index].mean)
+                    ]);
+                }
+                cells.extend(row![self.function.gap(at.value), at.gradients, sampling.name()]);
                 sheet.push(cells);
             }
         }

@@ -1,22 +1,20 @@
-//! A race as two charts: the paths, and the value against the step.
+//! A race as charts: the paths, and the gap against the steps or the gradients.
 
-use sgd_core::FiniteSum;
+use sgd_core::{Axis, FiniteSum};
 use sgd_plot::{Chart, Figure, Series, animation};
 
+use super::frame::{Point, Range, across, exit, extremes, frame_paths, inner, widened};
 use super::{Ending, Function, Iterate, Race, Run};
 
 const FRAMES: usize = 30;
-/// The width of the paths' panel over its height, so that a circle is drawn round.
-const ASPECT: f64 = 1.42;
 /// A logarithmic axis shows at most so many powers of ten.
 const DECADES: i32 = 16;
-
-type Range = (f64, f64);
-type Point = (f64, f64);
 
 /// The axes of a race, which stay the same for all the frames of its animation.
 pub struct Picture<'a> {
     race: &'a Race,
+    /// By default the function's.
+    pub title: String,
     /// The function, without the runs.
     ground: Chart,
     x: Range,
@@ -37,7 +35,10 @@ impl<'a> Picture<'a> {
                 if run.has_left() && run.ending != Ending::Undefined { 1 } else { run.path.len() };
             values(run).take(steps).map(|(_, value)| value - least.unwrap_or(0.0))
         });
-        let shown = Vec::from_iter(shown);
+        let promises = race.runs.iter().filter_map(|run| run.promise.as_ref());
+        let first_bounds =
+            promises.filter_map(|promise| promise.bounds.iter().flatten().next().copied());
+        let shown = Vec::from_iter(shown.chain(first_bounds.filter(|_| !race.measures_slopes())));
         let (low, high) = extremes(shown.iter().copied());
         let is_logarithmic = high > 0.0 && (least.is_some() || (low >= 0.0 && high > 100.0 * low));
         let any_left = race.runs.iter().any(Run::has_left);
@@ -49,7 +50,16 @@ impl<'a> Picture<'a> {
             widened((low, high), if any_left { 0.5 } else { 0.05 })
         };
         let steps = race.runs.iter().map(|run| run.last().step).max().unwrap_or(0).max(1);
-        Self { race, ground: ground(&race.function, x, y), x, y, values, is_logarithmic, steps }
+        Self {
+            race,
+            title: race.function.title.clone(),
+            ground: ground(&race.function, x, y),
+            x,
+            y,
+            values,
+            is_logarithmic,
+            steps,
+        }
     }
 
     /// The finished race.
@@ -72,16 +82,28 @@ impl<'a> Picture<'a> {
     }
 
     fn figure_after(&self, steps: u64) -> Figure {
-        let function = &self.race.function;
-        let title = match function.noise {
-            Some(noise) if noise > 0.0 => format!("{}, with noise {noise}", function.title),
-            _ => function.title.clone(),
-        };
         let values = self.values_after(steps).title(&match self.race.averaged {
             Some(runs) => format!("Mean of {runs} runs"),
+            None if self.race.function.least().is_some() => "Gaps".into(),
             None => "Values".into(),
         });
-        Figure::charts(&title, vec![self.paths_after(steps), values])
+        let charts = [self.paths_after(steps), values].into_iter().chain(self.slope_chart());
+        Figure::charts(&self.title, charts.collect())
+    }
+
+    /// Theorem 3.8's measure beside its bound, if that is being checked.
+    pub fn slope_chart(&self) -> Option<Chart> {
+        let axes =
+            Chart::new("Iterates K", "Mean of ‖∇f‖² so far").title("Theorem 3.8").log_x().log_y();
+        let curves = self.race.runs.iter().enumerate().flat_map(|(index, run)| {
+            let slopes = run.promise.iter().flat_map(|promise| &promise.mean_square_slopes);
+            let means =
+                Series::line(run.label(), slopes.map(|mean| (mean.steps as f64 + 1.0, mean.mean)));
+            [means.color(index)]
+                .into_iter()
+                .chain(bound(index, run, u64::MAX, |at| at.step as f64 + 1.0))
+        });
+        self.race.measures_slopes().then(|| axes.with_all(curves))
     }
 
     fn paths_after(&self, steps: u64) -> Chart {
@@ -101,11 +123,22 @@ impl<'a> Picture<'a> {
 
     fn values_after(&self, steps: u64) -> Chart {
         let least = self.race.function.least();
-        let whole = (0.0, 1.02 * self.steps as f64);
+        let runs = &self.race.runs;
+        let by_gradients = self.race.axis == Axis::Gradients;
+        let place = |at: &Iterate| if by_gradients { at.gradients } else { at.step } as f64;
+        let (shortest, longest) = extremes(runs.iter().map(|run| place(&run.last())));
+        let whole = (0.0, 1.02 * longest.max(1.0));
         let (low, high) = self.values;
-        let axes = Chart::new("Step", if least.is_some() { "Gap f − f*" } else { "Value f" })
-            .x_range(whole.0, whole.1)
+        let counted = if by_gradients { "Gradients of single terms" } else { "Step" };
+        let axes = Chart::new(counted, if least.is_some() { "Gap f − f*" } else { "Value f" })
             .y_range(low, high);
+        // A full gradient may cost a million times what a term's does.
+        let is_uneven = by_gradients && longest > 100.0 * shortest;
+        let axes = if is_uneven {
+            axes.log_x().x_range(1.0, 2.0 * longest)
+        } else {
+            axes.x_range(whole.0, whole.1)
+        };
         let scale = |y: f64| if self.is_logarithmic { y.ln() } else { y };
         let unscale = |y: f64| if self.is_logarithmic { y.exp() } else { y };
         let leaves = |from: Point, to: Point| {
@@ -116,11 +149,14 @@ impl<'a> Picture<'a> {
         };
         // A gap of 0 has no logarithm, so the least gaps run along the foot of the chart.
         let floor = if self.is_logarithmic { 1.2 * low } else { f64::NEG_INFINITY };
-        let curves = self.race.runs.iter().enumerate().flat_map(|(index, run)| {
-            let point = |(step, value): (u64, f64)| {
-                (step, (step as f64, floor.max(value - least.unwrap_or(0.0))))
+        let curves = runs.iter().enumerate().flat_map(|(index, run)| {
+            let point = |(at, value): (&Iterate, f64)| {
+                let across = place(at).max(f64::from(is_uneven));
+                (at.step, (across, floor.max(value - least.unwrap_or(0.0))))
             };
-            draw(index, run, values(run).map(point), steps, leaves)
+            let bound = bound(index, run, steps, place).filter(|_| !self.race.measures_slopes());
+            let references = bound.into_iter().chain(exact(run, steps, place));
+            draw(index, run, values(run).map(point), steps, leaves).into_iter().chain(references)
         });
         if self.is_logarithmic { axes.log_y() } else { axes }.with_all(curves)
     }
@@ -155,7 +191,7 @@ fn draw(
     let head = points[points.len() - 1];
     let is_over = run.has_left() && (exit.is_some() || steps >= run.last().step);
     let mark = if is_over { Series::cross("", head) } else { Series::markers("", [head]) };
-    let line = Series::line(label(run), points);
+    let line = Series::line(run.label(), points);
     let line = match index / Series::COLORS % 3 {
         0 => line,
         1 => line.dashed(),
@@ -164,91 +200,32 @@ fn draw(
     [line.color(index), mark.color(index)]
 }
 
-fn label(run: &Run) -> String {
-    let mut label = run.descent.rule.to_string();
-    if run.descent.rule.step_size().is_none() {
-        label += &format!(" {:?}", run.step_size());
-    }
-    if run.descent.schedule.name() != "fixed" {
-        label += &format!(" {}", run.descent.schedule.name());
-    }
-    if run.ending != Ending::Finished {
-        label += &format!(": {}", run.ending);
-    }
-    label
+/// The mean values where there are any, and otherwise the run's own.
+fn values(run: &Run) -> impl Iterator<Item = (&Iterate, f64)> {
+    let mean = |index: usize| Some(run.means.get(index)?.mean);
+    run.path.iter().enumerate().map(move |(index, at)| (at, mean(index).unwrap_or(at.value)))
 }
 
-/// The mean values where there are any, and otherwise the run's own.
-fn values(run: &Run) -> impl Iterator<Item = (u64, f64)> {
-    let value = |(index, at): (usize, &Iterate)| {
-        (at.step, run.means.get(index).map_or(at.value, |estimate| estimate.mean))
-    };
-    run.path.iter().enumerate().map(value)
+/// A run's bound up to `steps`, in its colour.
+fn bound(index: usize, run: &Run, steps: u64, place: impl Fn(&Iterate) -> f64) -> Option<Series> {
+    let promise = run.promise.as_ref()?;
+    let label = format!("Bound: {}", promise.theorem.as_ref().ok()?);
+    let so_far = run.path.iter().take_while(|at| at.step <= steps).zip(&promise.bounds);
+    let points = so_far.filter_map(|(at, bound)| Some((place(at), (*bound)?)));
+    Some(Series::line(label, points).dashed().color(index))
+}
+
+fn exact(run: &Run, steps: u64, place: impl Fn(&Iterate) -> f64) -> Option<Series> {
+    let gaps =
+        run.promise.as_ref().map(|promise| &promise.exact_gaps).filter(|gaps| !gaps.is_empty())?;
+    let so_far = run.path.iter().take_while(|at| at.step <= steps).zip(gaps);
+    Some(
+        Series::line("Exact expectation", so_far.map(|(at, &gap)| (place(at), gap)))
+            .dotted()
+            .black(),
+    )
 }
 
 fn on_paths(at: &Iterate) -> Point {
     (at.x, at.y.unwrap_or(at.value))
-}
-
-fn frame_paths(race: &Race) -> (Range, Range) {
-    let function = &race.function;
-    let marks = function.minima.iter().chain([&function.start]);
-    let mut points = Vec::from_iter(marks.map(|at| (at[0], at.get(1).copied().unwrap_or(0.0))));
-    for run in &race.runs {
-        // The first steps of a run that blows up show why it does.
-        let shown = match run.ending {
-            Ending::Diverged | Ending::GivenUp | Ending::Unbounded | Ending::Uphill => {
-                first_steps(run)
-            }
-            _ => &run.path,
-        };
-        points.extend(shown.iter().map(|at| (at.x, at.y.unwrap_or(0.0))));
-    }
-    let x = extremes(points.iter().map(|point| point.0));
-    let y = extremes(points.iter().map(|point| point.1));
-    let side = ((x.1 - x.0) / ASPECT).max(y.1 - y.0);
-    let side = if side > 0.0 { side } else { x.0.abs().max(y.0.abs()).max(1.0) };
-    let [x, y] = [(x, ASPECT * side), (y, side)].map(|((low, high), side)| {
-        let middle = (low + high) / 2.0;
-        (middle - 0.7 * side, middle + 0.7 * side)
-    });
-    if function.dimension() == 2 {
-        return (x, y);
-    }
-    let heights = across(x).map(|x| function.value([x][..].into()));
-    (x, widened(extremes(heights.filter(|height| height.is_finite())), 0.05))
-}
-
-/// Up to three, if they stay near.
-fn first_steps(run: &Run) -> &[Iterate] {
-    let reach = 4.0 * run.path[0].size().max(1.0);
-    &run.path[..run.path.iter().take(4).take_while(|at| at.size() <= reach).count()]
-}
-
-/// Where the segment from a point inside these ranges to one outside comes to their edge.
-fn exit(from: Point, to: Point, x: Range, y: Range) -> Option<Point> {
-    let share = |from: f64, to: f64, (low, high): Range| match to.max(low).min(high) {
-        edge if edge == to => 1.0,
-        edge => ((edge - from) / (to - from)).max(0.0),
-    };
-    let share = share(from.0, to.0, x).min(share(from.1, to.1, y));
-    (share < 1.0).then_some((from.0 + share * (to.0 - from.0), from.1 + share * (to.1 - from.1)))
-}
-
-/// A mark on the very edge of a range would be cut in half.
-fn inner(range: Range) -> Range {
-    widened(range, -0.035)
-}
-
-fn across((low, high): Range) -> impl Iterator<Item = f64> {
-    (0..=300).map(move |i| low + (high - low) * f64::from(i) / 300.0)
-}
-
-fn extremes(values: impl Iterator<Item = f64>) -> Range {
-    values.fold((f64::NAN, f64::NAN), |(low, high), value| (low.min(value), high.max(value)))
-}
-
-fn widened((low, high): Range, share: f64) -> Range {
-    let margin = share * if high > low { high - low } else { low.abs().max(1.0) };
-    (low - margin, high + margin)
 }

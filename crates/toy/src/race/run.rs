@@ -4,11 +4,16 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 use ndarray::ArrayView1;
-use sgd_core::{Descent, Divergence, Error, Estimate, FiniteSum, Name, Result, Step, StopReason};
+use sgd_core::methods::Need;
+use sgd_core::{
+    Descent, Divergence, Error, Estimate, FiniteSum, Name, Result, Sampling, Step, StopReason,
+    Trials,
+};
 use sgd_plot::thin;
 use sgd_support::wording::significant;
 
-use super::Function;
+use super::promise::Known;
+use super::{Function, Promise};
 use crate::mean_over_runs;
 use crate::runs::keeps_growing;
 
@@ -28,6 +33,10 @@ pub struct Run {
     /// The mean value over many runs at each iterate of the path, if that was asked for and none of
     /// them diverged.
     pub means: Vec<Estimate>,
+    /// What the theorems say of those means, if the function's constants are known.
+    pub promise: Option<Promise>,
+    /// The step sizes that were tried, if its best was sought.
+    pub sweep: Option<Trials>,
 }
 
 /// A point on a path.
@@ -36,6 +45,8 @@ pub struct Run {
 pub struct Iterate {
     /// The steps taken.
     pub step: u64,
+    /// The gradients of single terms that they cost.
+    pub gradients: u64,
     /// The first coordinate.
     pub x: f64,
     /// The second, if there are two.
@@ -48,9 +59,13 @@ pub struct Iterate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Ending {
-    /// It took all its steps.
+    /// It took all its steps, or converged before.
     Finished,
-    /// It did, and ended higher than it began.
+    /// Its line search found no lower point.
+    Stalled,
+    /// It fell below the lower bound that Polyak's step was given.
+    BelowLowerBound,
+    /// It ended higher than it began.
     Uphill,
     /// It blew up.
     Diverged,
@@ -68,6 +83,8 @@ impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::Finished => "",
+            Self::Stalled => "stalled",
+            Self::BelowLowerBound => "fell below its lower_bound",
             Self::Uphill => "ended above its start",
             Self::Diverged => "diverged",
             Self::GivenUp => "went too far to follow",
@@ -79,16 +96,22 @@ impl fmt::Display for Ending {
 }
 
 impl Run {
-    pub(super) fn new(function: &Function, descent: &Descent, runs: Option<u64>) -> Result<Self> {
-        let iterate = |step, point: ArrayView1<f64>| Iterate {
+    pub(super) fn new(
+        function: &Function,
+        descent: &Descent,
+        runs: Option<u64>,
+        known: Option<&Known>,
+    ) -> Result<Self> {
+        let iterate = |step, gradients, point: ArrayView1<f64>| Iterate {
             step,
+            gradients,
             x: point[0],
             y: point.get(1).copied(),
             value: function.value(point),
         };
-        let mut path = vec![iterate(0, (&function.start).into())];
+        let mut path = vec![iterate(0, 0, (&function.start).into())];
         let observer = |step: &Step<f64>| {
-            path.push(iterate(step.k, step.point));
+            path.push(iterate(step.k, step.gradients, step.point));
             ControlFlow::Continue(())
         };
         let outcome =
@@ -102,21 +125,37 @@ impl Run {
             ));
         }
         let is_unstable = || keeps_growing(function, descent, &outcome);
-        let ending = ending(&path, outcome.steps == descent.steps, is_unstable);
+        let is_whole = outcome.steps == descent.steps || outcome.stop == StopReason::Converged;
+        let ending = match outcome.stop {
+            StopReason::Stalled => Ending::Stalled,
+            StopReason::BelowLowerBound => Ending::BelowLowerBound,
+            _ => ending(&path, is_whole, is_unstable),
+        };
         path.retain(Iterate::is_finite);
         let path = thinned(path);
-        let run = Self { descent: descent.clone(), path, ending, means: Vec::new() };
+        let run = Self {
+            descent: descent.clone(),
+            path,
+            ending,
+            means: Vec::new(),
+            promise: None,
+            sweep: None,
+        };
         match runs {
-            Some(runs) if !run.has_left() => run.averaged(function, runs),
+            Some(runs) if !run.has_left() => run.averaged(function, runs, known),
             _ => Ok(run),
         }
     }
 
-    fn averaged(self, function: &Function, runs: u64) -> Result<Self> {
+    fn averaged(self, function: &Function, runs: u64, known: Option<&Known>) -> Result<Self> {
         let kept = Vec::from_iter(self.path.iter().map(|iterate| iterate.step as usize));
         let value = |point: ArrayView1<f64>| function.value(point);
         match mean_over_runs(function, &self.descent, &function.start, (runs, &kept), value) {
-            Ok(means) => Ok(Self { means, ..self }),
+            Ok(means) => {
+                let promise =
+                    known.map(|known| known.promise(function, &self.descent, (runs, &kept)));
+                Ok(Self { means, promise: promise.transpose()?, ..self })
+            }
             Err(Error::Diverged { .. }) => Ok(Self { ending: Ending::OthersDiverged, ..self }),
             Err(other) => Err(other),
         }
@@ -125,6 +164,39 @@ impl Run {
     /// The end of its path.
     pub fn last(&self) -> Iterate {
         self.path[self.path.len() - 1]
+    }
+
+    pub(super) fn lowest(&self) -> Iterate {
+        let lower = |a: Iterate, b: &Iterate| if b.value < a.value { *b } else { a };
+        self.path.iter().fold(self.path[0], lower)
+    }
+
+    /// Its optimizer, and how it draws and averages, where that is a choice and not the usual one.
+    pub fn method(&self) -> String {
+        let sampling = match self.descent.sampling {
+            Sampling::Shuffled(_) => " reshuffled",
+            Sampling::Importance(_) => " importance",
+            Sampling::Full if self.descent.rule.about().needs != Need::FullGradient => " full",
+            _ => "",
+        };
+        let average = if self.descent.average_from.is_some() { " averaged" } else { "" };
+        format!("{}{sampling}{average}", self.descent.optimizer())
+    }
+
+    /// Its name in a legend.
+    pub fn label(&self) -> String {
+        let mut label = self.method();
+        if self.descent.rule.step_size().is_none() {
+            let joint = if label.contains([':', ' ']) { ", step" } else { "" };
+            label += &format!("{joint} {:?}", self.step_size());
+        }
+        if self.descent.schedule.name() != "fixed" {
+            label += &format!(" {}", self.descent.schedule.name());
+        }
+        if self.ending != Ending::Finished {
+            label += &format!(": {}", self.ending);
+        }
+        label
     }
 
     /// Whether it ended with no result.
@@ -143,6 +215,11 @@ impl Run {
 }
 
 impl Iterate {
+    /// Its coordinates.
+    pub fn point(&self) -> Vec<f64> {
+        [self.x].into_iter().chain(self.y).collect()
+    }
+
     /// Its largest coordinate, without the sign.
     pub(super) fn size(&self) -> f64 {
         self.x.abs().max(self.y.unwrap_or(0.0).abs())

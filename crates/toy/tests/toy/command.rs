@@ -33,7 +33,7 @@ fn runs_shows_the_bound_or_the_hypothesis_that_fails() {
     for (arguments, phrase) in [
         ("--lr 0.1", "6.680e-2"),
         ("--lr 0.6", "larger than"),
-        ("--shuffle", "without replacement"),
+        ("--sampling reshuffle", "without replacement"),
     ] {
         let text = String::from_utf8(toy(&format!("--runs 50 {arguments}")).stdout).unwrap();
         assert!(text.contains("mean of 50 runs") && text.contains(phrase), "{text}");
@@ -48,7 +48,7 @@ fn bad_settings_are_explained() {
         ("--lr -1e308", 2, "--lr is -1e308,"),
         ("--lr inf", 2, "--lr"),
         ("--lr 2 --schedule decreasing", 2, "1 or less"),
-        ("--start 1,2", 2, "--dim"),
+        ("--start 1,2 --dim 1", 2, "--dim"),
         ("--start nan", 2, "--start"),
         ("--dim 3", 2, "--dim"),
         ("--runs 1000000 --steps 1000000", 2, "limit"),

@@ -22,7 +22,18 @@ fn sheet(dir: &TempDir) -> Sheet {
 fn each_combination_takes_its_own_steps() {
     let flags = "--lr 0.1,0.25 --schedule fixed,decreasing --steps 3 --start 1,2 --format svg";
     let all = sheet(&race(&format!("--function x^2+y^2/2 {flags}"), 0).0);
-    let header = ["optimizer", "learning_rate", "schedule", "step", "x", "y", "value"];
+    let header = [
+        "optimizer",
+        "learning_rate",
+        "schedule",
+        "step",
+        "x",
+        "y",
+        "value",
+        "gap",
+        "gradients",
+        "sampling",
+    ];
     assert_eq!(Vec::from_iter(all.header()), header);
     let run = |lr, schedule| all.only("learning_rate", lr).only("schedule", schedule);
     assert_eq!(run("0.1", "fixed").numbers("x"), [1.0, 0.8, 0.64, 0.512]);
@@ -77,6 +88,10 @@ fn bad_races_are_explained() {
         ("--noise -1", "--noise"),
         ("--lr 0.1,0", "positive"),
         ("--optimizer adan", "adam"),
+        ("--lr bets", "or best"),
+        ("--optimizer saga --noise 1", "draw again"),
+        ("--optimizer lbfgs --noise 1", "exact gradients"),
+        ("--optimizer svrg --sampling full", "drawn gradients"),
     ];
     for (arguments, phrase) in cases {
         assert!(race(arguments, 2).1.contains(phrase), "{arguments}");
@@ -120,4 +135,77 @@ fn every_rule_makes_headway_at_its_default_step() {
     for run in plan.run().unwrap().runs {
         assert!(run.last().value < 0.5, "{}", run.descent.rule);
     }
+}
+
+#[test]
+fn the_best_step_is_the_known_one() {
+    // On curvatures 1 and 10, plain descent's rate is best at 2/11.
+    let (dir, _) =
+        race("--function x^2/2+5y^2 --optimizer sgd,adam:lr=0.1 --lr best --steps 60", 0);
+    let best = sheet(&dir).only("optimizer", "sgd").last("learning_rate");
+    assert!((best - 2.0 / 11.0).abs() < 0.004, "{best}");
+    let sweep = Sheet::from_csv(&fs::read(dir.path().join("sweep.csv")).unwrap()).unwrap();
+    assert_eq!(sweep.groups("optimizer").len(), 1);
+    assert!(sweep.numbers("learning_rate").len() > 60 && dir.path().join("sweep.png").exists());
+}
+
+#[test]
+fn a_formula_has_a_gap_only_if_it_has_a_floor() {
+    for (formula, least) in
+        [("(x-3)^2+(y+x)^2+7", 7.0), ("abs(x)+abs(y)-2", -2.0), ("cosh(x)+y^4", 1.0)]
+    {
+        let run = sheet(&race(&format!("--function {formula} --lr 0.01 --format svg"), 0).0);
+        assert!((run.last("value") - run.last("gap") - least).abs() < 1e-9, "{formula}");
+    }
+    for formula in ["x+y", "x^2-y^2", "ln(x)+y^2"] {
+        let run = sheet(&race(&format!("--function {formula} --lr 0.001 --format svg"), 0).0);
+        assert!(run.last("gap").is_nan(), "{formula}");
+    }
+}
+
+#[test]
+fn a_second_step_size_keeps_the_dimension_and_the_bounds() {
+    let all = sheet(&race("--lr 0.1,0.05 --runs 200 --format svg", 0).0);
+    assert!(all.last("y").is_nan());
+    for (step, exact, bound) in
+        [("0.1", 0.0371111853, 0.0668001335), ("0.05", 0.0175789832, 0.0334257410)]
+    {
+        let run = all.only("learning_rate", step);
+        assert!(
+            (run.last("exact_gap") - exact).abs() < 1e-9
+                && (run.last("bound") - bound).abs() < 1e-8
+        );
+    }
+}
+
+#[test]
+fn theorem_3_8_has_its_known_values() {
+    let (dir, printed) =
+        race("--function rippled --dim 1 --lr 0.1,0.2 --steps 999 --runs 200 --format svg", 0);
+    let run = sheet(&dir).only("learning_rate", "0.1");
+    assert!(
+        (run.last("bound") - 1.250).abs() < 1e-3
+            && (run.last("mean_square_gradient") - 0.965).abs() < 0.02
+    );
+    assert!(
+        printed.contains("Theorem 3.8") && printed.contains("no bound for sgd 0.2"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn on_the_line_the_axis_counts_each_methods_gradients() {
+    let flags = "--function line --optimizer sgd,saga:lr=0.02,fista --runs 20 --axis gradients --format svg";
+    let (dir, _) = race(flags, 0);
+    let all = sheet(&dir);
+    for (rule, gradients) in [("sgd", 400.0), ("saga:lr=0.02", 420.0), ("fista", 8000.0)] {
+        let run = all.only("optimizer", rule);
+        assert_eq!(run.last("gradients"), gradients);
+        assert!(run.last("mean_gap") < run.last("bound"), "{rule}");
+    }
+    assert!(
+        fs::read_to_string(dir.path().join("race.svg"))
+            .unwrap()
+            .contains("Gradients of single terms")
+    );
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use sgd::table::Task;
-use sgd::theory::{Curve, Study};
+use sgd::theory::{Curve, Objective, Study};
 use sgd::{Data, Reading, Report};
 use sgd_support::wording::rounded;
 
@@ -13,16 +13,18 @@ use crate::console;
 use crate::flags::{DataFlags, in_flags, require_suits};
 use crate::outputs::{Force, Outputs};
 
-/// Check the thesis's convergence theorems on a regression of your own
+/// Check convergence theorems on a regression of your own
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,
     after_help = "Examples:
   sgd theory penguins.csv --target body_mass_g --report theory
-  sgd theory penguins.csv --target body_mass_g --lr 0.01,0.05 --batch-size 1,8"
+  sgd theory penguins.csv --target body_mass_g --lr 0.01,0.05 --batch-size 1,8
+  sgd theory penguins.csv --target body_mass_g --optimizer sgd,saga
+  sgd theory penguins.csv --target sex --l1 0.02 --l2 0.01 --optimizer sgd,svrg,fista"
 )]
 pub struct Theory {
-    /// A table whose target holds numbers; - is standard input
+    /// A table whose target holds numbers, or two classes; - is standard input
     data: PathBuf,
     #[command(flatten)]
     study: Study,
@@ -47,7 +49,7 @@ impl Theory {
         require_suits(&self.data, &reading, &data)?;
         console::tell_of(&data);
 
-        let spinner = console::spinner("Running SGD");
+        let spinner = console::spinner("Running the methods");
         let mut theory = self.study.run(&data)?;
         spinner.finish_and_clear();
         theory.warnings.iter().skip(data.warnings().len()).for_each(console::warn);
@@ -70,10 +72,10 @@ impl Theory {
         console::say(parts.join("\n\n"))
     }
 
-    /// Reads the target as numbers, even if it has only two values.
+    /// Reads the target as numbers, even if it has only two values, unless the loss is logistic.
     fn open(&self, reading: &Reading) -> sgd::Result<Data> {
         let mut as_numbers = reading.clone();
-        if reading.roles.target.is_some() {
+        if reading.roles.target.is_some() && self.study.loss != Some(Objective::Logistic) {
             as_numbers.roles.task.get_or_insert(Task::Regression);
         }
         // If the target is text, the study says why it cannot use classes.
@@ -89,9 +91,8 @@ fn constants(theory: &sgd::theory::Theory) -> String {
     let values =
         values.into_iter().map(|value| value.map_or("unknown".into(), |value| rounded(value, 4)));
     format!(
-        "Runs from β = 0 on ‖Xβ − y‖²/(2n), for a standardised X of {} × {}. For plain SGD with one row a step:\n\n{}",
-        theory.rows,
-        theory.terms,
+        "{} For plain SGD with one row a step:\n\n{}",
+        theory.objective(),
         console::table(names, 0, [values.collect()])
     )
 }
@@ -107,19 +108,30 @@ fn endings(theory: &sgd::theory::Theory) -> String {
             (None, None) => absent.into(),
         };
         vec![
-            curve.optimizer.clone(),
+            curve.method(),
             curve.schedule.into(),
             format!("{:?}", curve.learning_rate),
             curve.batch_size.to_string(),
+            curve.steps().to_string(),
             last(&curve.mean_gap, 4, ""),
             last(&curve.standard_error, 2, ""),
             last(&curve.exact_gap, 4, "unknown"),
-            last(&curve.bound, 4, "none"),
+            curve.bound.iter().flatten().last().map_or("none".into(), |&bound| rounded(bound, 4)),
         ]
     };
-    let mean = format!("mean of {} runs", theory.runs);
-    let header =
-        ["optimizer", "schedule", "step size", "batch", &mean, "std. error", "exact", "bound"];
+    let mean =
+        if theory.runs == 1 { "the run".into() } else { format!("mean of {} runs", theory.runs) };
+    let header = [
+        "optimizer",
+        "schedule",
+        "step size",
+        "batch",
+        "steps",
+        &mean,
+        "std. error",
+        "exact",
+        "bound",
+    ];
     let table = console::table(header, 2, theory.curves.iter().map(row));
-    format!("The gap after {} steps:\n{table}", theory.steps)
+    format!("The {} at the end:\n{table}", theory.measure_in_words())
 }

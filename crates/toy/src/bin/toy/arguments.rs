@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
-use sgd_core::{Decay, Descent};
+use sgd_core::{Decay, Descent, StepSize};
 use toy::race::Plan;
 
 /// SGD beside gradient descent on the thesis's bowl; or a race of any optimizers on any function
@@ -12,16 +12,21 @@ use toy::race::Plan;
 #[command(after_help = "Examples:
   cargo run -p toy -- --dim 2 --schedule decreasing --steps 500 --out plots
   cargo run -p toy -- --function rosenbrock --optimizer sgd,momentum,adam --animate --out plots
-  cargo run -p toy -- --function 'x^2 + 10y^2' --lr 0.02,0.09,0.11 --noise 0.5 --out plots")]
+  cargo run -p toy -- --function 'x^2 + 10y^2' --lr 0.02,0.09,0.11 --noise 0.5 --out plots
+  cargo run -p toy -- --function line --optimizer sgd,saga,lbfgs --lr best --axis gradients --out plots
+  cargo run -p toy -- --function rippled --lr 0.1,0.01 --runs 1000 --out plots")]
 pub struct Arguments {
     #[command(flatten)]
     plan: Plan,
-    /// Write toy.csv and toy.png, or race.csv and race.png, to this folder [default with --format or --animate: this one]
+    /// Write toy.csv and toy.png, or race.csv and race.png, and for --lr best sweep.csv and sweep.png, to this folder [default with --format or --animate: this one]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// The picture's format [default: png]
     #[arg(long, ignore_case = true)]
     pub format: Option<Format>,
+    /// The picture's title
+    #[arg(long)]
+    pub title: Option<String>,
     /// Write race.gif too
     #[arg(long)]
     pub animate: bool,
@@ -38,9 +43,22 @@ pub enum Format {
 
 impl Arguments {
     pub fn is_race(&self) -> bool {
-        let Plan { function, noise, optimizers, step_sizes, schedules, .. } = &self.plan;
-        let has_list = step_sizes.len() > 1 || schedules.len() > 1 || !optimizers.is_empty();
-        has_list || function.is_some() || noise.is_some() || self.animate
+        let Plan { step_sizes, schedules, samplings, axis, .. } = &self.plan;
+        let has_list = step_sizes.len() > 1 || schedules.len() > 1 || samplings.len() > 1;
+        has_list
+            || step_sizes.contains(&StepSize::Best)
+            || axis.is_some()
+            || self.leaves_the_thesis()
+    }
+
+    fn leaves_the_thesis(&self) -> bool {
+        let Plan { function, noise, optimizers, .. } = &self.plan;
+        function.is_some() || noise.is_some() || !optimizers.is_empty() || self.animate
+    }
+
+    /// No list changes this, so a second step size races on the same problem as the first.
+    fn wants_a_plane(&self) -> bool {
+        self.leaves_the_thesis() || self.plan.start.len() > 1
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -50,7 +68,7 @@ impl Arguments {
 
     pub fn plan(&self) -> Plan {
         let mut plan = self.plan.clone();
-        plan.dimension = plan.dimension.or((!self.is_race()).then_some(1));
+        plan.dimension = plan.dimension.or((!self.wants_a_plane()).then_some(1));
         plan
     }
 

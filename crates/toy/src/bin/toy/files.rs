@@ -12,36 +12,50 @@ use crate::arguments::{Arguments, Format};
 
 const KIND: &str = "a file that toy wrote";
 /// How each of its sheets starts.
-const HEADERS: [&str; 4] = [
+const HEADERS: [&str; 5] = [
     "step,x,gap,batch_gap,",
     "step,x,y,gap,batch_gap,",
     "k,mean_gap,",
     "optimizer,learning_rate,schedule,step,",
+    "optimizer,learning_rate,schedule,loss,",
 ];
 
-/// Writes a sheet, a figure and any `gif` under one `stem`, or none of them.
+/// A sheet with its figure and any animation, which share the `stem` of their names.
+pub struct Output {
+    pub stem: &'static str,
+    pub sheet: Sheet,
+    pub figure: Figure,
+    pub gif: Option<Vec<u8>>,
+}
+
+/// Writes all the `outputs`, or none of them.
 pub fn write(
     arguments: &Arguments,
     folder: &Path,
-    stem: &str,
-    sheet: &Sheet,
-    figure: &Figure,
-    gif: Option<Vec<u8>>,
+    outputs: impl IntoIterator<Item = Output>,
 ) -> Result<()> {
-    let picture = match arguments.format {
-        None | Some(Format::Png) => ("png", figure.to_png()?),
-        Some(Format::Svg) => ("svg", figure.to_svg().into()),
-    };
-    let files = [("csv", sheet.to_csv()), picture].into_iter().chain(gif.map(|gif| ("gif", gif)));
-    let (names, contents): (Vec<_>, Vec<_>) =
-        files.map(|(extension, bytes)| (format!("{stem}.{extension}"), bytes)).unzip();
-    if !arguments.force {
-        require_own(folder, &names)?;
+    let mut names = Vec::new();
+    let mut contents = Vec::new();
+    for Output { stem, sheet, figure, gif } in outputs {
+        let picture = match arguments.format {
+            None | Some(Format::Png) => ("png", figure.to_png()?),
+            Some(Format::Svg) => ("svg", figure.to_svg().into()),
+        };
+        let first = names.len();
+        for (extension, bytes) in
+            [("csv", sheet.to_csv()), picture].into_iter().chain(gif.map(|gif| ("gif", gif)))
+        {
+            names.push(format!("{stem}.{extension}"));
+            contents.push(bytes);
+        }
+        if !arguments.force {
+            require_own(folder, &names[first..])?;
+        }
     }
     for (name, bytes) in names.iter().zip(&contents) {
         save(&folder.join(name), bytes)?;
     }
-    anstream::eprintln!("Wrote {} to {}", names.join(" and "), folder.display());
+    anstream::eprintln!("Wrote {} to {}", names.join(", "), folder.display());
     Ok(())
 }
 

@@ -19,6 +19,7 @@ use toy::Quadratic;
 use toy::race::Picture;
 
 use arguments::Arguments;
+use files::Output;
 use view::View;
 
 /// About ten minutes' work for one core on the bowl, whose draws are cheaper than a race's.
@@ -45,7 +46,7 @@ fn refuse<T>(why: impl ToString) -> T {
 fn watch(arguments: &Arguments) -> Result<()> {
     let plan = arguments.plan();
     let function = plan.function().unwrap_or_else(refuse);
-    let descent = &plan.entrants(&function, MOST_DRAWS).unwrap_or_else(refuse)[0];
+    let descent = &plan.entrants(&function, MOST_DRAWS).unwrap_or_else(refuse)[0].descent;
     let alpha = descent.schedule.peak();
     if plan.schedules == [Decay::Decreasing] && alpha > 1.0 {
         return refuse(format!(
@@ -66,8 +67,12 @@ fn watch(arguments: &Arguments) -> Result<()> {
     let steps = arguments.steps_in_words(descent);
     let title = format!("A sum of {} quadratics in {dimension}D, {steps}", problem.terms());
     if let Some(folder) = arguments.folder() {
-        let figure = Figure::charts(&title, view.charts);
-        files::write(arguments, folder, "toy", &view.sheet, &figure, None)?;
+        let figure = Figure::charts(arguments.title.as_ref().unwrap_or(&title), view.charts);
+        files::write(
+            arguments,
+            folder,
+            [Output { stem: "toy", sheet: view.sheet, figure, gif: None }],
+        )?;
     }
     let chart = view.terminal.to_terminal(78, 20);
     Ok(write!(anstream::stdout(), "{title}\n\n{chart}\n{}", view.summary)?)
@@ -75,15 +80,24 @@ fn watch(arguments: &Arguments) -> Result<()> {
 
 fn race(arguments: &Arguments) -> Result<()> {
     let race = arguments.plan().run().unwrap_or_else(refuse);
-    let picture = Picture::new(&race);
+    let mut picture = Picture::new(&race);
+    picture.title = arguments.title.clone().unwrap_or(picture.title);
     match arguments.folder() {
         Some(folder) => {
             let gif = arguments.animate.then(|| picture.gif()).transpose()?;
-            files::write(arguments, folder, "race", &race.sheet(), &picture.figure(), gif)?;
+            let paths = Output { stem: "race", sheet: race.sheet(), figure: picture.figure(), gif };
+            let sweep = race.sweep_sheet().zip(race.sweep_chart()).map(|(sheet, chart)| {
+                let figure = Figure::charts(
+                    &picture.title,
+                    vec![chart.title("The loss against the step size")],
+                );
+                Output { stem: "sweep", sheet, figure, gif: None }
+            });
+            files::write(arguments, folder, [paths].into_iter().chain(sweep))?;
         }
         None => anstream::eprintln!("Give --out DIR for a picture of the paths."),
     }
-    let title = race.function.title.replace(char::is_control, " ");
-    let chart = picture.value_chart().to_terminal(78, 20);
+    let title = picture.title.replace(char::is_control, " ");
+    let chart = picture.slope_chart().unwrap_or_else(|| picture.value_chart()).to_terminal(78, 20);
     Ok(writeln!(anstream::stdout(), "{title}\n\n{chart}\n{}", standings::table(&race))?)
 }

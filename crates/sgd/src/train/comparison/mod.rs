@@ -1,17 +1,17 @@
 //! Several ways to train a network, each over several seeds.
 
+mod runs;
+
 use ndarray::Array1;
 use rayon::prelude::*;
-use sgd_core::{Error, Name};
-use sgd_learn::{Predict, Progress};
+use sgd_core::{Error, Name, Sweep};
+use sgd_learn::Progress;
 use sgd_plot::{Cell, Chart, Figure, Series, Sheet, row};
 
 use crate::choices::Net;
 use crate::data::Data;
 use crate::error::Result;
-use crate::evaluate::{Evaluation, Scores};
-use crate::model::Model;
-use crate::train::Training;
+use runs::{Configuration, Trainer};
 
 /// The runs of some settings. A run that diverges is counted, and is no error.
 #[derive(Clone, Debug)]
@@ -21,24 +21,10 @@ pub struct Comparison {
     score: &'static str,
 }
 
-#[derive(Clone, Debug)]
-struct Configuration {
-    /// The rule as it was chosen, without its recipe's constants.
-    optimizer: String,
-    settings: nn::Settings,
-    /// Those that did not diverge.
-    runs: Vec<SeedRun>,
-    diverged: usize,
-}
-
-#[derive(Clone, Debug)]
-struct SeedRun {
-    curve: Vec<Progress>,
-    /// On the training, validation and test rows.
-    scores: [Option<f64>; 3],
-}
-
 impl Comparison {
+    /// Steps of 1 and 3.16 times the powers of ten, and then two between the best and its neighbours.
+    pub const SWEEP: Sweep = Sweep { per_decade: 2, reach: 2, halvings: 1 };
+
     /// Trains each of the `choices` in parallel, with its own seed and those that follow it, and to
     /// its last epoch unless it has a patience. `finished` is called after each run.
     pub fn run(
@@ -48,46 +34,69 @@ impl Comparison {
         seeds: usize,
         finished: impl Fn() + Sync,
     ) -> Result<Self> {
-        Error::require(
-            (1..=1000).contains(&seeds),
-            Name::option("the number of seeds", "seeds"),
-            seeds,
-            "from 1 to 1000",
-        )?;
-        let run = |settings: &nn::Settings, index: usize| {
-            let seed = settings.seed.wrapping_add(index as u64);
-            let mut training = Training::new(data, settings.clone().with_seed(seed));
-            if let Some(test) = test {
-                training = training.with_test(test);
-            }
-            let trained = training.run();
-            finished();
-            match trained {
-                Ok(trained) => Ok(Some(SeedRun::new(
-                    &trained.model,
-                    [Some(&trained.training), trained.validation.as_ref(), trained.test.as_ref()],
-                ))),
-                Err(crate::error::Error::Fit(Error::Diverged { .. })) => Ok(None),
-                Err(other) => Err(other),
-            }
-        };
-        let configuration = |choice: &Net| {
-            let mut settings = choice.settings(data)?;
-            settings.patience = choice.patience.unwrap_or(settings.epochs.max(1));
-            let optimizer =
-                choice.optimizer.map_or(settings.rule.name().into(), |rule| rule.to_string());
-            let runs: Vec<Option<SeedRun>> = (0..seeds)
-                .into_par_iter()
-                .map(|index| run(&settings, index))
-                .collect::<Result<_>>()?;
-            let runs: Vec<SeedRun> = runs.into_iter().flatten().collect();
-            Ok(Configuration { optimizer, settings, diverged: seeds - runs.len(), runs })
+        let entrants = Vec::from_iter(choices.iter().map(|choice| (choice.clone(), false)));
+        Self::run_tuning(data, test, &entrants, seeds, finished)
+    }
+
+    /// The same, but a choice that is paired with `true` gets the step size at which its mean
+    /// validation loss is least.
+    pub fn run_tuning(
+        data: &Data,
+        test: Option<&Data>,
+        choices: &[(Net, bool)],
+        seeds: usize,
+        finished: impl Fn() + Sync,
+    ) -> Result<Self> {
+        let name = Name::option("the number of seeds", "seeds");
+        Error::require((1..=1000).contains(&seeds), name, seeds, "from 1 to 1000")?;
+        let is_any_tuned = choices.iter().any(|(_, is_tuned)| *is_tuned);
+        let trainer = Trainer { data, test, seeds, holds_out: is_any_tuned, finished: &finished };
+        let configuration = |(choice, is_tuned): &(Net, bool)| match is_tuned {
+            true => trainer.at_best_step(choice),
+            false => trainer.configuration(choice),
         };
         let score = if data.layout().classes().is_some() { "accuracy" } else { "rmse" };
         Ok(Self {
             configurations: choices.par_iter().map(configuration).collect::<Result<_>>()?,
             score,
         })
+    }
+
+    /// The mean validation loss at each step size that was tried, if any best step was sought.
+    pub fn sweep(&self) -> Option<(Sheet, Chart)> {
+        let swept = self.configurations.iter().filter_map(|own| Some((own, own.sweep.as_ref()?)));
+        let least = swept.clone().map(|(_, trials)| trials.least_loss()).reduce(f64::min)?;
+        let highest = swept
+            .clone()
+            .map(|(_, trials)| trials.least_loss())
+            .filter(|loss| loss.is_finite())
+            .fold(least, f64::max);
+        let mut sheet = Sheet::new([
+            "optimizer",
+            "lr",
+            "batch_size",
+            "validation_loss",
+            "schedule",
+            "activation",
+        ]);
+        let mut chart = Chart::new("Learning rate", "Validation loss").log_x().log_y();
+        if least > 0.0 && least.is_finite() {
+            chart = chart.y_range(0.85 * least, f64::max(10.0 * least, 2.0 * highest));
+        }
+        for (color, (own, trials)) in swept.enumerate() {
+            sheet.extend(trials.losses.iter().map(|&(step, loss)| {
+                let loss = Some(loss).filter(|loss| loss.is_finite());
+                [
+                    row![own.optimizer.as_str(), step, own.settings.batch_size, loss],
+                    own.last_cells(),
+                ]
+                .concat()
+            }));
+            chart = chart
+                .with(Series::line(own.label(), trials.losses.clone()).color(color))
+                .with(Series::markers("", [(trials.best(), trials.least_loss())]).color(color));
+        }
+        Some((sheet, chart))
     }
 
     /// A row for each of the settings: how many runs diverged, and the others' mean accuracy or
@@ -109,9 +118,9 @@ impl Comparison {
                 .map(String::from)
                 .into_iter()
                 .chain(names)
-                .chain(["schedule".into()]),
+                .chain(["schedule".into(), "activation".into()]),
         );
-        for configuration @ Configuration { settings, runs, diverged, .. } in &self.configurations {
+        for configuration @ Configuration { runs, diverged, .. } in &self.configurations {
             let scores = parts
                 .iter()
                 .flat_map(|&(part, _)| spread(runs.iter().filter_map(|run| run.scores[part])));
@@ -120,7 +129,7 @@ impl Comparison {
                     identity(configuration),
                     row![runs.len() + diverged, *diverged],
                     scores.map(Cell::from).collect(),
-                    row![settings.schedule.name()],
+                    configuration.last_cells(),
                 ]
                 .concat(),
             );
@@ -140,6 +149,7 @@ impl Comparison {
             "validation_loss",
             "validation_loss_sd",
             "schedule",
+            "activation",
         ]);
         for configuration in &self.configurations {
             for (epoch, (loss, validation)) in (1..).zip(
@@ -152,7 +162,7 @@ impl Comparison {
                     [
                         identity(configuration),
                         row![epoch, loss[0], loss[1], validation[0], validation[1]],
-                        row![configuration.settings.schedule.name()],
+                        configuration.last_cells(),
                     ]
                     .concat(),
                 );
@@ -168,17 +178,10 @@ impl Comparison {
                 configuration.runs.iter().any(|run| run.curve.iter().any(|at| loss(at).is_some()))
             });
             let lines = finished.map(|configuration| {
-                let (losses, nn::Settings { schedule, batch_size, .. }) =
-                    (configuration.losses(loss), &configuration.settings);
-                let label = format!(
-                    "{}, {} step {}, batch {batch_size}",
-                    configuration.optimizer,
-                    schedule.name(),
-                    sgd_support::wording::rounded(schedule.peak(), 3)
-                );
+                let losses = configuration.losses(loss);
                 let points = (1..).map(f64::from).zip(losses.iter().map(|[mean, _]| *mean));
                 // A band wider than its mean has no lower edge on a logarithmic axis.
-                Series::line(label, points)
+                Series::line(configuration.label(), points)
                     .band(losses.iter().map(|[mean, sd]| sd.max(0.0).min(0.9 * mean)))
             });
             let lines: Vec<Series> = lines.collect();
@@ -199,21 +202,27 @@ const LOSSES: [(&str, Loss); 2] =
     [("Training loss", |at| Some(at.loss)), ("Validation loss", |at| at.validation_loss)];
 
 impl Configuration {
+    fn label(&self) -> String {
+        let nn::Settings { schedule, batch_size, .. } = self.settings;
+        let activation = self.activation.map(|own| format!(", {}", own.name())).unwrap_or_default();
+        let step = sgd_support::wording::rounded(schedule.peak(), 3);
+        format!(
+            "{}{activation}, {} step {step}, batch {batch_size}",
+            self.optimizer,
+            schedule.name()
+        )
+    }
+
+    /// Its schedule and its activation.
+    fn last_cells(&self) -> Vec<Cell> {
+        row![self.settings.schedule.name(), self.activation.map_or("", nn::Activation::name)]
+    }
+
     fn losses(&self, loss: Loss) -> Vec<[f64; 2]> {
         let epochs = self.runs.iter().map(|run| run.curve.len()).min().unwrap_or(0);
         (0..epochs)
             .map(|epoch| spread(self.runs.iter().filter_map(|run| loss(&run.curve[epoch]))))
             .collect()
-    }
-}
-
-impl SeedRun {
-    fn new(model: &Model, evaluations: [Option<&Evaluation>; 3]) -> Self {
-        let score = |Scores { accuracy, rmse, .. }| accuracy.or(rmse);
-        Self {
-            curve: model.history().curve.clone(),
-            scores: evaluations.map(|evaluation| score(evaluation?.scores)),
-        }
     }
 }
 
