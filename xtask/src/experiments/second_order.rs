@@ -72,7 +72,7 @@ fn one_step() -> Chart {
     let next = at - slope / curvature;
     let across = || (-50..=100).map(|x| f64::from(x) / 50.0);
     Chart::new("x", "eˣ − x")
-        .title("One step of Newton's")
+        .title("One Newton step")
         .x_range(-1.0, 2.0)
         .y_range(0.5, 5.0)
         .with(Series::line("", across().map(|x| (x, exp(x) - x))).black())

@@ -29,9 +29,9 @@ fn compute(context: &Context) -> Result<Sheet> {
     let schedule = Schedule::fixed(1.0 / (6.0 * facts.uniform.smoothness));
     let drawn = Descent::new(schedule, STEPS).with_seed(context.seed("draws").value());
     let full =
-        Descent::new(Schedule::fixed(1.0 / facts.smoothness), 90).with_sampling(Sampling::Full);
+        Descent::new(Schedule::fixed(1.0 / facts.smoothness), 45).with_sampling(Sampling::Full);
     let methods = [
-        ("SGD", drawn.clone(), RUNS),
+        ("SGD", drawn.clone().with_steps(3 * STEPS / 2), RUNS),
         ("SAGA", drawn.clone().with_rule(Rule::SAGA), RUNS),
         ("SVRG", drawn.with_rule(Rule::SVRG), RUNS),
         ("Gradient descent", full, 1),
@@ -55,11 +55,11 @@ fn present(title: &str, sheet: &Sheet) -> Shown {
     };
     let mut by_steps = axes("Step", "Beside their bounds").x_range(0.0, STEPS as f64);
     let mut by_cost =
-        axes("Gradients of single rows", "By their cost").x_range(0.0, 3.0 * STEPS as f64);
+        axes("Gradients of single rows", "By their cost").x_range(0.0, 1.5 * STEPS as f64);
     for (color, (name, part)) in groups.iter().enumerate() {
         by_cost = by_cost
             .with(Series::line(*name, part.points("gradients", "squared_distance")).color(color));
-        if part.last("step") == STEPS as f64 {
+        if part.last("step") >= STEPS as f64 {
             by_steps = by_steps
                 .with(Series::line(*name, part.points("step", "squared_distance")).color(color));
             // SVRG's bound is SAGA's.

@@ -33,7 +33,7 @@ pub enum Violation {
     NotPlainSgd,
     #[error("the theorem needs {0}")]
     Needs(&'static str),
-    #[error("the optimizer has no theorem here whose constants can be computed")]
+    #[error("none of our theorems covers the optimizer")]
     NoTheorem,
     #[error("{0} is out of range")]
     OutOfRange(&'static str),

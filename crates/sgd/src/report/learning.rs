@@ -61,14 +61,14 @@ fn within_epochs(network: &Network) -> Option<Section> {
     let (first, last) = (losses.first()?, losses.last()?);
     let mut sheet = Sheet::new(["epoch", "loss"]);
     sheet.extend(losses.iter().map(|&(epoch, loss)| row![epoch, loss]));
-    let chart = |title, epochs: f64| {
+    let chart = |title: &str, epochs: f64| {
         let points = losses.iter().copied().take_while(|&(epoch, _)| epoch <= epochs);
         let axes = Chart::new("Epochs", "Mean loss").title(title).x_range(0.0, epochs);
         let axes = if last.1 > 0.0 && first.1 > 20.0 * last.1 { axes.log_y() } else { axes };
         axes.with(Series::line("", points))
     };
     let mut charts = vec![chart("The first epoch", 1.0)];
-    charts.extend((last.0 > 1.0).then(|| chart("Up to the twentieth", last.0)));
+    charts.extend((last.0 > 1.0).then(|| chart(&format!("The first {} epochs", last.0), last.0)));
     let caption = "The loss within an epoch, just before each step";
     let figure = Some(Figure::charts(caption, charts));
     Some(Section { name: "within-epochs", caption: caption.into(), sheet, figure })

@@ -158,6 +158,10 @@ impl Curve {
 /// Every number of steps up to 100, then those of two digits and zeros, and the last. Reshuffling's
 /// theorem speaks of the ends of epochs, so after its first epoch they are rounded down to those.
 fn kept_steps(steps: usize, sampling: Sampling, rows: usize) -> Vec<usize> {
+    // Momentum's ripples would be lost between those.
+    if sampling == Sampling::Full && steps <= 1000 {
+        return (0..=steps).collect();
+    }
     let next = |&step: &usize| Some(step + 10_usize.pow(step.max(10).ilog10() - 1));
     let round = std::iter::successors(Some(0), next).take_while(|&step| step < steps);
     let epoch = if let Sampling::Shuffled(_) = sampling {

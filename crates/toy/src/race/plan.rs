@@ -99,11 +99,11 @@ impl Plan {
         for Entrant { mut descent, decay, seeks_best_step } in entrants {
             let sweep =
                 seeks_best_step.then(|| tuning::sweep(&function, &descent, decay)).transpose()?;
-            if let Some(trials) = &sweep {
-                descent.schedule = decay.schedule(trials.best(), descent.steps);
+            if let Some((best, _)) = sweep {
+                descent.schedule = decay.schedule(best, descent.steps);
             }
             descents.push(descent);
-            sweeps.push(sweep);
+            sweeps.push(sweep.map_or(Vec::new(), |(_, trials)| trials));
         }
         let mut race = Race::new(function, &descents, self.runs)?;
         race.runs.iter_mut().zip(sweeps).for_each(|(run, sweep)| run.sweep = sweep);

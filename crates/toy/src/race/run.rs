@@ -7,7 +7,6 @@ use ndarray::ArrayView1;
 use sgd_core::methods::Need;
 use sgd_core::{
     Descent, Divergence, Error, Estimate, FiniteSum, Name, Result, Sampling, Step, StopReason,
-    Trials,
 };
 use sgd_plot::thin;
 use sgd_support::wording::significant;
@@ -35,8 +34,8 @@ pub struct Run {
     pub means: Vec<Estimate>,
     /// What the theorems say of those means, if the function's constants are known.
     pub promise: Option<Promise>,
-    /// The step sizes that were tried, if its best was sought.
-    pub sweep: Option<Trials>,
+    /// The step sizes that were tried, each with its late value, if its best was sought.
+    pub sweep: Vec<(f64, f64)>,
 }
 
 /// A point on a path.
@@ -139,7 +138,7 @@ impl Run {
             ending,
             means: Vec::new(),
             promise: None,
-            sweep: None,
+            sweep: Vec::new(),
         };
         match runs {
             Some(runs) if !run.has_left() => run.averaged(function, runs, known),

@@ -209,3 +209,9 @@ fn on_the_line_the_axis_counts_each_methods_gradients() {
             .contains("Gradients of single terms")
     );
 }
+
+#[test]
+fn of_steps_that_all_reach_the_minimum_the_quickest_is_best() {
+    let (dir, _) = race("--function x^2+7 --dim 1 --optimizer sgd --lr best --format svg", 0);
+    assert!((sheet(&dir).last("learning_rate") - 0.5).abs() < 0.01);
+}

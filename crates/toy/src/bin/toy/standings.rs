@@ -51,7 +51,7 @@ fn remarks(race: &Race) -> Vec<String> {
         race.function.least().map(|least| format!("The least value{found} is {}.", short(least)));
     let theorem = |run: &Run| {
         Some(match &run.promise.as_ref()?.theorem {
-            Ok(theorem) => format!("The bound of {} is: {theorem}.", run.label()),
+            Ok(theorem) => format!("Bound for {}: {theorem}.", run.label()),
             Err(violation) => format!("There is no bound for {}: {violation}.", run.label()),
         })
     };
