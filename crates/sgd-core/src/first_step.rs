@@ -4,7 +4,6 @@ use ndarray::{Array1, ArrayView1};
 use sgd_support::wording::rounded_down;
 
 use crate::methods::{Need, Unit};
-use crate::objective::stochastic_gradient;
 use crate::sampling::Sampler;
 use crate::{Descent, FiniteSum, Sampling, Schedule, Seed};
 
@@ -40,8 +39,12 @@ impl Descent {
         let probe = |_| {
             let terms = sampler.draw(drop);
             stable_step(start, &|x| {
-                let mut g = vec![0.0; x.len()];
-                (stochastic_gradient(objective, &x.to_vec(), terms, &mut g), g.into())
+                let mut g = Array1::zeros(x.len());
+                let loss = match terms {
+                    Some(terms) => objective.batch_gradient(terms, x.view(), g.view_mut()),
+                    None => objective.gradient(x.view(), g.view_mut()),
+                };
+                (loss, g)
             })
         };
         (0..if batch.is_some() { PROBES } else { 1 }).map(probe).fold(f64::INFINITY, f64::min)

@@ -1,4 +1,4 @@
-use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1, aview_mut1, aview1};
+use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1};
 
 use crate::Real;
 
@@ -21,8 +21,15 @@ pub trait FiniteSum<T: Real = f64> {
     /// Writes the mean gradient of these `terms`, and returns their mean. Override it where there is
     /// a quicker way.
     #[inline]
-    fn batch_gradient(&self, terms: &[usize], x: ArrayView1<T>, gradient: ArrayViewMut1<T>) -> T {
-        mean_of_terms(self, terms.iter().copied(), x, gradient)
+    fn batch_gradient(
+        &self,
+        terms: &[usize],
+        x: ArrayView1<T>,
+        mut gradient: ArrayViewMut1<T>,
+    ) -> T {
+        let &[term] = terms else { return mean_of_terms(self, terms.iter().copied(), x, gradient) };
+        gradient.fill(T::zero());
+        self.add_term(term, x, gradient)
     }
 
     /// F(x).
@@ -78,20 +85,6 @@ pub trait FiniteSum<T: Real = f64> {
     fn prefetch(&self, _i: usize) {}
 }
 
-/// Writes g(x, λ), the mean gradient of the terms `lambda` or else of all, and returns their mean.
-#[inline]
-pub(crate) fn stochastic_gradient<T: Real>(
-    objective: &impl FiniteSum<T>,
-    x: &[T],
-    lambda: Option<&[usize]>,
-    g: &mut [T],
-) -> T {
-    match lambda {
-        Some(terms) => objective.batch_gradient(terms, aview1(x), aview_mut1(g)),
-        None => objective.gradient(aview1(x), aview_mut1(g)),
-    }
-}
-
 /// Writes the mean gradient of the `chosen` terms and returns their mean value.
 #[inline]
 fn mean_of_terms<T: Real>(
@@ -106,8 +99,6 @@ fn mean_of_terms<T: Real>(
     for i in chosen {
         total += objective.add_term(i, x, gradient.view_mut());
     }
-    if count > T::one() {
-        gradient /= count;
-    }
+    gradient /= count;
     total / count
 }

@@ -176,8 +176,8 @@ impl Sampler {
         match self.sampling {
             Sampling::Full => None,
             Sampling::WithReplacement(batch) => {
-                self.indices.clear();
-                self.indices.extend((0..batch).map(|_| self.rng.random_range(0..self.terms)));
+                self.indices.resize(batch, 0);
+                self.indices.fill_with(|| self.rng.random_range(0..self.terms));
                 Some(&self.indices)
             }
             Sampling::Importance(batch) => {

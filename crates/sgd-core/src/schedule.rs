@@ -113,6 +113,9 @@ impl Schedule {
     /// α_k in a run of `steps` steps.
     #[inline]
     pub fn step_size(&self, k: u64, steps: u64) -> f64 {
+        if self.warm_up == 0.0 {
+            return self.decayed(k, steps);
+        }
         let rising = (self.warm_up * steps as f64) as u64;
         if k <= rising {
             self.peak() * k as f64 / (rising + 1) as f64

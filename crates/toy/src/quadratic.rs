@@ -89,6 +89,10 @@ impl FiniteSum for Quadratic {
 
     fn gradient(&self, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
         gradient.zip_mut_with(&x, |gradient, x| *gradient = 2.0 * x);
+        self.value(x)
+    }
+
+    fn value(&self, x: ArrayView1<f64>) -> f64 {
         Self::gap(x) + self.minimum()
     }
 }

@@ -8,7 +8,6 @@ use rand_pcg::Pcg64Mcg;
 
 use super::Need;
 use crate::algebra::add_scaled;
-use crate::objective::stochastic_gradient;
 use crate::sampling::Sampler;
 use crate::{Descent, FiniteSum, Real, Seed};
 
@@ -64,7 +63,7 @@ impl<'a, T: Real> Problem<'a, T> {
 
     /// Writes g(x, λ), the gradient of the terms `lambda` or else of all, and returns their loss.
     /// The `objective` is its own, given again so that the loop can inline it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stochastic_gradient(
         &mut self,
         objective: &impl FiniteSum<T>,
@@ -72,17 +71,26 @@ impl<'a, T: Real> Problem<'a, T> {
         lambda: Option<&[usize]>,
         g: &mut [T],
     ) -> T {
-        if lambda.is_none()
-            && let Some((loss, gradient)) = self.found.take()
-        {
+        let Some(terms) = lambda else { return self.gradient_of_all(objective, x, g) };
+        *self.cost.get_mut() += terms.len() as u64;
+        if self.keeps_draws {
+            self.draws.clear();
+            self.gradients.clear();
+            match terms {
+                &[term] if self.importance.is_empty() => self.draws.push((term, T::one())),
+                _ => return self.keep_draws(objective, x, terms, g),
+            }
+        }
+        objective.batch_gradient(terms, aview1(x), aview_mut1(g))
+    }
+
+    fn gradient_of_all(&mut self, objective: &impl FiniteSum<T>, x: &[T], g: &mut [T]) -> T {
+        if let Some((loss, gradient)) = self.found.take() {
             g.copy_from_slice(&gradient);
             return loss;
         }
-        *self.cost.get_mut() += lambda.map_or_else(|| objective.terms(), <[_]>::len) as u64;
-        match lambda {
-            Some(terms) if self.keeps_draws => self.keep_draws(objective, x, terms, g),
-            _ => stochastic_gradient(objective, x, lambda, g),
-        }
+        self.spend(objective.terms());
+        objective.gradient(aview1(x), aview_mut1(g))
     }
 
     fn keep_draws(
@@ -92,12 +100,6 @@ impl<'a, T: Real> Problem<'a, T> {
         terms: &[usize],
         g: &mut [T],
     ) -> T {
-        self.draws.clear();
-        if let ([term], true) = (terms, self.importance.is_empty()) {
-            self.draws.push((*term, T::one()));
-            self.gradients.clear();
-            return stochastic_gradient(objective, x, Some(terms), g);
-        }
         let weight = |i: usize| T::of(self.importance.get(i).unwrap_or(&1.0) / terms.len() as f64);
         self.draws.extend(terms.iter().map(|&i| (i, weight(i))));
         self.draws.sort_unstable_by_key(|&(i, _)| i);
@@ -106,7 +108,6 @@ impl<'a, T: Real> Problem<'a, T> {
             first.1 += if is_repeat { again.1 } else { T::zero() };
             is_repeat
         });
-        self.gradients.clear();
         self.gradients.resize(self.draws.len() * x.len(), T::zero());
         g.fill(T::zero());
         let mut loss = T::zero();

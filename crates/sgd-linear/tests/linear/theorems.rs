@@ -89,7 +89,7 @@ fn wherever_a_theorem_applies_the_runs_stay_under_its_bound() {
             }
         }
     }
-    assert_eq!(theorems.len(), 12, "{theorems:?}");
+    assert_eq!(theorems.len(), 13, "{theorems:?}");
 }
 
 #[test]

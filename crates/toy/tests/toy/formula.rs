@@ -98,3 +98,9 @@ fn noise_has_the_size_that_was_asked_for() {
         );
     }
 }
+
+#[test]
+fn a_power_above_one_is_level_at_zero() {
+    let function = Function::new("abs(x)^1.5 + y^2.5", 2).unwrap();
+    assert_eq!(gradient(&function, &array![0.0, 0.0]), array![0.0, 0.0]);
+}

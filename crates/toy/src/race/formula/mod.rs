@@ -1,11 +1,12 @@
 //! A function as a user types it. Dual numbers give its exact gradient.
 
+mod dual;
 mod parser;
 
 use ndarray::{ArrayView1, ArrayViewMut1};
-use num_dual::{Dual64, DualNum};
 use sgd_core::FiniteSum;
 
+use dual::{Call, Dual, Operator};
 pub use parser::SyntaxError;
 
 /// A formula in x and y.
@@ -24,31 +25,6 @@ enum Expression {
     Binary(Operator, Box<Self>, Box<Self>),
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Power,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Call {
-    Negate,
-    Abs,
-    Atan,
-    Cos,
-    Cosh,
-    Exp,
-    Ln,
-    Sin,
-    Sinh,
-    Sqrt,
-    Tan,
-    Tanh,
-}
-
 impl Formula {
     /// With a `dimension` of 1, it may not hold y.
     pub(super) fn parse(text: &str, dimension: usize) -> Result<Self, SyntaxError> {
@@ -57,62 +33,18 @@ impl Formula {
 }
 
 impl Expression {
-    fn at<N: DualNum<Primitive = f64> + Copy>(&self, point: &[N; 2]) -> N {
+    fn at(&self, point: &[Dual; 2]) -> Dual {
         match self {
-            Self::Number(number) => N::from(*number),
+            Self::Number(number) => Dual::constant(*number),
             Self::Coordinate(axis) => point[*axis],
             Self::Call(call, argument) => call.of(argument.at(point)),
-            // By exp(b·ln a), a negative a would have no square.
-            Self::Binary(Operator::Power, base, exponent) if exponent.is_constant() => {
-                base.at(point).powf(exponent.at(&[0.0; 2]))
-            }
             Self::Binary(operator, left, right) => operator.of(left.at(point), right.at(point)),
         }
     }
-
-    fn is_constant(&self) -> bool {
-        match self {
-            Self::Number(_) => true,
-            Self::Coordinate(_) => false,
-            Self::Call(_, argument) => argument.is_constant(),
-            Self::Binary(_, left, right) => left.is_constant() && right.is_constant(),
-        }
-    }
 }
 
-impl Operator {
-    fn of<N: DualNum>(self, a: N, b: N) -> N {
-        match self {
-            Self::Add => a + b,
-            Self::Subtract => a - b,
-            Self::Multiply => a * b,
-            Self::Divide => a / b,
-            Self::Power => a.powd(b),
-        }
-    }
-}
-
-impl Call {
-    fn of<N: DualNum>(self, a: N) -> N {
-        match self {
-            Self::Negate => -a,
-            Self::Abs => a.abs(),
-            Self::Atan => a.atan(),
-            Self::Cos => a.cos(),
-            Self::Cosh => a.cosh(),
-            Self::Exp => a.exp(),
-            Self::Ln => a.ln(),
-            Self::Sin => a.sin(),
-            Self::Sinh => a.sinh(),
-            Self::Sqrt => a.sqrt(),
-            Self::Tan => a.tan(),
-            Self::Tanh => a.tanh(),
-        }
-    }
-}
-
-fn coordinates(point: ArrayView1<f64>) -> [f64; 2] {
-    [point[0], point.get(1).copied().unwrap_or(0.0)]
+fn coordinates(point: ArrayView1<f64>) -> [Dual; 2] {
+    [point[0], point.get(1).copied().unwrap_or(0.0)].map(Dual::constant)
 }
 
 impl FiniteSum for Formula {
@@ -126,14 +58,14 @@ impl FiniteSum for Formula {
 
     fn add_term(&self, _: usize, x: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) -> f64 {
         for axis in 0..self.dimension {
-            let mut point = coordinates(x).map(Dual64::from_re);
-            point[axis].eps = 1.0;
-            gradient[axis] += self.expression.at(&point).eps;
+            let mut point = coordinates(x);
+            point[axis].slope = 1.0;
+            gradient[axis] += self.expression.at(&point).slope;
         }
         self.value(x)
     }
 
     fn value(&self, x: ArrayView1<f64>) -> f64 {
-        self.expression.at(&coordinates(x))
+        self.expression.at(&coordinates(x)).value
     }
 }
