@@ -13,3 +13,6 @@ pub static FILES: [&[u8]; 4] = [
     include_bytes!("../mnist/t10k-images-idx3-ubyte.gz"),
     include_bytes!("../mnist/t10k-labels-idx1-ubyte.gz"),
 ];
+
+/// The first so many training and test images are `mnist-small`, which the playground holds.
+pub const SMALL: [usize; 2] = [6000, 1000];

@@ -3,6 +3,7 @@
 mod experiments;
 mod nist;
 mod peers;
+mod playground;
 mod reproduce;
 mod select;
 
@@ -11,6 +12,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Where the sources were when this was built.
+const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
 /// Reproduces sgd's tables and figures, and times it beside its peers
 #[derive(Parser)]
 #[command(version, bin_name = "cargo xtask")]
@@ -18,6 +22,7 @@ enum Command {
     Reproduce(reproduce::Arguments),
     Peers(peers::Arguments),
     Nist(nist::Arguments),
+    Playground(playground::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -25,6 +30,7 @@ fn main() -> ExitCode {
         Command::Reproduce(arguments) => reproduce::run(&arguments),
         Command::Peers(arguments) => peers::run(&arguments),
         Command::Nist(arguments) => nist::run(&arguments),
+        Command::Playground(arguments) => playground::run(&arguments),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {

@@ -88,6 +88,21 @@ impl Dataset {
         Self::assemble(train, Some(test))
     }
 
+    /// Reads a data set's four files from memory, and tells them apart by their names.
+    pub fn from_named_bytes(files: &[(&str, &[u8])]) -> Result<Self, Error> {
+        let read = |place: usize, role: &'static str| {
+            let has_role =
+                |name: &str| folder::understand(name.as_ref()).is_some_and(|(_, its)| its == place);
+            let found = files.iter().find(|(name, _)| has_role(name));
+            let (name, bytes) =
+                found.ok_or_else(|| Cause::MissingFile(role).at("the files".as_ref()))?;
+            Ok((Idx::read(*bytes).map_err(|cause| cause.at(name.as_ref()))?, name.into()))
+        };
+        let train = FilePair::new(read(0, "training images")?, read(1, "training labels")?)?;
+        let test = FilePair::new(read(2, "test images")?, read(3, "test labels")?)?;
+        Self::assemble(train, Some(test))
+    }
+
     /// Takes images, of count × height × width, and their labels from memory.
     pub fn from_arrays(images: Idx, labels: Idx) -> Result<Self, Error> {
         Self::assemble(

@@ -43,6 +43,11 @@ impl Model {
         self.trees.len() / self.trees_in_a_round()
     }
 
+    /// The constant that the trees are added to, for each score.
+    pub fn start(&self) -> &[f64] {
+        &self.start
+    }
+
     /// The number of models that it is the mean of.
     pub fn members(&self) -> usize {
         self.members

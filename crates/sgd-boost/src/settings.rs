@@ -9,7 +9,7 @@ use crate::histogram::Bins;
 pub(crate) const MOST_LEAVES: usize = 4096;
 /// More would leave too few bits for the second derivatives in a histogram's sums.
 const MOST_ROWS: usize = 200_000_000;
-const MOST_BYTES: usize = 4 << 30;
+const MOST_BYTES: u64 = 4 << 30;
 
 /// How to boost.
 #[derive(Clone, Debug, PartialEq, Setters, Serialize, Deserialize)]
@@ -171,8 +171,8 @@ impl Settings {
         ] {
             Error::require(share > 0.0 && share <= 1.0, name, share, "above 0 and at most 1")?;
         }
-        let most = MOST_BYTES / (self.members * columns * size_of::<Bins>());
-        let fits = self.leaves.min(rows / self.least_leaf(rows)) <= most;
+        let most = MOST_BYTES / (self.members * columns * size_of::<Bins>()) as u64;
+        let fits = self.leaves.min(rows / self.least_leaf(rows)) as u64 <= most;
         let expected = format_args!(
             "at most {most}, for the histograms of {columns} features to fit in 4 GiB"
         );

@@ -59,6 +59,8 @@ pub struct Step<'a, T> {
     pub gradients: u64,
     /// The new iterate x_{k+1}, or the average once averaging has begun.
     pub point: ArrayView1<'a, T>,
+    /// The rule's memory after the step.
+    pub optimizer: &'a Optimizer<T>,
 }
 
 /// Where a run ended, and why.
@@ -186,6 +188,7 @@ impl Descent {
                 gradient: &g,
                 gradients: problem.cost(),
                 point: aview1(optimizer.answer(x)),
+                optimizer,
             })?;
         }
         Continue(())

@@ -21,6 +21,9 @@
 //! The default Cargo feature, `command`, brings in all the others: `mnist`, `pictures`, `reports`,
 //! `workbooks` and `parquet`.
 
+// Some of what the lower layers offer is only for reports.
+#![cfg_attr(not(feature = "reports"), allow(dead_code))]
+
 // The way of the data. Each module imports only from those above it.
 mod error;
 

@@ -9,6 +9,7 @@ use ndarray::{ArrayRef, Dimension};
 use sgd_plot::save;
 
 use super::timing::Timing;
+use crate::CHECKOUT;
 
 /// Compiled in, so that an installed `xtask` has them.
 const FILES: &[(&str, &str)] = &[
@@ -21,9 +22,6 @@ const FILES: &[(&str, &str)] = &[
     ("tables.py", include_str!("../../peers/tables.py")),
     ("timing.py", include_str!("../../peers/timing.py")),
 ];
-
-/// The sources of the command and of the Python package.
-const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 pub struct Python {
     folder: PathBuf,

@@ -31,6 +31,11 @@ impl Picture {
             .map_err(|cause| Cause::NotPicture(cause).at(path.as_ref()))
     }
 
+    /// Takes pixels from 0 for black to 1 for white.
+    pub fn from_grey(pixels: Array2<f32>) -> Self {
+        Self(pixels)
+    }
+
     /// What is drawn on a transparent ground gets a ground that it stands out from.
     fn flatten(image: DynamicImage) -> Self {
         let mut pixels = image.into_luma_alpha8();

@@ -14,6 +14,7 @@ impl Algorithm for AdaGrad {
     const ABOUT: About = About {
         name: "adagrad",
         source: "Duchi, Hazan and Singer, 2011",
+        update: &[r"v \gets v + g^2", r"x \gets x - \alpha g / (\sqrt v + \epsilon)"],
         constants: &[Constant::positive("epsilon", 1e-10), Constant::weight_decay(0.0)],
         memory: &["v"],
         default_step: DefaultStep { network: 0.03, function: 0.5, unit: Unit::Distance },

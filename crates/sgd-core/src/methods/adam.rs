@@ -15,6 +15,11 @@ impl Algorithm for Adam {
     const ABOUT: About = About {
         name: "adam",
         source: "Kingma and Ba, 2015",
+        update: &[
+            r"m \gets \beta_1 m + (1 - \beta_1) g",
+            r"v \gets \beta_2 v + (1 - \beta_2) g^2",
+            r"x \gets x - \alpha \frac{m / (1 - \beta_1^k)}{\sqrt{v / (1 - \beta_2^k)} + \epsilon}",
+        ],
         constants: &[
             Constant::fraction("beta1", 0.9),
             Constant::fraction("beta2", 0.999),

@@ -15,6 +15,11 @@ impl Algorithm for AdamW {
     const ABOUT: About = About {
         name: "adamw",
         source: "Loshchilov and Hutter, 2019",
+        update: &[
+            r"m \gets \beta_1 m + (1 - \beta_1) g",
+            r"v \gets \beta_2 v + (1 - \beta_2) g^2",
+            r"x \gets (1 - \alpha \lambda) x - \alpha \frac{m / (1 - \beta_1^k)}{\sqrt{v / (1 - \beta_2^k)} + \epsilon}",
+        ],
         constants: &[
             Constant::fraction("beta1", 0.9),
             Constant::fraction("beta2", 0.999),

@@ -32,6 +32,8 @@ pub struct About {
     pub name: &'static str,
     /// Who published it, and when.
     pub source: &'static str,
+    /// Its update as lines of LaTeX, which the playground shows.
+    pub update: &'static [&'static str],
     /// At most eight, in the order of [`Iteration::constants`].
     pub constants: &'static [Constant],
     /// The names of at most four vectors that it keeps between steps. They start at zero, and a
@@ -59,6 +61,7 @@ impl About {
     pub const BASIC: Self = Self {
         name: "custom",
         source: "Your program",
+        update: &[],
         constants: &[],
         memory: &[],
         numbers: &[],
@@ -101,6 +104,11 @@ impl Constant {
     pub const fn fraction(name: &'static str, default: f64) -> Self {
         let is_valid = |x| (0.0..1.0).contains(&x);
         Self { name, default, is_valid, range: "at least 0 and below 1" }
+    }
+
+    /// Whether it is a [`Constant::fraction`].
+    pub fn is_fraction(&self) -> bool {
+        [0.0, 0.5, 1.0].map(self.is_valid) == [true, true, false]
     }
 
     /// A number above 0, such as ε, that single precision can hold.

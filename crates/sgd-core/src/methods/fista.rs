@@ -16,6 +16,11 @@ impl Algorithm for Fista {
     const ABOUT: About = About {
         name: "fista",
         source: "Beck and Teboulle, 2009",
+        update: &[
+            r"x^+ = y - \alpha \nabla F(y)",
+            r"t^+ = (1 + \sqrt{1 + 4 t^2}) / 2",
+            r"y \gets x^+ + \frac{t - 1}{t^+} (x^+ - x)",
+        ],
         memory: &["x"],
         numbers: &["t"],
         answers_from_memory: true,

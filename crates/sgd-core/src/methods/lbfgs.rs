@@ -26,6 +26,10 @@ impl Algorithm for Lbfgs {
     const ABOUT: About = About {
         name: "lbfgs",
         source: "Liu and Nocedal, 1989",
+        update: &[
+            r"p \approx H^{-1} g \text{, from the last steps}",
+            r"x \gets x - t p \text{, with } t \text{ sought from } \alpha",
+        ],
         constants: &[Constant::count("pairs", 10)],
         memory: &["last_x", "last_g"],
         default_step: DefaultStep::ONE,

@@ -13,6 +13,10 @@ impl Algorithm for Lion {
     const ABOUT: About = About {
         name: "lion",
         source: "Chen and others, 2023",
+        update: &[
+            r"x \gets x - \alpha \operatorname{sign}(\beta_1 m + (1 - \beta_1) g)",
+            r"m \gets \beta_2 m + (1 - \beta_2) g",
+        ],
         constants: &[
             Constant::fraction("beta1", 0.9),
             Constant::fraction("beta2", 0.99),

@@ -17,6 +17,7 @@ impl Algorithm for Momentum {
     const ABOUT: About = About {
         name: "momentum",
         source: "Polyak, 1964",
+        update: &[r"m \gets \beta m + g", r"x \gets x - \alpha m"],
         constants: &[Constant::fraction("beta", 0.9), Constant::weight_decay(0.0)],
         memory: &["m"],
         default_step: DefaultStep { network: 0.03, function: 0.01, unit: Unit::StableSteps(0.5) },

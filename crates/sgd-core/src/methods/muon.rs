@@ -25,6 +25,10 @@ impl Algorithm for Muon {
     const ABOUT: About = About {
         name: "muon",
         source: "Jordan and others, 2024",
+        update: &[
+            r"m \gets \beta m + g",
+            r"x \gets x - \alpha \operatorname{orthogonalised}(g + \beta m)",
+        ],
         constants: &[
             Constant::fraction("beta", 0.95),
             Constant::positive("adamw_share", 0.015),

@@ -17,6 +17,10 @@ impl Algorithm for Newton {
     const ABOUT: About = About {
         name: "newton",
         source: "Nocedal and Wright, 2006",
+        update: &[
+            r"p = (H + \tau I)^{-1} g",
+            r"x \gets x - t p \text{, with } t \text{ sought from } \alpha",
+        ],
         default_step: DefaultStep::ONE,
         needs: Need::FullGradient,
         most_coordinates: 2000,

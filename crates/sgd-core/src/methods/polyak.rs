@@ -17,6 +17,7 @@ impl Algorithm for Polyak {
     const ABOUT: About = About {
         name: "polyak",
         source: "Loizou, Vaswani, Laradji and Lacoste-Julien, 2021",
+        update: &[r"x \gets x - \min\left(\frac{f - \ell}{c \|g\|^2}, \alpha\right) g"],
         constants: &[Constant::positive("c", 0.5), Constant::number("lower_bound", 0.0)],
         default_step: DefaultStep { network: 0.3, ..DefaultStep::ONE },
         needs: Need::WholeGradient,

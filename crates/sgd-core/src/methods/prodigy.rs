@@ -20,6 +20,13 @@ impl Algorithm for Prodigy {
     const ABOUT: About = About {
         name: "prodigy",
         source: "Mishchenko and Defazio, 2024",
+        update: &[
+            r"\eta = \alpha d \sqrt{1 - \beta_2^k} / (1 - \beta_1^k)",
+            r"m \gets \beta_1 m + (1 - \beta_1) d g",
+            r"v \gets \beta_2 v + (1 - \beta_2) d^2 g^2",
+            r"d \gets \max(d, r / \|s\|_1)",
+            r"x \gets x - \eta m / (\sqrt v + d \epsilon)",
+        ],
         constants: &[
             Constant::fraction("beta1", 0.9),
             Constant::fraction("beta2", 0.999),

@@ -14,6 +14,10 @@ impl Algorithm for RmsProp {
     const ABOUT: About = About {
         name: "rmsprop",
         source: "Tieleman and Hinton, 2012",
+        update: &[
+            r"v \gets \beta_2 v + (1 - \beta_2) g^2",
+            r"x \gets x - \alpha g / (\sqrt v + \epsilon)",
+        ],
         constants: &[
             Constant::fraction("beta2", 0.99),
             Constant::positive("epsilon", 1e-8),

@@ -18,6 +18,7 @@ impl Algorithm for Saga {
     const ABOUT: About = About {
         name: "saga",
         source: "Defazio, Bach and Lacoste-Julien, 2014",
+        update: &[r"x \gets x - \alpha (g - t_j + \operatorname{mean}(t))", r"t_j \gets g"],
         memory: &["mean"],
         default_step: DefaultStep {
             network: 0.1,

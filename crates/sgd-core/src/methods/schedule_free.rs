@@ -17,6 +17,12 @@ impl Algorithm for ScheduleFree {
     const ABOUT: About = About {
         name: "schedule-free",
         source: "Defazio and others, 2024",
+        update: &[
+            r"v \gets \beta_2 v + (1 - \beta_2) g^2",
+            r"z \gets z - \alpha g / (\sqrt{v / (1 - \beta_2^k)} + \epsilon)",
+            r"x \gets (1 - c) x + c z, \quad c = \bar\alpha^2 / \textstyle\sum \bar\alpha^2",
+            r"\text{the next } g \text{ is at } (1 - \beta_1) z + \beta_1 x",
+        ],
         constants: &[
             Constant::fraction("beta1", 0.9),
             Constant::fraction("beta2", 0.999),

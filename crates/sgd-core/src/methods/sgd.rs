@@ -15,6 +15,7 @@ impl Algorithm for Sgd {
     const ABOUT: About = About {
         name: "sgd",
         source: "Robbins and Monro, 1951",
+        update: &[r"x \gets x - \alpha g"],
         constants: &[Constant::weight_decay(0.0)],
         is_proximal: true,
         ..About::BASIC

@@ -19,6 +19,10 @@ impl Algorithm for Svrg {
     const ABOUT: About = About {
         name: "svrg",
         source: "Kovalev, Horváth and Richtárik, 2020",
+        update: &[
+            r"x \gets x - \alpha (g - \nabla f_j(w) + \nabla F(w))",
+            r"w \gets x \text{, now and then, as the anchor}",
+        ],
         constants: &[Constant::count("period", 0)],
         memory: &["anchor", "full", "drawn"],
         default_step: Saga::ABOUT.default_step,

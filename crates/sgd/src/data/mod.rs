@@ -88,7 +88,7 @@ enum Store {
 }
 
 impl Data {
-    /// Reads `mnist`, which is built in; a folder of IDX files; or a table: delimited text, plain
+    /// Reads `mnist` or `mnist-small`, which are built in; a folder of IDX files; or a table: delimited text, plain
     /// or gzipped, an Excel workbook, or a Parquet file or folder. `-` is standard input.
     pub fn open(path: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
         let path = path.as_ref();
@@ -100,6 +100,11 @@ impl Data {
         } else {
             Ok(Self::of_images(path, images::open(path, Dataset::open)?, reading.transpose))
         }
+    }
+
+    /// Reads delimited text, plain or gzipped, from memory. Errors call it `name`.
+    pub fn from_bytes(name: &str, bytes: &[u8], reading: &Reading) -> Result<Self> {
+        Self::read(name.as_ref(), Reader::new(name, bytes, &reading.seeking_columns()?)?, reading)
     }
 
     /// Takes a table that is in memory, and types its columns as [`Data::open`] would a file's.
@@ -313,5 +318,5 @@ impl Data {
 /// What is left is `mnist`, a folder, a prefix of IDX files' names, or nothing.
 fn is_table(path: &Path) -> bool {
     let holds_table = if path.is_dir() { Reader::is_folder_of_parts(path) } else { path.exists() };
-    path == Path::new("-") || (holds_table && path.as_os_str() != "mnist")
+    path == Path::new("-") || (holds_table && !Data::is_built_in(path))
 }

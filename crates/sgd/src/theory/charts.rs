@@ -46,20 +46,6 @@ impl Theory {
         sheet
     }
 
-    /// The constants and the two largest steps, by name.
-    pub fn named_constants(&self) -> [(&'static str, Option<f64>); 8] {
-        [
-            ("L", Some(self.constants.smoothness)),
-            ("c", Some(self.constants.convexity)),
-            ("L_max", Some(self.largest_smoothness)),
-            ("σ²", Some(self.variance)),
-            ("M", Some(self.constants.noise)),
-            ("M_G", Some(self.constants.growth)),
-            ("guaranteed step", Some(self.guaranteed_step)),
-            ("largest stable step", self.largest_stable_step),
-        ]
-    }
-
     /// Compared methods share a panel. Plain SGD has one for each schedule and batch size, in which a
     /// step size keeps its colour; with only one step size, the batch sizes have the colours.
     pub fn charts(&self) -> Vec<Chart> {

@@ -26,8 +26,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize, Serializer};
 use sgd_core::bounds::{Constants, Measure};
 use sgd_core::{Axis, Decay, Draws, Rule};
+use sgd_table::Task;
 
-use crate::data::Data;
+use crate::data::{Data, Reading};
 use crate::error::Result;
 pub use curve::Curve;
 use plan::Plan;
@@ -171,6 +172,14 @@ pub struct Theory {
 }
 
 impl Study {
+    /// Reads the target as numbers, even if it has only two values, unless the loss is logistic.
+    pub fn reading(&self, mut reading: Reading) -> Reading {
+        if reading.roles.target.is_some() && self.loss != Some(Objective::Logistic) {
+            reading.roles.task.get_or_insert(Task::Regression);
+        }
+        reading
+    }
+
     /// Fails unless the data is a table whose target holds numbers, or two classes.
     pub fn run(&self, data: &Data) -> Result<Theory> {
         plan::validate(self)?;
@@ -220,6 +229,20 @@ impl Theory {
         }
         let kind = if self.standardized { "a standardised" } else { "an unscaled" };
         format!("Runs from β = 0 on {formula}, for {kind} X of {} × {}.", self.rows, self.terms)
+    }
+
+    /// The constants and the two largest steps, by name.
+    pub fn named_constants(&self) -> [(&'static str, Option<f64>); 8] {
+        [
+            ("L", Some(self.constants.smoothness)),
+            ("c", Some(self.constants.convexity)),
+            ("L_max", Some(self.largest_smoothness)),
+            ("σ²", Some(self.variance)),
+            ("M", Some(self.constants.noise)),
+            ("M_G", Some(self.constants.growth)),
+            ("guaranteed step", Some(self.guaranteed_step)),
+            ("largest stable step", self.largest_stable_step),
+        ]
     }
 
     /// Whether every curve is of the thesis's own method.

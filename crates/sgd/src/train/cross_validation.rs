@@ -1,7 +1,6 @@
 //! Scores on rows that had no part in anything that the model learnt.
 
 use std::ops::ControlFlow;
-use std::time::Instant;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -9,6 +8,7 @@ use sgd_learn::Examples;
 
 use super::checkpoint::Checkpointing;
 use super::fit::FitOptions;
+use super::stopwatch::Stopwatch;
 use crate::data::Data;
 use crate::error::{Error, Result};
 use crate::evaluate::Scores;
@@ -54,7 +54,7 @@ pub struct Candidate {
 
 impl CrossValidation {
     fn run(data: &Data, folds: &[Examples], method: &Method, options: FitOptions) -> Result<Self> {
-        let start = Instant::now();
+        let stopwatch = Stopwatch::start();
         let predict = |fold: &Examples| {
             let [train, held_out] = data.fold(fold.split());
             let method = method.settings().for_fold(&train);
@@ -79,7 +79,7 @@ impl CrossValidation {
             standard_error: Scores::across(&own_scores, standard_error),
             baseline: pooled.baseline(loss),
             used_to_choose: false,
-            seconds: start.elapsed().as_secs_f64(),
+            seconds: stopwatch.seconds(),
         })
     }
 }

@@ -8,12 +8,12 @@ mod fit;
 pub(crate) mod guarantee;
 mod notes;
 pub(crate) mod refusals;
+mod stopwatch;
 mod trained;
 mod warnings;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::time::Instant;
 
 use sgd_core::Name;
 use sgd_learn::{Dependence, Observer};
@@ -26,6 +26,7 @@ use crate::families::Method;
 use crate::model::Model;
 use checkpoint::Checkpointing;
 use fit::{ClassWeights, FitOptions, Fitted};
+use stopwatch::Stopwatch;
 
 pub use checkpoint::Checkpoint;
 #[cfg(feature = "reports")]
@@ -140,9 +141,9 @@ impl<'a> Training<'a> {
     pub fn run(mut self) -> Result<Trained> {
         let Self { data, test, options, .. } = self;
         let (candidates, cross_validation) = self.cross_validate()?;
-        let start = Instant::now();
+        let stopwatch = Stopwatch::start();
         let fitted = self.fit()?;
-        let seconds = start.elapsed().as_secs_f64();
+        let seconds = stopwatch.seconds();
         let predicted = fitted.model.predict_data(data)?;
         let validation = fitted.validation(data, &predicted)?;
         let Fitted { model, split, .. } = fitted;

@@ -10,33 +10,36 @@ const ASPECT: f64 = 1.42;
 pub(super) type Range = (f64, f64);
 pub(super) type Point = (f64, f64);
 
-pub(super) fn frame_paths(race: &Race) -> (Range, Range) {
-    let function = &race.function;
-    let marks = function.minima.iter().chain([&function.start]);
-    let mut points = Vec::from_iter(marks.map(|at| (at[0], at.get(1).copied().unwrap_or(0.0))));
-    for run in &race.runs {
-        // The first steps of a run that blows up show why it does.
-        let shown = match run.ending {
-            Ending::Diverged | Ending::GivenUp | Ending::Unbounded | Ending::Uphill => {
-                first_steps(run)
-            }
-            _ => &run.path,
-        };
-        points.extend(shown.iter().map(|at| (at.x, at.y.unwrap_or(0.0))));
+impl Race {
+    /// Ranges of x and y that hold the start, any known minimum, and the runs that went downhill.
+    pub fn frame(&self) -> (Range, Range) {
+        let function = &self.function;
+        let marks = function.minima.iter().chain([&function.start]);
+        let mut points = Vec::from_iter(marks.map(|at| (at[0], at.get(1).copied().unwrap_or(0.0))));
+        for run in &self.runs {
+            // The first steps of a run that blows up show why it does.
+            let shown = match run.ending {
+                Ending::Diverged | Ending::GivenUp | Ending::Unbounded | Ending::Uphill => {
+                    first_steps(run)
+                }
+                _ => &run.path,
+            };
+            points.extend(shown.iter().map(|at| (at.x, at.y.unwrap_or(0.0))));
+        }
+        let x = extremes(points.iter().map(|point| point.0));
+        let y = extremes(points.iter().map(|point| point.1));
+        let side = ((x.1 - x.0) / ASPECT).max(y.1 - y.0);
+        let side = if side > 0.0 { side } else { x.0.abs().max(y.0.abs()).max(1.0) };
+        let [x, y] = [(x, ASPECT * side), (y, side)].map(|((low, high), side)| {
+            let middle = (low + high) / 2.0;
+            (middle - 0.7 * side, middle + 0.7 * side)
+        });
+        if function.dimension() == 2 {
+            return (x, y);
+        }
+        let heights = across(x).map(|x| function.value([x][..].into()));
+        (x, widened(extremes(heights.filter(|height| height.is_finite())), 0.05))
     }
-    let x = extremes(points.iter().map(|point| point.0));
-    let y = extremes(points.iter().map(|point| point.1));
-    let side = ((x.1 - x.0) / ASPECT).max(y.1 - y.0);
-    let side = if side > 0.0 { side } else { x.0.abs().max(y.0.abs()).max(1.0) };
-    let [x, y] = [(x, ASPECT * side), (y, side)].map(|((low, high), side)| {
-        let middle = (low + high) / 2.0;
-        (middle - 0.7 * side, middle + 0.7 * side)
-    });
-    if function.dimension() == 2 {
-        return (x, y);
-    }
-    let heights = across(x).map(|x| function.value([x][..].into()));
-    (x, widened(extremes(heights.filter(|height| height.is_finite())), 0.05))
 }
 
 /// Up to three, if they stay near.

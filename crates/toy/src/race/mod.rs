@@ -113,9 +113,10 @@ impl Race {
                     ]);
                 }
                 if has_slopes {
-                    cells.extend(row![
-                        promise.map(|promise| promise.mean_square_slopes[index].mean)
-                    ]);
+                    cells
+                        .extend(row![promise.and_then(|promise| Some(
+                            promise.mean_square_slopes.get(index)?.mean
+                        ))]);
                 }
                 cells.extend(row![self.function.gap(at.value), at.gradients, sampling.name()]);
                 sheet.push(cells);

@@ -3,7 +3,7 @@
 use sgd_core::{Axis, FiniteSum};
 use sgd_plot::{Chart, Figure, Series, animation};
 
-use super::frame::{Point, Range, across, exit, extremes, frame_paths, inner, widened};
+use super::frame::{Point, Range, across, exit, extremes, inner, widened};
 use super::{Ending, Function, Iterate, Race, Run};
 
 const FRAMES: usize = 30;
@@ -28,7 +28,7 @@ pub struct Picture<'a> {
 impl<'a> Picture<'a> {
     /// Chooses axes that hold the start, any known minimum, and the runs that went downhill.
     pub fn new(race: &'a Race) -> Self {
-        let (x, y) = frame_paths(race);
+        let (x, y) = race.frame();
         let least = race.function.least();
         let shown = race.runs.iter().flat_map(|run| {
             let steps =

@@ -86,6 +86,21 @@ impl Known {
         })
     }
 
+    /// The hypothesis that fails, for a run of so many `iterates` that has no mean to bound.
+    pub(super) fn violation(
+        &self,
+        function: &Function,
+        descent: &Descent,
+        iterates: usize,
+    ) -> Option<Promise> {
+        Some(Promise {
+            theorem: Err(self.guarantee(function, descent).err()?),
+            bounds: vec![None; iterates],
+            exact_gaps: Vec::new(),
+            mean_square_slopes: Vec::new(),
+        })
+    }
+
     fn guarantee(&self, function: &Function, descent: &Descent) -> Result<Guarantee, Violation> {
         let mut descent = descent.clone();
         if function.terms() == 1 && descent.rule.about().needs != Need::Terms {

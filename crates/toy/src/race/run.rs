@@ -140,10 +140,15 @@ impl Run {
             promise: None,
             sweep: Vec::new(),
         };
-        match runs {
-            Some(runs) if !run.has_left() => run.averaged(function, runs, known),
-            _ => Ok(run),
+        let mut run = match runs {
+            Some(runs) if !run.has_left() => run.averaged(function, runs, known)?,
+            _ => run,
+        };
+        if run.promise.is_none() {
+            run.promise =
+                known.and_then(|known| known.violation(function, descent, run.path.len()));
         }
+        Ok(run)
     }
 
     fn averaged(self, function: &Function, runs: u64, known: Option<&Known>) -> Result<Self> {

@@ -132,7 +132,7 @@ impl Predictions {
         options: &Options,
         mut emit: impl FnMut(Outcome, Kept) -> Result<()>,
     ) -> Result<()> {
-        if (path.is_dir() && !Reader::is_folder_of_parts(path)) || path == Path::new("mnist") {
+        if (path.is_dir() && !Reader::is_folder_of_parts(path)) || Data::is_built_in(path) {
             bail!(
                 "{}: the model takes a table; name a delimited text, Excel or Parquet file",
                 path.display()

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use sgd::table::Task;
-use sgd::theory::{Curve, Objective, Study};
+use sgd::theory::{Curve, Study};
 use sgd::{Data, Reading, Report};
 use sgd_support::wording::rounded;
 
@@ -72,14 +71,9 @@ impl Theory {
         console::say(parts.join("\n\n"))
     }
 
-    /// Reads the target as numbers, even if it has only two values, unless the loss is logistic.
     fn open(&self, reading: &Reading) -> sgd::Result<Data> {
-        let mut as_numbers = reading.clone();
-        if reading.roles.target.is_some() && self.study.loss != Some(Objective::Logistic) {
-            as_numbers.roles.task.get_or_insert(Task::Regression);
-        }
         // If the target is text, the study says why it cannot use classes.
-        Data::open(&self.data, &as_numbers).or_else(|error| {
+        Data::open(&self.data, &self.study.reading(reading.clone())).or_else(|error| {
             let again = self.data.is_file().then(|| Data::open(&self.data, reading));
             again.and_then(Result::ok).ok_or(error)
         })
