@@ -33,10 +33,10 @@ interface Visit {
   visit: number;
 }
 
-/** A link that names only a lesson stands for that lesson's settings. */
+/** A link that names a lesson and no view starts from that lesson's settings. */
 function follow(hash: string, visit: number): Visit {
   const { given, complaint } = readLink(hash);
-  const lesson = LESSONS.find(({ id }) => id === given.lesson && Object.keys(given).length === 1);
+  const lesson = LESSONS.find(({ id }) => id === given.lesson && given.view === undefined);
   return { state: { ...FIRST, ...lesson?.settings, ...given }, complaint, visit };
 }
 

@@ -28,7 +28,7 @@ test("a click adds an outlier, which pulls squared loss further than absolute lo
   expect(outlier.y[0]).toBeGreaterThan(9);
   const sumThere = async () => {
     const { x, y } = await visitor.points(SUM, /^The sum/);
-    return y[x.findIndex((place) => place >= outlier.x[0])];
+    return Math.max(...y.filter((_, i) => Math.abs(x[i] - outlier.x[0]) < 0.3));
   };
   const pulled = await sumThere();
   await visitor.choose("Loss", "absolute");

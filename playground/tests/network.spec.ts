@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 
 import { expect } from "@playwright/test";
@@ -41,6 +41,7 @@ test("it trains on the full files, once all four are there", async ({ visitor })
   await visitor.view.locator("input[type=file]").setInputFiles(paths);
   await expect(visitor.view.getByText("60,000 training images")).toBeVisible();
   await visitor.settle();
+  unlinkSync(join(visitor.folder, "data"));
   names.forEach((name, i) => symlinkSync(paths[i], join(visitor.folder, name)));
   const { test: scores } = JSON.parse(await visitor.runCommand("--json"));
   expect((await visitor.points("Accuracy")).y.at(-1)).toBe(scores.accuracy);

@@ -39,11 +39,11 @@ for (const [name, [hash, columns]] of Object.entries(STUDIES)) {
 test("past a limit, it says which hypothesis fails", async ({ visitor }) => {
   await visitor.open("view=theorems");
   const verdict = visitor.view.locator(".verdict");
-  await expect(verdict).toContainText("Theorem 3.6 applies");
+  await expect(verdict).toContainText("A bound applies: Theorem 3.6");
   for (const rate of [0.6, 1.5]) {
     await visitor.type("Learning rate α", rate);
     await expect(verdict).toContainText(`α = ${rate}`);
-    await expect(verdict).toContainText("No bound applies: the step is larger than");
+    await expect(verdict).toContainText(/No bound applies: .*step is larger than/);
   }
 });
 

@@ -12,9 +12,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Where the sources were when this was built.
-const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-
 /// Reproduces sgd's tables and figures, and times it beside its peers
 #[derive(Parser)]
 #[command(version, bin_name = "cargo xtask")]

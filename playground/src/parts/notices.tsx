@@ -72,7 +72,11 @@ export function Command(props: { text: string; children?: JSX.Element }): JSX.El
         {props.children}
         <CopyButton label="Copy" text={() => props.text} />
       </div>
-      <code>{props.text}</code>
+      <code>
+        {props.text.split(/(?<= )/).map((word) => (
+          <span>{word}</span>
+        ))}
+      </code>
     </div>
   );
 }

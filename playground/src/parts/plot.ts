@@ -24,7 +24,7 @@ export interface Frame {
   fromScreen(point: Point): Point;
 }
 
-const MARGINS = { marginLeft: 58, marginRight: 18, marginTop: 12, marginBottom: 44 };
+const MARGINS = { marginLeft: 58, marginRight: 28, marginTop: 12, marginBottom: 44 };
 
 /** The range of some values, with room to spare. A log range has at most 18 powers of ten. */
 export function rangeOf(values: number[], isLog = false): Range {

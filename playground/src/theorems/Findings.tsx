@@ -16,7 +16,7 @@ export function Findings({ study }: { study: Study }): JSX.Element {
             <span>
               <Mark color={styleOf(index).color} /> {label}
             </span>
-            <b>{theorem ? `✓ ${theorem} applies.` : "✗ No bound applies: "}</b>
+            <b>{theorem ? `✓ A bound applies: ${theorem}.` : "✗ No bound applies: "}</b>
             {violation && `${violation}.`}
           </p>
         ))}

@@ -9,7 +9,9 @@ use ndarray::{ArrayRef, Dimension};
 use sgd_plot::save;
 
 use super::timing::Timing;
-use crate::CHECKOUT;
+
+/// Where the sources were when this was built.
+const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// Compiled in, so that an installed `xtask` has them.
 const FILES: &[(&str, &str)] = &[
