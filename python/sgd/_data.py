@@ -6,11 +6,13 @@ import numbers
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_array
+from scipy.sparse import csr_array, issparse
+from sklearn.utils import check_array, check_consistent_length
 
 Array = NDArray[Any]
 
@@ -23,6 +25,37 @@ class Coded(NamedTuple):
     are_categories: bool = False
     are_strings: bool = False
     zone: str | None = None
+
+
+@dataclass
+class SparseRows:
+    """A matrix by its non-zeros, with its targets: values, or places among the classes."""
+
+    starts: Array
+    columns: Array
+    values: Array
+    width: int
+    y: Array
+    classes: list[str] | None
+    weights: Array | None
+
+    @classmethod
+    def of(
+        cls, X: Any, y: "Array | Coded | None" = None, weights: Array | None = None
+    ) -> "SparseRows":
+        """Take a sparse matrix, or anything that can become one."""
+        X = csr_array(
+            check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X"), copy=True
+        )
+        X.check_format(full_check=True)
+        X.sum_duplicates()
+        classes = y.values if y is not None and are_labels(y) else None
+        if isinstance(y, Coded):
+            y = y.codes if classes else np.array([span.total_seconds() for span in y.values])
+        y = np.zeros(X.shape[0]) if y is None else y.astype(float)
+        check_consistent_length(X, y, weights)
+        starts, columns = X.indptr.astype(np.int64), X.indices.astype(np.int64)
+        return cls(starts, columns, X.data, X.shape[1], y, classes, weights)
 
 
 def are_labels(column: Array | Coded) -> TypeGuard[Coded]:
@@ -39,7 +72,7 @@ class Columns:
         #: As in scikit-learn, only names that are all strings are a model's `feature_names_in_`.
         self.has_names = labels is not None and all(isinstance(label, str) for label in labels)
         if labels is None:
-            X = unmasked(X)
+            X = X.toarray() if issparse(X) else unmasked(X)
             # Numbers and texts in one list of lists must not all become text.
             dtype = object if isinstance(X, list | tuple) else None
             X = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")

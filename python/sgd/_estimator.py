@@ -6,18 +6,21 @@ import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
-from . import _problem, _sgd
+from . import _dask, _problem, _sgd
 from ._data import (
     Array,
     Coded,
     Columns,
+    SparseRows,
     are_labels,
     pixels,
     plain,
@@ -46,8 +49,8 @@ group, time : str or int
     A column of X, by name or index. Rows are then held out by whole groups, or the latest.
 offset : str or int
     For a regressor of counts, the column with the logarithm of each row's exposure.
-categorical, numeric, ignore : list of str or int
-    Columns to take as categories, to take as numbers, and to leave out.
+categorical, numeric, text, ignore : list of str or int
+    Columns to take as categories, as numbers or as free text, and columns to leave out.
 missing, not_missing : list of str
     More texts that mean missing, and usual ones such as "NA" that are values after all.
     "COLUMN=TEXT" means missing in that column alone.
@@ -101,6 +104,7 @@ class Estimator(BaseEstimator):
     time: Column | None = None
     categorical: Sequence[Column] | None = None
     numeric: Sequence[Column] | None = None
+    text: Sequence[Column] | None = None
     ignore: Sequence[Column] | None = None
     missing: Sequence[str] | None = None
     not_missing: Sequence[str] | None = None
@@ -111,10 +115,16 @@ class Estimator(BaseEstimator):
     verbose: bool = False
 
     def fit(self: Self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Train on an array or a frame, which may hold text, categories, dates and missing values.
+        """Train on an array, a sparse matrix or a frame.
 
-        A weight of 2 is the row twice, and 0 leaves it out.
+        A frame may hold text, categories, dates and missing values. A linear model also takes
+        Dask's arrays and frames. A weight of 2 is the row twice, and 0 leaves it out.
         """
+        if _dask.is_dask(X) and self._family == "linear" and y is not None:
+            _dask.fit(self, X, y, sample_weight)
+            return self
+        if _dask.is_dask(X):
+            raise ValueError("only a linear model with a y of its own is fitted to Dask's rows")
         X, y, name, sample_weight = self._split(X, y, sample_weight)
         if y is None:
             raise ValueError(
@@ -122,6 +132,8 @@ class Estimator(BaseEstimator):
             )
         arguments = self._arguments()
         classes, targets = self._targets(y)
+        if are_labels(targets) and len(targets.values) < 2:
+            raise ValueError("y holds only one class, and classification needs at least two")
         if isinstance(arguments.get("class_weight"), dict):
             weights = arguments.pop("class_weight")
             arguments["class_factors"] = _problem.class_factors(weights, classes)
@@ -147,20 +159,17 @@ class Estimator(BaseEstimator):
 
     def report(self, X: Any, y: Any) -> _sgd.Report:
         """Return the scores on some rows, with charts of the errors."""
-        model = self._fitted()
-        classes, targets = self._targets(y)
-        if classes is not None and isinstance(targets, Coded):
-            # True is the label 1, though they are spelt otherwise.
-            known = {label: text(label) for label in self.classes_}
-            targets = targets._replace(values=[*map(known.get, classes, targets.values)])
-        if self._image_size:
-            return model.report((self._images(X), image_labels(targets)), self._threads())
-        columns = self._columns(X)
-        target = self._description["layout"]["table"]["target"]["name"]
-        # A column of X that is named like the target must not be taken for it.
-        columns.names = [name + "_" if name == target else name for name in columns.names]
-        columns.add(target, targets)
-        return model.report(columns.native(), self._threads())
+        return self._fitted().report(self._labelled_rows(X, y), self._threads())
+
+    def words(self, count: int = 10) -> Table:
+        """Return the words that matter most, for each column of free text and each class."""
+        return Table.of_records(
+            [
+                {"column": own["column"], "towards": own["towards"], "word": word, "strength": size}
+                for own in json.loads(self._fitted().words(count))
+                for word, size in own["words"]
+            ]
+        )
 
     def explain(self, X: Any) -> _sgd.Report:
         """Return charts of permutation importance, partial dependence and any contributions."""
@@ -176,6 +185,7 @@ class Estimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags
 
     def _split(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any, Any]:
@@ -204,18 +214,17 @@ class Estimator(BaseEstimator):
     def _training_rows(
         self, X: Any, arguments: dict[str, Any], name: Any, y: Array | Coded, sample_weight: Any
     ) -> tuple[object, Columns | None]:
-        if are_labels(y) and len(y.values) < 2:
-            raise ValueError("y holds only one class, and classification needs at least two")
-        if are_labels(y) and getattr(X, "ndim", 2) == 3:
-            roles = (
-                sample_weight,
-                self.group,
-                self.time,
-                self.categorical,
-                self.numeric,
-                self.ignore,
+        roles = ("group", "time", "offset", "formula", "categorical", "numeric", "text", "ignore")
+        names_columns = any(arguments.get(role) is not None for role in roles)
+        if issparse(X):
+            if names_columns:
+                raise ValueError("arguments that name columns are for tables, but X is sparse")
+            weights = (
+                None if sample_weight is None else _problem.numbers(sample_weight, "sample_weight")
             )
-            if any(role is not None for role in roles):
+            return SparseRows.of(X, y, weights), None
+        if are_labels(y) and getattr(X, "ndim", 2) == 3:
+            if names_columns or sample_weight is not None:
                 raise ValueError(
                     "weights, and arguments that name columns, are for tables, but X holds images"
                 )
@@ -227,12 +236,15 @@ class Estimator(BaseEstimator):
     def _adopt(
         self, model: _sgd.Model, names: list[str] | None, has_names: bool, classes: Array | None
     ) -> None:
-        """Take a native model of columns with these names, or else of images."""
+        """Take a native model of columns with these names, or else of images or sparse rows."""
         self._model = model
+        self._run: _sgd.Run | None = None
         self._description = json.loads(model.describe())
         self._image_size = self._description["layout"].get("images", {}).get("size")
         self.settings_ = self._description["settings"][self._family]
-        self.n_features_in_ = len(names) if names else int(np.prod(self._image_size))
+        self._sparse = self._description["layout"].get("sparse")
+        shape = self._sparse["width"] if self._sparse else self._image_size
+        self.n_features_in_ = len(names) if names else int(np.prod(shape))
         self._names = names or []
         self.__dict__.pop("feature_names_in_", None)
         if has_names:
@@ -286,7 +298,33 @@ class Estimator(BaseEstimator):
             raise ValueError(f"X must be count × height × width, but its shape is {images.shape}")
         return images
 
+    def _sparse_rows(self, X: Any, y: Array | Coded | None = None) -> SparseRows:
+        rows = SparseRows.of(X, y)
+        # A LIBSVM file has no width.
+        if not self._sparse["is_of_a_file"]:
+            self._require_width(rows.width)
+        return rows
+
+    def _labelled_rows(self, X: Any, y: Any) -> object:
+        classes, targets = self._targets(y)
+        if classes is not None and isinstance(targets, Coded):
+            # True is the label 1, though they are spelt otherwise.
+            known = {label: text(label) for label in self.classes_}
+            targets = targets._replace(values=[*map(known.get, classes, targets.values)])
+        if self._sparse:
+            return self._sparse_rows(X, targets)
+        if self._image_size:
+            return self._images(X), image_labels(targets)
+        columns = self._columns(X)
+        target = self._description["layout"]["table"]["target"]["name"]
+        # A column of X that is named like the target must not be taken for it.
+        columns.names = [name + "_" if name == target else name for name in columns.names]
+        columns.add(target, targets)
+        return columns.native()
+
     def _rows(self, X: Any) -> object:
+        if self._sparse:
+            return self._sparse_rows(X)
         if not self._image_size:
             return self._columns(X).native()
         images = self._images(X)
@@ -310,8 +348,10 @@ class Regressor(RegressorMixin, Estimator):
     quantile: float | None = None
     offset: Column | None = None
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Any:
         """Return a number for each row. For a target of durations it is in seconds."""
+        if _dask.is_dask(X):
+            return _dask.blockwise(self.predict, X, float)
         return self._predict(X)[:, 0]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -325,13 +365,19 @@ class Classifier(ClassifierMixin, Estimator):
 
     class_weight: str | dict[Any, float] | None = None
 
-    def predict(self, X: Any, threshold: float | None = None) -> Array:
+    def predict(self, X: Any, threshold: float | None = None) -> Any:
         """Return each row's likeliest class, or the second of two from this probability on."""
+        if _dask.is_dask(X):
+            return _dask.blockwise(
+                partial(self.predict, threshold=threshold), X, self.classes_.dtype
+            )
         places = _sgd.Model.predicted_classes(self.predict_proba(X), threshold)
         return self.classes_[places]
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Any) -> Any:
         """Return a row of probabilities for each row, in the order of `classes_`."""
+        if _dask.is_dask(X):
+            return _dask.blockwise(self.predict_proba, X, float, len(self.classes_))
         return self._predict(X).take(self._class_places, axis=1)
 
     def _targets(self, y: Any) -> tuple[Array, Coded]:

@@ -1,5 +1,6 @@
 """Linear models, with their tests and intervals."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from . import _sgd
 from ._data import Array, rows_of, text, without_column
 from ._display import Summary, Table
 from ._estimator import SHARED_DOC, Additive, Classifier, Regressor, warned
+from ._incremental import Incremental
 
 COLUMNS = [
     "class",
@@ -38,6 +40,10 @@ frequency_weights : bool
     For tests and intervals, `sample_weight` counts observations. Otherwise it holds precisions.
 l2 : float or "auto"
     The ridge penalty on the standardised terms; "auto" cross-validates it.
+l1 : float or "auto"
+    The lasso's penalty on them, which makes some coefficients exactly 0.
+standardize : bool
+    False puts both penalties on the terms as they are.
 degree : int
     Adds each feature's powers up to this one.
 intercept : bool
@@ -58,7 +64,7 @@ average : bool
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Linear(Additive):
+class Linear(Additive, Incremental):
     """The parameters of a linear model."""
 
     _family = "linear"
@@ -67,6 +73,8 @@ class Linear(Additive):
     complete_rows: bool = False
     frequency_weights: bool = False
     l2: float | str | None = None
+    l1: float | str | None = None
+    standardize: bool | None = None
     degree: int | None = None
     intercept: bool | None = None
     solver: str | None = None
@@ -83,19 +91,22 @@ class Linear(Additive):
         self._fitted()
         statistics = self._description["statistics"] or {}
         known = {name: value for name, value in statistics.items() if value is not None}
-        terms = [
-            {name: term.get(name) for name in COLUMNS} for term in self._description["coefficients"]
-        ]
+        terms = [{name: term.get(name) for name in COLUMNS} for term in self._terms()]
         return Summary(Table.of_records(terms), known)
+
+    def _terms(self) -> Any:
+        return json.loads(self._fitted().coefficients())
 
     def _weights(self) -> Array:
         """Return a row for each score: the intercept, and a coefficient for each column of X."""
-        self._fitted()
+        if sparse := self._fitted().sparse_weights():
+            return self._spread_out(*sparse)
         places = {name: place for place, name in enumerate(["intercept", *self._names])}
         has_column_named_so = places["intercept"] > 0
         places |= {f"{name}=True": places[name] for name in self._names}
-        terms = self._description["coefficients"]
-        if any(term["name"] not in places for term in terms) or has_column_named_so:
+        terms = self._terms()
+        has_text = self._model.words(0) != "[]"
+        if any(term["name"] not in places for term in terms) or has_column_named_so or has_text:
             raise AttributeError("the model's terms are not the columns of X; see summary()")
         scores = {
             name: row for row, name in enumerate(dict.fromkeys(term.get("class") for term in terms))
@@ -103,6 +114,13 @@ class Linear(Additive):
         weights = np.zeros((len(scores), 1 + len(self._names)))
         for term in terms:
             weights[scores[term.get("class")], places[term["name"]]] = term["estimate"]
+        return weights
+
+    def _spread_out(self, columns: Array, terms: Array) -> Array:
+        if self.settings_["degree"] > 1:
+            raise AttributeError("the model's terms are not the columns of X; see summary()")
+        weights = np.zeros((len(terms), 1 + self.n_features_in_))
+        weights[:, [0] * self.settings_["intercept"] + [*(1 + columns)]] = terms
         return weights
 
     def _split(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any, Any]:

@@ -6,7 +6,8 @@ from textwrap import indent
 from typing import Any
 
 from . import _sgd
-from ._estimator import SHARED_DOC, Classifier, Estimator, Regressor
+from ._estimator import SHARED_DOC, Classifier, Regressor
+from ._incremental import Incremental
 from ._problem import listed
 
 DOC = f"""
@@ -41,7 +42,7 @@ distort : bool
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Net(Estimator):
+class Net(Incremental):
     """The parameters of a network."""
 
     _family = "net"

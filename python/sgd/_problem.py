@@ -72,7 +72,7 @@ def add_roles(
     sample_weight: Any = None,
 ) -> None:
     """Add the target and any weights to the columns, and put names in the arguments."""
-    for role in ("categorical", "numeric", "ignore"):
+    for role in ("categorical", "numeric", "text", "ignore"):
         arguments[role] = [
             columns.name(role, column) for column in listed(arguments.get(role)) or []
         ]

@@ -1,7 +1,8 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ndarray::{Array2, Axis};
-use sgd_core::{Error, Name, Result};
+use sgd_core::{Error, Name, Result, Seed};
 
 use crate::split::Splitter;
 use crate::{Dependence, Features, Link, Loss, Split, Targets};
@@ -34,9 +35,14 @@ pub struct Examples<'a> {
 impl<'a> Examples<'a> {
     /// Every row is for training. Fails unless `y` can be learnt from `x`.
     pub fn new(x: impl Into<Features<'a>>, y: impl Into<Targets<'a>>) -> Result<Self> {
-        let x = x.into();
-        let y = y.into();
+        let (x, y) = (x.into(), y.into());
         y.require_fit_for(&x)?;
+        Self::part(x, y)
+    }
+
+    /// The same for a part of the data, which may have only one class.
+    pub fn part(x: Features<'a>, y: Targets<'a>) -> Result<Self> {
+        y.require_part_for(&x)?;
         let split = Arc::new(Split { train: (0..y.rows()).collect(), validation: Vec::new() });
         Ok(Self { x, y, weights: None, offsets: None, dependence: Dependence::None, split })
     }
@@ -107,6 +113,43 @@ impl<'a> Examples<'a> {
     /// As many [`Examples::folds`] as the rows, groups or times allow, up to `most`; perhaps none.
     pub fn up_to_folds(&self, most: usize, seed: u64) -> Vec<Self> {
         (2..=most).rev().find_map(|count| self.folds(count, seed).ok()).unwrap_or_default()
+    }
+
+    /// The training rows in groups of exact copies, unless there are over `most` such groups.
+    pub fn copies(&self, most: usize) -> Option<Vec<Vec<usize>>> {
+        let mut groups = BTreeMap::<u64, Vec<usize>>::new();
+        for &row in &self.split.train {
+            groups.entry(self.key(row)).or_default().push(row);
+            if groups.len() > most {
+                return None;
+            }
+        }
+        Some(groups.into_values().collect())
+    }
+
+    /// A hash of a row's target and non-zeros, in any order.
+    fn key(&self, row: usize) -> u64 {
+        let hash =
+            |(column, value): (usize, f64)| Seed::new(value.to_bits()).nth(column as u64).value();
+        let entries = match self.x {
+            Features::Sparse(x) => Vec::from_iter(x.row(row).iter()),
+            x => (0..x.columns())
+                .map(|column| (column, x.value(row, column)))
+                .filter(|entry| entry.1 != 0.0)
+                .collect(),
+        };
+        entries
+            .into_iter()
+            .map(hash)
+            .fold(Seed::new(self.y.value(row).to_bits()).named("target").value(), u64::wrapping_add)
+    }
+
+    /// A fold for each of these groups of training rows.
+    pub fn leaving_out(&self, groups: &[Vec<usize>]) -> Vec<Self> {
+        let fold = |group: &Vec<usize>| {
+            self.with_split(Split::of(&self.split.train, |row| group.binary_search(&row).is_ok()))
+        };
+        groups.iter().map(fold).collect()
     }
 
     fn splitter<'b>(&'b self, rows: &'b [usize], seed: u64) -> Splitter<'b> {
@@ -243,13 +286,20 @@ impl<'a> Examples<'a> {
             return job(self);
         }
         let shape = (train.len(), self.x.columns());
-        let x = Array2::from_shape_fn(shape, |(i, j)| self.x.value(train[i], j));
+        let (sparse, dense);
+        let x = if let Features::Sparse(x) = self.x {
+            sparse = x.select(train);
+            Features::from(&sparse)
+        } else {
+            dense = Array2::from_shape_fn(shape, |(i, j)| self.x.value(train[i], j));
+            Features::from(&dense)
+        };
         let chosen = |all: &[f64]| Vec::from_iter(train.iter().map(|&row| all[row]));
         let weights = self.weights.map(chosen);
         let offsets = self.offsets.map(chosen);
         let run = |y: Targets| {
             job(&Examples {
-                x: (&x).into(),
+                x,
                 y,
                 weights: weights.as_deref(),
                 offsets: offsets.as_deref(),

@@ -1,6 +1,8 @@
 use ndarray::{Array1, Array2, ArrayBase, ArrayView1, ArrayView2, Axis, Ix1, Ix2, ViewRepr};
 use sgd_core::{Error, Real, Result};
 
+use crate::Sparse;
+
 /// `ArrayView` with its element type spelt out, without which its lifetime cannot shorten.
 type View<'a, T, D> = ArrayBase<ViewRepr<&'a T>, D, T>;
 
@@ -14,14 +16,29 @@ pub enum Features<'a> {
     F32(View<'a, f32, Ix2>),
     /// Double precision.
     F64(View<'a, f64, Ix2>),
+    /// Mostly zeros.
+    Sparse(&'a Sparse),
+    /// A table's cells, of which those in a column of free text are places among these texts.
+    WithTexts(View<'a, f64, Ix2>, &'a [String]),
 }
 
-impl Features<'_> {
+impl<'a> Features<'a> {
+    /// A table's cells, with any texts that they stand for.
+    pub fn of_table(cells: ArrayView2<'a, f64>, texts: &'a [String]) -> Self {
+        if texts.is_empty() { Self::F64(cells) } else { Self::WithTexts(cells, texts) }
+    }
+
+    /// The texts that some of its cells stand for.
+    pub fn texts(&self) -> &'a [String] {
+        if let Self::WithTexts(_, texts) = self { texts } else { &[] }
+    }
+
     fn dim(&self) -> (usize, usize) {
         match self {
             Self::Pixels(x) => x.dim(),
             Self::F32(x) => x.dim(),
-            Self::F64(x) => x.dim(),
+            Self::F64(x) | Self::WithTexts(x, _) => x.dim(),
+            Self::Sparse(x) => (x.rows(), x.width()),
         }
     }
 
@@ -38,13 +55,20 @@ impl Features<'_> {
     /// Only these features of each example.
     ///
     /// # Panics
-    /// If there are no such columns.
+    /// If there are no such columns, or it is sparse and they are not all.
     #[doc(hidden)]
     pub fn with_columns(self, columns: std::ops::Range<usize>) -> Self {
         match self {
             Self::Pixels(x) => Self::Pixels(x.slice_axis_move(Axis(1), columns.into())),
             Self::F32(x) => Self::F32(x.slice_axis_move(Axis(1), columns.into())),
             Self::F64(x) => Self::F64(x.slice_axis_move(Axis(1), columns.into())),
+            Self::WithTexts(x, texts) => {
+                Self::WithTexts(x.slice_axis_move(Axis(1), columns.into()), texts)
+            }
+            Self::Sparse(x) => {
+                assert_eq!(columns, 0..x.width());
+                self
+            }
         }
     }
 
@@ -57,7 +81,8 @@ impl Features<'_> {
         match self {
             Self::Pixels(x) => f64::from(x[[row, column]]) / 255.0,
             Self::F32(x) => x[[row, column]].into(),
-            Self::F64(x) => x[[row, column]],
+            Self::F64(x) | Self::WithTexts(x, _) => x[[row, column]],
+            Self::Sparse(x) => x.row(row).value(column),
         }
     }
 
@@ -78,7 +103,8 @@ impl Features<'_> {
         match self {
             Self::Pixels(x) => copy(x.row(row), out, |x| T::of(x.into()) / T::of(255.0)),
             Self::F32(x) => copy(x.row(row), out, |x| T::of(x.into())),
-            Self::F64(x) => copy(x.row(row), out, T::of),
+            Self::F64(x) | Self::WithTexts(x, _) => copy(x.row(row), out, T::of),
+            Self::Sparse(x) => x.row(row).copy_to(&mut out[..x.width()]),
         }
     }
 
@@ -89,6 +115,7 @@ impl Features<'_> {
             Self::Pixels(x) => prefetch(x.row(row).as_slice()),
             Self::F32(x) => prefetch(x.row(row).as_slice()),
             Self::F64(x) => prefetch(x.row(row).as_slice()),
+            Self::Sparse(_) | Self::WithTexts(..) => {}
         }
     }
 
@@ -99,6 +126,7 @@ impl Features<'_> {
             Self::Pixels(x) => prefetch_one(x.get((row, 0))),
             Self::F32(x) => prefetch_one(x.get((row, 0))),
             Self::F64(x) => prefetch_one(x.get((row, 0))),
+            Self::Sparse(_) | Self::WithTexts(..) => {}
         }
     }
 
@@ -107,7 +135,8 @@ impl Features<'_> {
         let found = match *self {
             Self::Pixels(_) => None,
             Self::F32(x) => first_non_finite(x),
-            Self::F64(x) => first_non_finite(x),
+            Self::F64(x) | Self::WithTexts(x, _) => first_non_finite(x),
+            Self::Sparse(x) => first_non_finite_entry(x),
         };
         let Some((row, column, value)) = found else { return Ok(()) };
         Err(Error::NonFiniteFeature { row, column, value })
@@ -139,6 +168,18 @@ fn first_non_finite<T: Real>(x: ArrayView2<T>) -> Option<(usize, usize, f64)> {
     x.indexed_iter()
         .find(|(_, value)| !value.is_finite())
         .map(|((i, j), value)| (i, j, value.widen()))
+}
+
+fn first_non_finite_entry(x: &Sparse) -> Option<(usize, usize, f64)> {
+    first_non_finite(ndarray::aview1(x.entries().values).insert_axis(Axis(0)))?;
+    let entries = |row| x.row(row).iter().map(move |(column, value)| (row, column, value));
+    (0..x.rows()).flat_map(entries).find(|entry| !entry.2.is_finite())
+}
+
+impl<'a> From<&'a Sparse> for Features<'a> {
+    fn from(x: &'a Sparse) -> Self {
+        Self::Sparse(x)
+    }
 }
 
 /// What a model should predict, a row per example. Arrays of `f64` convert into values, and
@@ -218,6 +259,17 @@ impl Targets<'_> {
 
     /// Fails unless these targets can be learnt from `features`.
     pub fn require_fit_for(&self, features: &Features) -> Result<()> {
+        self.require_part_for(features)?;
+        match self {
+            Self::Classes { labels, .. } if labels.iter().all(|&label| label == labels[0]) => {
+                Err(Error::SingleClass)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The same for a part of the data, which may have only one class.
+    pub(crate) fn require_part_for(&self, features: &Features) -> Result<()> {
         Error::require_size("targets, one for each row of features", features.rows(), self.rows())?;
         if self.rows() == 0 {
             return Err(Error::NoRows);
@@ -247,7 +299,7 @@ fn require_usable_labels(labels: ArrayView1<u32>, count: usize) -> Result<()> {
     if let Some(row) = labels.iter().position(|&label| label as usize >= count) {
         return Err(Error::LabelOutOfRange { row, label: labels[row], classes: count });
     }
-    if labels.iter().all(|&label| label == labels[0]) { Err(Error::SingleClass) } else { Ok(()) }
+    Ok(())
 }
 
 /// Converts both `&$array` and `$view` by way of the view.

@@ -16,6 +16,7 @@ mod loss;
 mod parts;
 mod ranking;
 mod sample;
+mod sparse;
 mod split;
 
 pub use examples::Examples;
@@ -25,4 +26,5 @@ pub use link::Link;
 pub use loss::Loss;
 pub use parts::{Parts, Persist, Tensor};
 pub use ranking::Ranking;
+pub use sparse::{Sparse, SparseRow};
 pub use split::{Dependence, Split};

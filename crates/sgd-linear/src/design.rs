@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Result};
-use sgd_learn::{Examples, Features};
+use sgd_learn::{Examples, Features, Sparse};
 use sgd_support::cancel;
 
 use crate::extended::Extended;
 use crate::vector::{Rows, in_segments, vectorized};
 
-const MOST_TERMS: usize = 5000;
+/// For the dense solvers.
+pub(crate) const MOST_TERMS: usize = 5000;
 /// The squares of a term that varies by less than this, or their inverses, could be lost.
 const LEAST_SPREAD: f64 = 1e-120;
 
@@ -59,18 +60,42 @@ pub(crate) fn require_term_count(count: usize) -> Result<()> {
     Error::require((1..=MOST_TERMS).contains(&count), "the number of terms", count, expected)
 }
 
+/// Any intercept, and so many columns.
+pub(crate) fn plain_terms(columns: usize, intercept: bool) -> Vec<Term> {
+    let linear = (0..columns).map(|column| Term::Power { column, power: 1 });
+    intercept.then_some(Term::Intercept).into_iter().chain(linear).collect()
+}
+
+/// Any intercept, the columns of `x`, and then their higher powers.
+pub(crate) fn terms(x: &Features, degree: u32, intercept: bool) -> Vec<Term> {
+    // The powers of a 0/1 column would only repeat it.
+    let raised = if degree > 1 { not_indicators(x) } else { Vec::new() };
+    let mut terms = plain_terms(x.columns(), intercept);
+    for power in 2..=degree {
+        terms.extend(raised.iter().map(|&column| Term::Power { column, power }));
+    }
+    terms
+}
+
+/// The non-zeros of the `terms` other than the intercept.
+pub(crate) fn sparse_terms(x: Features, terms: &[Term]) -> Sparse {
+    let terms = terms.strip_prefix(&[Term::Intercept]).unwrap_or(terms);
+    let mut sparse = Sparse::new(terms.len());
+    let mut features = vec![0.0; x.columns()];
+    for row in 0..x.rows() {
+        cancel::check();
+        x.copy_row(row, &mut features);
+        sparse.push_row(terms.iter().map(|term| term.of(&features).rounded()).enumerate());
+    }
+    sparse
+}
+
 impl<'a> Design<'a> {
     pub(crate) fn new(examples: &Examples<'a>, degree: u32, intercept: bool) -> Result<Self> {
         let x = examples.x();
-        // The powers of a 0/1 column would only repeat it.
-        let raised = if degree > 1 { not_indicators(&x) } else { Vec::new() };
-        let count = usize::from(intercept) + x.columns() + raised.len() * (degree as usize - 1);
+        let terms = terms(&x, degree, intercept);
+        let count = terms.len();
         require_term_count(count)?;
-        let linear = (0..x.columns()).map(|column| Term::Power { column, power: 1 });
-        let higher = (2..=degree)
-            .flat_map(|power| raised.iter().map(move |&column| Term::Power { column, power }));
-        let terms =
-            intercept.then_some(Term::Intercept).into_iter().chain(linear).chain(higher).collect();
         let mut design = Self {
             x,
             weights: examples.weights(),

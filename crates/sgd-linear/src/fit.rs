@@ -10,7 +10,7 @@ use crate::inference::{Sample, freedom};
 use crate::qr::unit_errors;
 use crate::{
     AutoL2, Inference, LeastSquares, Model, Regression, Settings, Solver, direct, iterative,
-    penalty,
+    penalty, sparse,
 };
 
 impl Fit for Settings {
@@ -21,6 +21,9 @@ impl Fit for Settings {
     }
 
     fn fit_examples(&self, examples: &Examples, observer: Observer) -> Result<Model> {
+        if self.suits_sparse_solvers(examples) {
+            return sparse::fit(self, examples, observer);
+        }
         let mut fit = |l2: f64| {
             examples.with_training_rows(|rows| self.clone().with_l2(l2).fit_all(rows, observer))
         };
@@ -34,8 +37,8 @@ impl Fit for Settings {
         if self.auto_l2 == AutoL2::Never || has_estimates {
             return Ok(model);
         }
-        match penalty::choose(self, examples) {
-            Ok(l2) => Ok(Model { separation: model.separation, ..fit(l2)? }),
+        match self.clone().with_auto_l2(AutoL2::Always).fit_examples(examples, observer) {
+            Ok(penalized) => Ok(Model { separation: model.separation, ..penalized }),
             Err(_) => Ok(model),
         }
     }

@@ -1,12 +1,17 @@
+use std::borrow::Cow;
+
 use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 use sgd_core::{Error, Result};
-use sgd_learn::{Examples, Features, History, Loss, Predict};
+use sgd_learn::{Examples, Features, History, Loss, Predict, Sparse};
 use sgd_support::cancel;
 
+use crate::design::MOST_TERMS;
 use crate::influence::RowFit;
 use crate::separation::Separation;
-use crate::{GlmInference, Inference, Term};
+use crate::sparse::Penalty;
+use crate::vector::vectorized;
+use crate::{GlmInference, Inference, Path, Term};
 
 /// A fitted linear model.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +23,9 @@ pub struct Model {
     pub(crate) collinear: Vec<usize>,
     pub(crate) separation: Separation,
     pub(crate) loss: Loss,
+    pub(crate) l1: f64,
     pub(crate) l2: f64,
+    pub(crate) path: Option<Path>,
     pub(crate) inference: Option<Inference>,
     /// U, with UUᵀ = (XᵀWX)⁻¹.
     pub(crate) inverse: Option<Array2<f64>>,
@@ -66,6 +73,12 @@ impl Model {
         l2: f64,
         history: History,
     ) -> Self {
+        // Sparse rows read all of a column's coefficients at once.
+        let coefficients = match terms.len() > MOST_TERMS && !coefficients.t().is_standard_layout()
+        {
+            true => coefficients.reversed_axes().as_standard_layout().into_owned().reversed_axes(),
+            false => coefficients,
+        };
         Self {
             features: terms
                 .iter()
@@ -77,7 +90,9 @@ impl Model {
             collinear: Vec::new(),
             separation: Separation::default(),
             loss,
+            l1: 0.0,
             l2,
+            path: None,
             inference: None,
             inverse: None,
             glm: None,
@@ -85,6 +100,58 @@ impl Model {
             step_size: None,
             history,
         }
+    }
+
+    /// From a number for each score: for the intercept, even if there is none, and then for each other term.
+    pub(crate) fn of_columns(
+        terms: Vec<Term>,
+        mut beta: Vec<f64>,
+        loss: Loss,
+        penalty: Penalty,
+        history: History,
+    ) -> Result<Self> {
+        Error::require(!terms.is_empty(), "the number of terms", 0, "at least 1")?;
+        let expected = "a number; rescale the columns";
+        Error::require(
+            beta.iter().all(|beta| beta.is_finite()),
+            "a coefficient",
+            "too large to compute",
+            expected,
+        )?;
+        let lacking = usize::from(terms[0] != Term::Intercept);
+        let scores = beta.len() / (terms.len() + lacking);
+        beta.drain(..lacking * scores);
+        let beta = Array2::from_shape_vec((terms.len(), scores), beta)
+            .expect("a row for each term")
+            .reversed_axes();
+        let beta =
+            if terms.len() > MOST_TERMS { beta } else { beta.as_standard_layout().into_owned() };
+        Ok(Self { l1: penalty.l1, ..Self::new(terms, beta, loss, penalty.l2, history) })
+    }
+
+    /// The coefficients as [`Model::of_columns`] takes them.
+    pub(crate) fn by_column(&self) -> Cow<'_, [f64]> {
+        let lacking = usize::from(self.terms[0] != Term::Intercept) * self.coefficients.nrows();
+        match self.coefficients.t().to_slice() {
+            Some(all) if lacking == 0 => all.into(),
+            _ => std::iter::repeat_n(0.0, lacking)
+                .chain(self.coefficients.t().into_iter().copied())
+                .collect(),
+        }
+    }
+
+    /// The same model for inputs x, where it was fitted to (x − centre)/spread in its first columns.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn in_units(mut self, centres_and_spreads: impl Iterator<Item = (f64, f64)>) -> Self {
+        let first = usize::from(self.terms[0] == Term::Intercept);
+        for (term, (centre, spread)) in (first..).zip(centres_and_spreads) {
+            for mut beta in self.coefficients.rows_mut() {
+                beta[term] /= spread;
+                beta[0] -= beta[term] * centre;
+            }
+        }
+        self
     }
 
     /// What the coefficients multiply: any intercept, the features, then their higher powers.
@@ -127,6 +194,16 @@ impl Model {
     /// The ridge penalty, as it was given or chosen. The oldest model files do not say, and give 0.
     pub fn l2(&self) -> f64 {
         self.l2
+    }
+
+    /// The lasso's penalty, as it was given or chosen.
+    pub fn l1(&self) -> f64 {
+        self.l1
+    }
+
+    /// The fits that cross-validation chose that penalty from.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_ref()
     }
 
     /// The loss that was minimised, with any adaptive δ as it was fixed.
@@ -213,6 +290,21 @@ impl Model {
         self.require_usable(&x)?;
         let outputs = self.loss.outputs(self.coefficients.nrows());
         let mut predicted = vec![0.0; x.rows() * outputs];
+        match x {
+            Features::Sparse(x) if self.is_plain() => {
+                self.predict_sparse(x, outputs, &mut predicted)
+            }
+            _ => self.predict_dense(x, outputs, &mut predicted),
+        }
+        Ok(Array2::from_shape_vec((x.rows(), outputs), predicted).expect("sized above"))
+    }
+
+    /// Whether its terms are any intercept and the features, with no powers.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.terms.len() == self.features + usize::from(self.terms[0] == Term::Intercept)
+    }
+
+    fn predict_dense(&self, x: Features, outputs: usize, predicted: &mut [f64]) {
         let rows = predicted.par_chunks_mut(outputs).enumerate().with_min_len(1024);
         rows.for_each_init(
             || self.scorer(),
@@ -222,7 +314,18 @@ impl Model {
                 self.loss.link().invert(out);
             },
         );
-        Ok(Array2::from_shape_vec((x.rows(), outputs), predicted).expect("sized above"))
+    }
+
+    fn predict_sparse(&self, x: &Sparse, outputs: usize, predicted: &mut [f64]) {
+        let beta = self.by_column();
+        let (constants, slopes) = beta.split_at(self.coefficients.nrows());
+        predicted.par_chunks_mut(outputs).enumerate().with_min_len(1024).for_each(|(row, out)| {
+            cancel::check();
+            let scores = &mut out[..constants.len()];
+            scores.copy_from_slice(constants);
+            vectorized!(x.row(row).add_scores(slopes, scores));
+            self.loss.link().invert(out);
+        });
     }
 }
 

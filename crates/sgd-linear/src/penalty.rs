@@ -4,34 +4,26 @@ use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 use sgd_core::{Error, Name, Result};
-use sgd_learn::{Examples, Fit};
+use sgd_learn::{Dependence, Examples, Fit};
 
 use crate::Settings;
+use crate::settings::L2;
 
 const FOLDS: usize = 5;
+/// So few different rows are left out one at a time, since any random split would be mostly luck.
+const FEW_ROWS: usize = 20;
 /// So many held-out rows judge well enough, so a large table uses only its last folds.
 const ENOUGH_ROWS: usize = 2000;
-/// Penalties are 10 to half these powers.
-const POWERS: std::ops::RangeInclusive<i32> = -12..=12;
-const FIRST_POWER: i32 = -4;
+pub(crate) const FIRST: f64 = 0.01;
+/// The most steps up from the first penalty, and down.
+const MOST_STEPS: [i32; 2] = [16, 8];
 /// A smaller share of the loss than this is not worth another step.
 const LEAST_GAIN: f64 = 1e-4;
 
-/// Walks from 0.01 by factors of √10, for as long as the held-out loss falls.
 pub(crate) fn choose(settings: &Settings, examples: &Examples) -> Result<f64> {
-    let mut folds = examples.up_to_folds(FOLDS, settings.seed);
-    folds.drain(
-        ..folds.len().saturating_sub((FOLDS * ENOUGH_ROWS).div_ceil(examples.split().train.len())),
-    );
-    Error::require(
-        !folds.is_empty(),
-        Name::option("the L2 penalty", "l2"),
-        "auto",
-        "a number, since the rows cannot be split",
-    )?;
-    let penalty = |power: i32| libm::pow(10.0, f64::from(power) / 2.0);
-    let loss = |power| {
-        let settings = settings.clone().with_l2(penalty(power));
+    let folds = folds(settings, examples, L2)?;
+    Ok(walk(FIRST, |l2| {
+        let settings = settings.clone().with_l2(l2);
         let losses = folds.par_iter().map(|fold| match held_out_loss(&settings, fold) {
             Ok(loss) => loss,
             // A step that is given may be too long for a large penalty.
@@ -39,23 +31,49 @@ pub(crate) fn choose(settings: &Settings, examples: &Examples) -> Result<f64> {
             // A fold may be left with one class, and then says nothing of any penalty.
             Err(_) => 0.0,
         });
-        losses.collect::<Vec<f64>>().iter().sum::<f64>()
-    };
-    let mut power = FIRST_POWER;
-    let mut least = loss(power);
-    for step in [1, -1] {
-        while POWERS.contains(&(power + step)) {
-            match loss(power + step) {
+        losses.collect::<Vec<f64>>().iter().sum()
+    }))
+}
+
+/// The folds on which to choose the penalty of this `name`.
+pub(crate) fn folds<'a>(
+    settings: &Settings,
+    examples: &Examples<'a>,
+    name: Name,
+) -> Result<Vec<Examples<'a>>> {
+    let are_independent = matches!(examples.dependence(), Dependence::None)
+        && examples.split().train.len() <= ENOUGH_ROWS;
+    if let Some(groups) =
+        examples.copies(FEW_ROWS).filter(|groups| are_independent && groups.len() > 1)
+    {
+        return Ok(examples.leaving_out(&groups));
+    }
+    let mut folds = examples.up_to_folds(FOLDS, settings.seed);
+    let needed = (FOLDS * ENOUGH_ROWS).div_ceil(examples.split().train.len());
+    folds.drain(..folds.len().saturating_sub(needed));
+    Error::require(!folds.is_empty(), name, "auto", "a number, since the rows cannot be split")?;
+    Ok(folds)
+}
+
+/// Walks from about `first` over the powers of √10, for as long as the held-out `loss` falls.
+pub(crate) fn walk(first: f64, mut loss: impl FnMut(f64) -> f64) -> f64 {
+    let penalty = |power: i32| libm::pow(10.0, f64::from(power) / 2.0);
+    let first = (2.0 * libm::log10(first)).round() as i32;
+    let mut power = first;
+    let mut least = loss(penalty(power));
+    for (step, most) in [1, -1].into_iter().zip(MOST_STEPS) {
+        while (power - first).abs() < most {
+            match loss(penalty(power + step)) {
                 lower if lower < least * (1.0 - LEAST_GAIN) => least = lower,
                 _ => break,
             }
             power += step;
         }
-        if power != FIRST_POWER {
+        if power != first {
             break;
         }
     }
-    Ok(penalty(power))
+    penalty(power)
 }
 
 fn held_out_loss(settings: &Settings, fold: &Examples) -> Result<f64> {

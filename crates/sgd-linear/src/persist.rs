@@ -4,13 +4,18 @@ use ndarray::{Array1, Array2, arr1};
 use sgd_core::Result;
 use sgd_learn::{History, Parts, Persist};
 
+use crate::design::{MOST_TERMS, plain_terms};
 use crate::inference::Sample;
 use crate::settings::MOST_DEGREE;
 use crate::{GlmInference, Inference, Model, Term};
 
 impl Persist for Model {
     fn store(&self, parts: &mut Parts) {
-        parts.set_field("terms", &self.terms);
+        if self.terms.len() > MOST_TERMS && self.is_plain() {
+            parts.set_field("intercept", self.terms[0] == Term::Intercept);
+        } else {
+            parts.set_field("terms", &self.terms);
+        }
         parts.set_field("dependent_terms", &self.dependent);
         parts.set_field("collinear_terms", &self.collinear);
         parts.set_field("separating_terms", &self.separation.terms);
@@ -18,6 +23,10 @@ impl Persist for Model {
         parts.set_field("tests_withheld", self.is_untested);
         parts.set_field("loss", self.loss);
         parts.set_field("l2", self.l2);
+        if self.l1 > 0.0 {
+            parts.set_field("l1", self.l1);
+            parts.set_field("path", &self.path);
+        }
         parts.set_field("step_size", self.step_size);
         parts.set_tensor("coefficients", self.coefficients.clone());
         if let Some(fit) = &self.inference {
@@ -41,10 +50,16 @@ impl Persist for Model {
 
     fn restore(parts: &Parts) -> Result<Self> {
         let l2 = parts.field::<Option<f64>>("l2")?.unwrap_or(0.0);
-        let coefficients = parts.tensor("coefficients")?;
+        let coefficients: Array2<f64> = parts.tensor("coefficients")?;
+        Parts::require(!coefficients.is_empty(), "the coefficients")?;
+        let terms = match parts.field::<Option<bool>>("intercept")? {
+            Some(intercept) => {
+                plain_terms(coefficients.ncols() - usize::from(intercept), intercept)
+            }
+            None => parts.field("terms")?,
+        };
         let history = History::restore(parts)?;
-        let mut model =
-            Self::new(parts.field("terms")?, coefficients, parts.field("loss")?, l2, history);
+        let mut model = Self::new(terms, coefficients, parts.field("loss")?, l2, history);
         let count = model.terms.len();
         let is_valid = |term: &Term| match *term {
             Term::Intercept => true,
@@ -55,6 +70,12 @@ impl Persist for Model {
         Parts::require(count > 0 && model.terms.iter().all(is_valid), "the terms")?;
         let shape = (model.loss.scores(model.coefficients.nrows()).max(1), count);
         Parts::require(model.coefficients.dim() == shape, "the coefficients")?;
+        model.l1 = parts.field::<Option<f64>>("l1")?.unwrap_or(0.0);
+        model.path = parts.field("path")?;
+        Parts::require(
+            model.path.as_ref().is_none_or(|path| path.fits(count, shape.0)),
+            "the penalties of the path",
+        )?;
         model.dependent = places(parts, "dependent_terms", count)?;
         model.collinear = places(parts, "collinear_terms", count)?;
         model.separation.terms = places(parts, "separating_terms", count)?;

@@ -5,6 +5,8 @@ use sgd_core::{Decay, Draws, Error, Name, Result, Rule};
 use sgd_learn::Loss;
 
 pub(crate) const MOST_DEGREE: u32 = 30;
+pub(crate) const L1: Name = Name::option("the L1 penalty", "l1");
+pub(crate) const L2: Name = Name::option("the L2 penalty", "l2");
 
 /// How the coefficients are found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +64,20 @@ pub struct Settings {
     /// Whether cross-validation may choose `l2`.
     #[serde(default)]
     pub auto_l2: AutoL2,
+    /// The lasso: adds l1·Σ|θⱼ| for the same coefficients, which makes some of them exactly 0.
+    #[serde(default)]
+    pub l1: f64,
+    /// Whether cross-validation chooses `l1`.
+    #[serde(default)]
+    pub auto_l1: bool,
+    /// How many of the first terms are standardised for the penalties; by default all. The others are
+    /// penalised as they are.
+    #[serde(default)]
+    pub standardized: Option<usize>,
+    /// Fits classes by squared hinge loss and calibrates the scores, which suits the words of texts.
+    /// It chooses its own penalty, so it needs [`AutoL2::Always`].
+    #[serde(default)]
+    pub margin: bool,
     /// Adds each feature's powers up to this one, at most 30. A feature of only 0 and 1 gets none.
     pub degree: u32,
     /// Whether there is an intercept.
@@ -100,6 +116,10 @@ impl Default for Settings {
             solver: None,
             l2: 0.0,
             auto_l2: AutoL2::Never,
+            l1: 0.0,
+            auto_l1: false,
+            standardized: None,
+            margin: false,
             degree: 1,
             intercept: true,
             frequency_weights: false,
@@ -162,14 +182,30 @@ impl Settings {
         Error::require(fits, Name::SAMPLING, draws.sampling(1).name(), expected)
     }
 
+    /// Fails if they ask for what needs all the rows at once, though it is to learn in this `way`.
+    #[doc(hidden)]
+    pub fn require_all_rows_unneeded(&self, way: &str) -> Result<()> {
+        self.validate()?;
+        let is_other_solver = self.solver.is_some_and(|solver| solver != Solver::Stochastic);
+        let choices = [
+            self.auto_l1.then_some((L1, "auto")),
+            (self.auto_l2 == AutoL2::Always).then_some((L2, "auto")),
+            (self.degree > 1).then_some((Name::option("the degree", "degree"), "above 1")),
+            self.choice_of_descent(),
+            (self.batch_size > 1).then_some((Name::BATCH_SIZE, "above 1")),
+            (self.validation > 0.0)
+                .then_some((Name::option("the validation share", "validation"), "above 0")),
+            is_other_solver.then_some((Name::option("the solver", "solver"), "given")),
+        ];
+        let Some((name, value)) = choices.into_iter().flatten().next() else { return Ok(()) };
+        Err(Error::setting(name, value, format_args!("left out, to learn {way}")))
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
-        Error::require_non_negative(Name::option("the L2 penalty", "l2"), self.l2)?;
-        Error::require(
-            self.l2 <= 1e100,
-            Name::option("the L2 penalty", "l2"),
-            self.l2,
-            "at most 1e100",
-        )?;
+        for (name, penalty) in [(L1, self.l1), (L2, self.l2)] {
+            Error::require_non_negative(name, penalty)?;
+            Error::require(penalty <= 1e100, name, penalty, "at most 1e100")?;
+        }
         let valid = (1..=MOST_DEGREE).contains(&self.degree);
         Error::require(
             valid,

@@ -11,7 +11,7 @@ pyo3::import_exception!(sgd._errors, DivergenceError);
 pyo3::import_exception!(sgd._errors, OptionError);
 
 /// The settings that take lists.
-const LISTS: &[&str] = &["categorical", "numeric", "ignore", "missing", "not_missing"];
+const LISTS: &[&str] = &["categorical", "numeric", "text", "ignore", "missing", "not_missing"];
 
 /// The settings that a Python call takes. A remedy that names any other is left out of its messages.
 pub struct Wording(Vec<String>);

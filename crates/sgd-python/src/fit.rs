@@ -72,12 +72,22 @@ fn in_order(factors: &HashMap<String, f64>, data: &Data) -> Vec<f64> {
 
 fn facts(trained: &Trained, data: &Data, wording: &Wording) -> Value {
     let scores = trained.evaluations().into_iter().map(|(part, scores)| (part, json!(scores)));
+    let (notes, warnings) = reading_facts(data, &trained.notes, &trained.warnings, wording);
+    json!({ "scores": Value::from_iter(scores), "notes": notes, "warnings": warnings })
+}
+
+/// The data's notes and these, and the `warnings` with one for each column that was left out.
+pub fn reading_facts(
+    data: &Data,
+    notes: &[String],
+    warnings: &[String],
+    wording: &Wording,
+) -> (Vec<String>, Vec<String>) {
     let unused = data.columns().iter().filter_map(unexpectedly_unused);
-    json!({
-        "scores": Value::from_iter(scores),
-        "notes": wording.all_said(&[data.notes(), &trained.notes].concat()),
-        "warnings": Vec::from_iter(unused.chain(wording.all_said(&trained.warnings))),
-    })
+    (
+        wording.all_said(&[data.notes(), notes].concat()),
+        unused.chain(wording.all_said(warnings)).collect(),
+    )
 }
 
 /// Python prints no notes, so a column that the caller may have wanted gets a warning.
@@ -85,7 +95,7 @@ fn unexpectedly_unused(column: &Summary) -> Option<String> {
     let why =
         column.left_out.filter(|why| matches!(why, LeftOut::Identifiers | LeftOut::FreeText))?;
     Some(format!(
-        "the column '{}' was left out as {why}; to use it, name it in categorical or numeric",
+        "the column '{}' was left out as {why}; to use it, name it in categorical, numeric or text",
         column.name
     ))
 }

@@ -1,11 +1,12 @@
 //! Python's arrays and frames, borrowed as the library's columns and images.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, ArrayView3};
-use numpy::{PyReadonlyArray2, PyReadonlyArray3};
+use ndarray::{ArrayView1, ArrayView2, ArrayView3};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use sgd::linear::Sparse;
 use sgd::table::{Column, Datum, Options, Reader, Rows};
-use sgd::{Data, Error, Idx, Layout, Reading, Result};
+use sgd::{Data, Error, Features, Idx, Layout, Reading, Result, SparseLayout};
 
 use crate::frames::{Coded, Frame};
 
@@ -16,6 +17,62 @@ pub enum Input<'py> {
     Table(Vec<(Vec<PyBackedStr>, Cells<'py>)>),
     Bytes(PyReadonlyArray3<'py, u8>, Vec<i32>),
     Floats(PyReadonlyArray3<'py, f32>, Vec<i32>),
+    Sparse(SparseRows<'py>),
+}
+
+pub type Weights<'py> = Option<PyReadonlyArray1<'py, f64>>;
+
+/// A matrix in SciPy's CSR form, with its targets: values, or places among the `classes`.
+#[derive(FromPyObject)]
+pub struct SparseRows<'py> {
+    starts: PyReadonlyArray1<'py, i64>,
+    columns: PyReadonlyArray1<'py, i64>,
+    values: PyReadonlyArray1<'py, f64>,
+    width: u32,
+    y: PyReadonlyArray1<'py, f64>,
+    classes: Option<Vec<String>>,
+    weights: Weights<'py>,
+}
+
+/// A copy of those.
+pub struct Matrix {
+    x: Sparse,
+    y: Vec<f64>,
+    classes: Option<Vec<String>>,
+    weights: Option<Vec<f64>>,
+}
+
+impl SparseRows<'_> {
+    fn copied(&self) -> Matrix {
+        let (columns, values) = (self.columns.as_array(), self.values.as_array());
+        let mut x = Sparse::new(self.width as usize);
+        for ends in self.starts.as_array().windows(2) {
+            x.push_row(
+                (ends[0] as usize..ends[1] as usize)
+                    .map(|place| (columns[place] as usize, values[place])),
+            );
+        }
+        let weights = self.weights.as_ref().map(|weights| weights.as_array().to_vec());
+        Matrix { x, y: self.y.as_array().to_vec(), classes: self.classes.clone(), weights }
+    }
+}
+
+impl Matrix {
+    /// A label that the layout lacks is one past its last class.
+    fn read_like(mut self, layout: &SparseLayout) -> Result<Data> {
+        if let Some((own, known)) = self.classes.as_ref().zip(layout.classes.as_ref()) {
+            let place =
+                |class| known.iter().position(|other| other == class).unwrap_or(known.len()) as f64;
+            let places = Vec::from_iter(own.iter().map(place));
+            self.y.iter_mut().for_each(|label| *label = places[*label as usize]);
+        }
+        weighed(Data::from_sparse_like(self.x, self.y, layout)?, self.weights)
+    }
+}
+
+pub fn weighed(data: Data, weights: Option<Vec<f64>>) -> Result<Data> {
+    let Some(weights) = weights else { return Ok(data) };
+    data.with_weights(weights)
 }
 
 #[derive(FromPyObject)]
@@ -31,6 +88,7 @@ pub enum Cells<'py> {
 pub enum Borrowed<'a> {
     Table(Vec<Column<'a>>),
     Images(Idx, Vec<i32>),
+    Sparse(Matrix),
 }
 
 impl Input<'_> {
@@ -42,6 +100,7 @@ impl Input<'_> {
             Self::Table(groups) => Borrowed::Table(
                 groups.iter().flat_map(|(names, cells)| cells.columns(names)).collect(),
             ),
+            Self::Sparse(rows) => Borrowed::Sparse(rows.copied()),
             Self::Bytes(images, labels) => {
                 Borrowed::Images(Idx::U8(owned(images.as_array())), labels.clone())
             }
@@ -88,7 +147,17 @@ impl Borrowed<'_> {
         match self {
             Self::Table(columns) => Data::from_columns(columns, reading),
             Self::Images(images, labels) => Data::from_images(images, labels),
+            Self::Sparse(Matrix { x, y, classes, weights }) => {
+                weighed(Data::from_sparse(x, y, classes)?, weights)
+            }
         }
+    }
+
+    /// As the first of many batches, so a matrix keeps the columns that are 0 so far.
+    pub fn read_first(self, reading: &Reading) -> Result<Data> {
+        let Self::Sparse(matrix) = self else { return self.read(reading) };
+        let layout = SparseLayout::of_every_column(matrix.x.width(), matrix.classes.clone());
+        matrix.read_like(&layout)
     }
 
     /// With their targets, for a model of this `layout`.
@@ -100,19 +169,27 @@ impl Borrowed<'_> {
             (Self::Images(images, labels), Layout::Images(layout)) => {
                 Data::from_images_like(images, labels, layout)
             }
+            (Self::Sparse(matrix), Layout::Sparse(layout)) => matrix.read_like(layout),
             _ => Err(not_a_table()),
         }
     }
 
-    /// A table's features, and what was unexpected in them.
-    pub fn features(self, layout: &Layout) -> Result<(Array2<f64>, Vec<String>)> {
+    /// Shows `job` a table's features, and also gives what was unexpected in them.
+    pub fn on_features<T>(
+        self,
+        layout: &Layout,
+        job: impl FnOnce(Features) -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
         let (Self::Table(columns), Layout::Table(schema)) = (self, layout) else {
             return Err(not_a_table());
         };
         let mut rows =
             Rows::new(Reader::from_columns("X", columns, &Options::default())?, schema, false)?;
-        let x = rows.next_batch(usize::MAX)?.x;
-        Ok((x, [rows.notes(), rows.warnings()].concat()))
+        let batch = rows.next_batch(usize::MAX)?;
+        Ok((
+            job(Features::of_table(batch.x.view(), &batch.texts))?,
+            [rows.notes(), rows.warnings()].concat(),
+        ))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The native half of the Python package. It converts arguments and results, and decides nothing.
 
 mod arguments;
+mod batches;
 mod callbacks;
 mod drawing;
 mod errors;
@@ -18,6 +19,7 @@ mod _sgd {
     #[pymodule_export]
     use crate::{
         arguments::{optimizers, options},
+        batches::{Run, fit_in_parts},
         drawing::Drawing,
         fit::{fit, formula_target},
         lessons::{Race, mnist, race, theory},

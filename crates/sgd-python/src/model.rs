@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyReadonlyArray2};
-use pyo3::exceptions::PyOSError;
+use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use serde_json::json;
 use sgd::{Estimator, Explainer, Layout, Predict};
 use sgd_learn::Features;
 
 use crate::errors::{Wording, raised};
-use crate::input::Input;
+use crate::input::{Input, Weights, weighed};
 use crate::report::Report;
 use crate::work::{detached, guarded};
 
@@ -62,17 +62,66 @@ impl Model {
             ),
             _ => Vec::new(),
         };
+        let layout = match model.layout() {
+            Layout::Sparse(sparse) => {
+                let width = sparse.columns.or(sparse.indices.last().map(|&last| last as usize + 1));
+                json!({ "sparse": { "width": width, "is_of_a_file": sparse.columns.is_none() } })
+            }
+            other => json!(other),
+        };
         let description = json!({
             "family": model.method().family(),
             "settings": model.method(),
-            "layout": model.layout(),
+            "layout": layout,
             "classes": model.layout().classes(),
             "columns": columns,
-            "coefficients": model.coefficients(),
             "statistics": model.fit_statistics(),
             "importances": model.importances(),
         });
         description.to_string()
+    }
+
+    /// JSON.
+    fn coefficients(&self) -> String {
+        json!(self.0.coefficients()).to_string()
+    }
+
+    /// JSON.
+    fn words(&self, count: usize) -> String {
+        json!(self.0.words(count)).to_string()
+    }
+
+    /// Of a linear model of sparse rows: each feature's column, and a row of coefficients for each score.
+    fn sparse_weights<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> Option<(Bound<'py, PyArray1<u32>>, Matrix<'py>)> {
+        let (Layout::Sparse(layout), Estimator::Linear(linear)) =
+            (self.0.layout(), self.0.estimator())
+        else {
+            return None;
+        };
+        Some((
+            layout.indices.clone().into_pyarray(py),
+            linear.coefficients().to_owned().into_pyarray(py),
+        ))
+    }
+
+    /// One part's sums for a query of `fit_in_parts`.
+    fn answer<'py>(
+        &self,
+        py: Python<'py>,
+        query: &str,
+        rows: Input,
+        weights: Weights,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let query = serde_json::from_str(query)
+            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+        let (rows, weights) = (rows.borrowed(), weights.map(|weights| weights.as_array().to_vec()));
+        let sums = detached(py, 1, || {
+            self.0.answer(&query, &weighed(rows.read_like(self.0.layout())?, weights)?)
+        })?;
+        Ok(sums.into_pyarray(py))
     }
 
     /// The predictions for a matrix that needs no reading; `None` for any other.
@@ -169,11 +218,11 @@ impl Model {
         let rows = rows.borrowed();
         let layout = self.0.layout();
         detached(py, threads, || {
-            if let Layout::Images(_) = layout {
+            if !matches!(layout, Layout::Table(_)) {
                 return Ok((job(rows.read_like(layout)?.features())?, Vec::new()));
             }
-            let (x, warnings) = rows.features(layout)?;
-            Ok((job((&x).into())?, Wording::of_model().all_said(&warnings)))
+            let (result, warnings) = rows.on_features(layout, job)?;
+            Ok((result, Wording::of_model().all_said(&warnings)))
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Huge pages for large buffers.
+//! The machine's memory: its size, and huge pages for large buffers.
 
 /// Asks Linux to back a large buffer with pages of 2 MiB. Filling it then takes a five-hundredth of
 /// the page faults, which are otherwise a sixth of the time to read a table.
@@ -21,3 +21,12 @@ pub fn prefer_huge<T>(buffer: &Vec<T>) {
 /// Other systems choose their pages by themselves.
 #[cfg(not(target_os = "linux"))]
 pub fn prefer_huge<T>(_: &Vec<T>) {}
+
+/// The bytes of this machine's memory, where that is known.
+pub fn memory() -> Option<f64> {
+    #[cfg(target_os = "linux")]
+    return Some(rustix::system::sysinfo())
+        .map(|about| about.totalram as f64 * f64::from(about.mem_unit));
+    #[cfg(not(target_os = "linux"))]
+    None
+}

@@ -15,6 +15,7 @@ mod block;
 mod datum;
 mod error;
 mod faults;
+mod libsvm;
 pub mod limits;
 mod lines;
 mod options;
@@ -23,6 +24,7 @@ mod rare;
 mod reader;
 mod readers;
 mod rows;
+mod sample;
 mod schema;
 mod span;
 mod table;
@@ -32,10 +34,11 @@ mod values;
 
 pub use datum::Datum;
 pub use error::Error;
+pub use libsvm::{Libsvm, LibsvmRow};
 pub use lines::Lines;
 pub use options::{Options, Roles, Task};
 pub use origins::Origins;
-pub use rare::forget_rare_categories;
+pub use rare::{forget_rare_categories, kept_categories};
 pub use reader::Reader;
 #[doc(hidden)]
 pub use readers::is_catching_panics;

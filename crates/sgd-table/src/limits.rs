@@ -6,8 +6,10 @@ pub const ROWS: usize = 100_000_000;
 pub const COLUMNS: usize = 20_000;
 /// Rows × columns held in memory, at 8 bytes each.
 pub const CELLS: usize = 1_000_000_000;
-/// Distinct texts in a column. One with more is left out as free text.
-pub const CATEGORIES: usize = 10_000;
+/// Distinct texts in a column.
+pub const CATEGORIES: usize = 10_000_000;
+/// Distinct labels of a target.
+pub const CLASSES: usize = 10_000;
 /// Bytes in a row, with any blank lines before it.
 pub const ROW_BYTES: usize = 16 << 20;
 /// Bytes of text, after unpacking, in a table held in memory.

@@ -91,6 +91,15 @@ pub struct Roles {
     /// Columns to take as numbers, though they have leading zeros or dashes for 0, or count the rows
     #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
     pub numeric: Vec<String>,
+    /// Columns to take as free text, whatever they look like
+    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
+    pub text: Vec<String>,
+    /// Leaves free text out, as a formula does.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub leave_text_out: bool,
+    /// The rows are a sample, so a category may be commoner than it looks, and a constant may vary.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub is_sample: bool,
     /// Columns to take as categories, as R's `factor` does: numbers are told apart by their value.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub factors: Vec<String>,
@@ -112,7 +121,14 @@ impl Roles {
     /// Every name or position that it gives.
     pub fn columns(&self) -> impl Iterator<Item = &String> {
         let single = [&self.target, &self.weights, &self.offset, &self.group, &self.time];
-        let lists = [&self.features, &self.ignore, &self.categorical, &self.factors, &self.numeric];
+        let lists = [
+            &self.features,
+            &self.ignore,
+            &self.categorical,
+            &self.factors,
+            &self.numeric,
+            &self.text,
+        ];
         single.into_iter().flatten().chain(lists.into_iter().flatten())
     }
 }

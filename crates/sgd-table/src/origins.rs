@@ -46,7 +46,8 @@ impl Origins {
         self.breaks[..count].last().copied().unwrap_or_default()
     }
 
-    pub(crate) fn push(&mut self, record: usize, line: u64) {
+    /// Adds a row, which is this `record` of its file.
+    pub fn push(&mut self, record: usize, line: u64) {
         let last = self.breaks.last().copied().unwrap_or_default();
         let since = self.rows - last.row;
         if record != last.record + since || line != last.line + since as u64 {

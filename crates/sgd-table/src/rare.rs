@@ -9,7 +9,7 @@ use crate::error::quoted;
 pub(crate) const LEAST_ROWS: usize = 3;
 
 /// Whether categories with these `counts` of rows are many, at least for their column's length.
-fn are_many(counts: &[usize]) -> bool {
+pub(crate) fn are_many(counts: &[usize]) -> bool {
     let singles = counts.iter().filter(|&&count| count == 1).count();
     counts.len() > 20 || singles > 5 || (counts.len() > 5 && 2 * counts.len() > counts.iter().sum())
 }
@@ -20,6 +20,12 @@ pub(crate) fn are_mostly_rare(counts: &[usize], are_kept: bool) -> bool {
     let least = if are_kept { 2 } else { LEAST_ROWS };
     let rare: usize = counts.iter().filter(|&&count| count < least).sum();
     are_many(counts) && 2 * rare > counts.iter().sum()
+}
+
+/// The places of the categories that a model may name, given each one's rows.
+pub fn kept_categories(counts: &[usize]) -> Vec<usize> {
+    let least = if are_many(counts) { LEAST_ROWS } else { 0 };
+    (0..counts.len()).filter(|&level| counts[level] >= least).collect()
 }
 
 /// Makes the rare categories of `x` missing, as new ones would be, so that a model neither names
@@ -33,8 +39,8 @@ pub fn forget_rare_categories(
         let Some(levels) = field.levels.as_mut().filter(|_| field.date.is_none()) else { continue };
         let mut counts = vec![0; levels.len()];
         column.iter().filter(|code| !code.is_nan()).for_each(|&code| counts[code as usize] += 1);
-        let kept = Vec::from_iter((0..levels.len()).filter(|&level| counts[level] >= LEAST_ROWS));
-        if !are_many(&counts) || kept.len() == levels.len() {
+        let kept = kept_categories(&counts);
+        if kept.len() == levels.len() {
             continue;
         }
         let name = quoted(&field.name);

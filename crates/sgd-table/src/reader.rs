@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         Err(self.error(format!(
-            "it passes the limit of {} rows, {} cells or {} GiB of text; train on a sample of it",
+            "it passes the limit of {} rows, {} cells or {} GiB of text; train a linear model with `stream`, or train on a sample of it",
             limits::ROWS,
             limits::CELLS,
             limits::BYTES >> 30

@@ -50,6 +50,9 @@ pub struct Field {
     pub position: usize,
     /// Its categories or classes as they were spelt; `None` for numbers. A cell becomes its index here.
     pub levels: Option<Vec<String>>,
+    /// Its column, if it is that column's free text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) text_of: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) date: Option<DatePart>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -147,6 +150,7 @@ impl Field {
             name: name.into(),
             position,
             levels,
+            text_of: None,
             date: None,
             unit: None,
             missing: Vec::new(),
@@ -159,7 +163,12 @@ impl Field {
 
     /// Whether its column's cells are numbers.
     pub(crate) fn is_number(&self) -> bool {
-        self.levels.is_none() && self.date.is_none()
+        self.levels.is_none() && self.date.is_none() && !self.is_text()
+    }
+
+    /// Whether it is free text. A cell then becomes its place among the texts that come with its rows.
+    pub fn is_text(&self) -> bool {
+        self.text_of.is_some()
     }
 
     /// What its numbers count, if its cells said so: a currency, a unit, `seconds` for durations, or `%`
@@ -170,7 +179,7 @@ impl Field {
 
     /// The name of the column that it comes from.
     pub fn column(&self) -> &str {
-        self.date.as_ref().map_or(&self.name, |date| &date.column)
+        self.date.as_ref().map(|date| &date.column).or(self.text_of.as_ref()).unwrap_or(&self.name)
     }
 
     /// Whether it is a part of a date. Any levels are then in their natural order.

@@ -19,6 +19,8 @@ pub struct Table {
     pub schema: Schema,
     /// A row for each row that has a target. NaN is missing.
     pub x: Array2<f64>,
+    /// What the cells of free text in `x` stand for.
+    pub texts: Vec<String>,
     /// The targets or their class numbers; empty if no target was named.
     pub y: Array1<f64>,
     /// Each row's weight, if [`Roles::weights`] named them.
@@ -69,7 +71,7 @@ impl Table {
         let mut extended = schema.clone();
         extended.features.splice(..0, weights.cloned());
         let mut rows = Rows::new(reader, &extended, true)?;
-        let (Batch { mut x, y, origins, .. }, totals) = rows.without_totals()?;
+        let (Batch { mut x, texts, y, origins, .. }, totals) = rows.without_totals()?;
         let weights = weights.map(|_| x.column(0).to_vec());
         if let Some(weights) = &weights {
             rows.require_usable(RowRole::Weights, 0, weights, &origins)?;
@@ -77,6 +79,7 @@ impl Table {
         }
         Ok(Self {
             x,
+            texts,
             y,
             weights,
             origins,
@@ -90,6 +93,7 @@ impl Table {
         Self {
             schema,
             x: Array2::default((0, 0)),
+            texts: Vec::new(),
             y: Array1::default(0),
             weights: None,
             groups: None,

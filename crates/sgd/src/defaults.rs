@@ -12,6 +12,8 @@ const LEAST_ROWS_FOR_A_FIFTH: usize = 20;
 const LEAST_ROWS_FOR_ENSEMBLES: usize = 30;
 /// With more rows there is little variance left for an ensemble to remove.
 const MOST_ROWS_FOR_ENSEMBLES: usize = 100_000;
+const LEAST_ROWS_FOR_A_PENALTY: usize = 3;
+const MOST_UNPENALIZED_TERMS: usize = 5000;
 const MEMBERS: usize = 5;
 /// The share held out for early stopping.
 pub(crate) const VALIDATION: f64 = 0.1;
@@ -47,14 +49,32 @@ pub(crate) fn adapted(recipe: nn::Settings, data: &Data) -> nn::Settings {
     recipe.with_epochs(epochs).with_patience(epochs.max(20) / 2).with_label_smoothing(smoothing)
 }
 
-/// Least squares or logistic regression on every row, with a penalty only if the likelihood has no
-/// maximum. Images get stochastic descent and a small penalty, since many pixels hardly vary.
+/// Least squares or logistic regression on every row. Cross-validation chooses a penalty if there is
+/// text, there are very many terms or more than rows, or the likelihood has no maximum. Images get stochastic descent and a small penalty, since many pixels hardly vary.
 pub fn linear(data: &Data) -> sgd_linear::Settings {
     let settings = sgd_linear::Settings::default();
     match data.layout() {
+        Layout::Table(_) if data.design().is_none() && data.layout().is_wide() => {
+            wide_linear(data.layout())
+        }
         Layout::Table(_) => settings
-            .with_auto_l2(AutoL2::IfSeparated)
+            .with_auto_l2(if has_too_many_terms(data) {
+                AutoL2::Always
+            } else {
+                AutoL2::IfSeparated
+            })
             .with_intercept(data.design().is_none_or(|design| design.intercept)),
+        Layout::Sparse(sparse) => {
+            let is_file = sparse.columns.is_none();
+            let is_penalized = has_too_many_terms(data) || (is_file && data.has_telltale_feature());
+            let mut settings = settings.with_auto_l2(if is_penalized {
+                AutoL2::Always
+            } else {
+                AutoL2::IfSeparated
+            });
+            settings.standardized = is_file.then_some(0);
+            settings
+        }
         Layout::Images(_) => settings
             .with_solver(Solver::Stochastic)
             .with_l2(1e-3)
@@ -62,6 +82,30 @@ pub fn linear(data: &Data) -> sgd_linear::Settings {
             .with_step_size(0.05)
             .with_epochs(10),
     }
+}
+
+/// For a table with text or very many levels. A rare level or word should be held back most, so only
+/// the numbers are standardised.
+pub(crate) fn wide_linear(layout: &Layout) -> sgd_linear::Settings {
+    let is_only_text = layout.texts().count() == layout.predictors();
+    sgd_linear::Settings::default()
+        .with_auto_l2(AutoL2::Always)
+        .with_standardized(layout.numbers().count())
+        .with_margin(is_only_text && layout.classes().is_some())
+}
+
+/// A formula asks for the estimates that R would give, and so few rows cannot choose a penalty.
+pub(crate) fn has_too_many_terms(data: &Data) -> bool {
+    let layout = data.layout();
+    let levels = (0..layout.predictors()).filter_map(|feature| layout.levels(feature));
+    let terms = 1
+        + layout.numbers().count()
+        + levels.map(|levels| levels.len().saturating_sub(1)).sum::<usize>();
+    // A row counts once, as it would with a weight in place of its copies.
+    let rows = || Some(data.part(None).ok()?.copies(terms - 1)?.len());
+    data.design().is_none()
+        && (terms > MOST_UNPENALIZED_TERMS
+            || rows().is_some_and(|rows| rows >= LEAST_ROWS_FOR_A_PENALTY && terms > rows))
 }
 
 /// On a table, an ensemble of randomised trees that stops early without losing a row. Larger tables,

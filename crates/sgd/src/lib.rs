@@ -19,10 +19,10 @@
 //! [`boost`] directly.
 //!
 //! The default Cargo feature, `command`, brings in all the others: `mnist`, `pictures`, `reports`,
-//! `workbooks` and `parquet`.
+//! `streams`, `workbooks` and `parquet`.
 
-// Some of what the lower layers offer is only for reports.
-#![cfg_attr(not(feature = "reports"), allow(dead_code))]
+// Some of what the lower layers offer is only for reports or streams.
+#![cfg_attr(not(all(feature = "reports", feature = "streams")), allow(dead_code))]
 
 // The way of the data. Each module imports only from those above it.
 mod error;
@@ -48,10 +48,12 @@ pub mod theory;
 #[cfg(feature = "reports")]
 mod report;
 
-pub use data::{Data, Formula, Framing, ImageLayout, Layout, Reading};
+pub use data::{
+    Data, Formula, Framing, ImageLayout, Layout, Reading, SparseBatch, SparseLayout, SparseRows,
+};
 pub use error::{Error, Result};
 pub use evaluate::{
-    ClassScores, Coefficient, Contributions, Evaluation, Explainer, FitStatistics, Scores,
+    ClassScores, Coefficient, Contributions, Evaluation, Explainer, FitStatistics, Scores, Words,
     predicted_classes,
 };
 pub use families::{Estimator, Method};
@@ -60,8 +62,12 @@ pub use model::{FileKind, Model};
 #[cfg(feature = "reports")]
 pub use report::Report;
 pub use sgd_core::{Decay, Rule, Schedule, StopReason, metrics};
-pub use sgd_learn::{Examples, Fit, Loss, Predict, Progress};
+pub use sgd_learn::{Examples, Features, Fit, Loss, Predict, Progress};
 #[cfg(feature = "reports")]
 pub use train::Comparison;
-pub use train::{Candidate, Checkpoint, CrossValidation, Guarantee, Trained, Training};
+pub use train::{
+    Candidate, Checkpoint, CrossValidation, Guarantee, Incremental, Trained, Training,
+};
+#[cfg(feature = "streams")]
+pub use train::{Stage, Stream, Streamed};
 pub use {nn, sgd_boost as boost, sgd_linear as linear, sgd_table as table};

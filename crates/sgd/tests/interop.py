@@ -45,6 +45,13 @@ CATEGORY_RUNS = [
     "boost --target kind --ignore y,high --min-leaf 3 --trees 30",
     "boost --target high --ignore y,kind",
 ]
+WIDE_RUNS = [
+    "linear --target y --ignore kind,high",
+    "linear --target high --features town --no-intercept",
+    "linear --target kind --ignore y,high --l1 0.001",
+    "net --target kind --ignore y,high --epochs 2",
+    "net --target y --features town --epochs 2",
+]
 MARKED_RUNS = ["linear", "net --epochs 5", "boost --trees 20", "boost --bins 4 --trees 20"]
 IMAGE_RUNS = [
     "linear",
@@ -110,7 +117,7 @@ def write_categories(path: Path, seed: int, towns: int, decimals: int) -> None:
     """A table with many and few categories, some missing, and a number in short decimals."""
     rng = np.random.default_rng(seed)
     lines = ["town,tint,a,y,kind,high"]
-    for _ in range(600):
+    for _ in range(max(600, 5 * towns)):
         town, tint, a = rng.integers(towns), rng.integers(4), round(rng.random(), decimals)
         y = town % 7 + 2 * (tint == 0) + 5 * a + rng.normal()
         tints = ["", "red", "green", "blue"]
@@ -147,6 +154,10 @@ def main() -> None:
     write_categories(new, seed=2, towns=55, decimals=2)
     for run in CATEGORY_RUNS:
         check(run, table, new)
+    write_categories(table, seed=3, towns=1500, decimals=1)
+    write_categories(new, seed=4, towns=1600, decimals=1)
+    for run in WIDE_RUNS:
+        check(run, table, new)
     write_marks(table)
     for run in MARKED_RUNS:
         check(f"{run} --target y --missing=-999 --missing 2", table, table)
@@ -154,7 +165,7 @@ def main() -> None:
     assert json.loads(metadata["units"]) == {"y": "$"}
     for run in IMAGE_RUNS:
         check(run, IMAGES, IMAGES)
-    runs = TABLE_RUNS + CATEGORY_RUNS + MARKED_RUNS + IMAGE_RUNS
+    runs = TABLE_RUNS + CATEGORY_RUNS + WIDE_RUNS + MARKED_RUNS + IMAGE_RUNS
     print(f"onnxruntime agrees on {len(runs)} models")
 
 

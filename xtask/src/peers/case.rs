@@ -23,6 +23,9 @@ pub struct Arguments {
     /// A folder with housing.csv, winequality-white.csv, hour.csv and adult.data; see docs/benchmarks.md
     #[arg(long, value_name = "DIR")]
     pub tables: Option<PathBuf>,
+    /// A folder with text/, libsvm/ and tables/amazon_access.csv.gz; see docs/benchmarks.md
+    #[arg(long, value_name = "DIR")]
+    pub sparse: Option<PathBuf>,
     /// List the cases
     #[arg(long)]
     pub list: bool,

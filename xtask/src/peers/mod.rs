@@ -9,6 +9,7 @@ mod networks;
 mod peak;
 mod python;
 mod reading;
+mod sparse;
 mod tables;
 mod timing;
 
@@ -28,6 +29,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     all.extend(linear::cases());
     all.extend(boosting::cases());
     all.extend([reading::case(), tables::case()]);
+    all.extend(sparse::cases());
     let chosen = select(&all, &arguments.only, |case| case.id, |_| true);
     let mut out = io::stdout();
     if arguments.list {

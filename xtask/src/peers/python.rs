@@ -21,6 +21,7 @@ const FILES: &[(&str, &str)] = &[
     ("one_sample.py", include_str!("../../peers/one_sample.py")),
     ("reading.py", include_str!("../../peers/reading.py")),
     ("requirements.txt", include_str!("../../peers/requirements.txt")),
+    ("sparse.py", include_str!("../../peers/sparse.py")),
     ("tables.py", include_str!("../../peers/tables.py")),
     ("timing.py", include_str!("../../peers/timing.py")),
 ];

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use sgd_core::{Average, Error, Result, Saved, StopReason};
-use sgd_learn::{Parts, Persist};
+use sgd_core::{Average, Divergence, Error, Result, Saved, Schedule, StopReason};
+use sgd_learn::{Examples, Parts, Persist};
 
+use super::settings::Settings;
 use super::trainer::Trainer;
 use crate::kernels::vector::floats;
 use crate::network::Network;
@@ -30,6 +31,44 @@ pub struct State {
     average: Option<Vec<Weights>>,
     /// The weights that did best on the validation rows, if there are any.
     best: Option<Vec<Weights>>,
+}
+
+impl State {
+    /// That of a `network` whose optimizer starts anew.
+    pub fn of(network: Network) -> Self {
+        Self {
+            network,
+            memory: BTreeMap::new(),
+            numbers: BTreeMap::new(),
+            average: None,
+            best: None,
+        }
+    }
+
+    /// The state after one epoch on `examples`, from any `earlier` one on other rows. The learning
+    /// rate stays at its schedule's peak, since the number of epochs is not known.
+    pub fn after_epoch(
+        earlier: Option<&Self>,
+        settings: &Settings,
+        examples: &Examples,
+    ) -> Result<Self> {
+        let network = earlier.map(|state| &state.network);
+        let done = network.map_or(0, |network| network.history.curve.len());
+        let fixed = Schedule::fixed(settings.schedule.peak());
+        let settings =
+            settings.clone().with_schedule(fixed).with_epochs(done + 1).with_patience(usize::MAX);
+        let mut trainer = Trainer::starting_at(&settings, examples, network)?;
+        // A few rows' first loss may be 0, and says nothing of how large it can be.
+        trainer.divergence = Divergence::from_start(f64::MAX.sqrt());
+        if let Some(state) = earlier {
+            trainer.network.history.rows += examples.y().rows();
+            if !state.memory.is_empty() {
+                trainer.restore_optimizer(done, &state.memory, &state.numbers)?;
+            }
+        }
+        trainer.next_epoch()?;
+        Ok(trainer.state())
+    }
 }
 
 impl Trainer<'_> {

@@ -28,7 +28,7 @@ pub struct Trainer<'a> {
     pub(super) probe: Option<MiniBatches>,
     pub(super) average: Option<Average<f32>>,
     pub(super) best: Option<Vec<Block>>,
-    divergence: Divergence,
+    pub(super) divergence: Divergence,
     losses: Vec<f32>,
 }
 
@@ -46,11 +46,26 @@ impl<'a> Trainer<'a> {
 
     /// Like [`Trainer::new`], but the split of `examples` stands in for the settings'.
     pub fn from_examples(settings: &Settings, examples: &Examples<'a>) -> Result<Self> {
+        Self::starting_at(settings, examples, None)
+    }
+
+    /// The same, but from any `network` that these settings made from other rows.
+    pub(super) fn starting_at(
+        settings: &Settings,
+        examples: &Examples<'a>,
+        network: Option<&Network>,
+    ) -> Result<Self> {
         let x = examples.x();
         x.require_finite()?;
         settings.validate()?;
-        let cost = Cost::new(settings, examples)?;
-        let network = first_network(settings, examples, &cost)?;
+        let mut cost = Cost::new(settings, examples)?;
+        if let Some(network) = network {
+            cost.output = network.architecture.output.clone();
+        }
+        let first = first_network(settings, examples, &cost)?;
+        let is_alike = network.is_none_or(|network| network.architecture == first.architecture);
+        Error::require(is_alike, "the network", "of other settings or columns", "of these")?;
+        let network = network.cloned().unwrap_or(first);
         let train = &examples.split().train;
         let first_loss = mean_loss(&network, x, &cost, &train[..train.len().min(64)]);
         let Settings { batch_size, rule, .. } = *settings;

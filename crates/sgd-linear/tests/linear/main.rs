@@ -4,4 +4,5 @@ mod exact;
 mod expectation;
 mod optimality;
 mod solvers;
+mod sparse;
 mod theorems;

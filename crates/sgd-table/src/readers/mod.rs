@@ -14,9 +14,10 @@ use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::Path;
 
+pub(crate) use delimited::bytes::{Text, text as decoded};
 pub(crate) use delimited::unnamed;
 pub use source::is_catching_panics;
-pub(crate) use source::{Declared, Opened};
+pub(crate) use source::{Declared, Opened, Source};
 
 use crate::{Error, Options, Schema};
 

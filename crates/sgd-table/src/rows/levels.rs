@@ -6,6 +6,7 @@ use foldhash::fast::RandomState;
 
 use crate::Decimal;
 use crate::error::quoted;
+use crate::limits::CLASSES;
 use crate::values::spelling::canonical;
 
 /// How many cells were of some kind, and the first of them.
@@ -34,8 +35,10 @@ pub(super) struct Levels {
     exact: HashMap<String, usize, RandomState>,
     /// `None` where two levels are alike.
     loose: HashMap<String, Option<usize>>,
-    /// For a target, a class that no prediction gives; for a feature, missing.
-    unseen_code: f64,
+    is_target: bool,
+    /// The numbers of the schema's levels, and of those with the ones that were learnt since.
+    known: usize,
+    count: usize,
     matched: Sightings,
     unseen: Sightings,
 }
@@ -52,23 +55,53 @@ impl Levels {
         Self {
             exact: levels.iter().cloned().zip(0..).collect(),
             loose,
-            unseen_code: if is_target { levels.len() as f64 } else { f64::NAN },
+            is_target,
+            known: levels.len(),
+            count: levels.len(),
             matched: Sightings::default(),
             unseen: Sightings::default(),
         }
     }
 
-    pub(super) fn code(&mut self, cell: &str, decimal: Decimal) -> f64 {
+    /// A new cell becomes a level if there is `room` to learn.
+    pub(super) fn code(&mut self, cell: &str, decimal: Decimal, room: Option<&mut usize>) -> f64 {
         if let Some(&code) = self.exact.get(cell) {
             return code as f64;
         }
         let code = self.loose.get(&canonical(cell, decimal)).copied().flatten();
-        if code.is_some() { &mut self.matched } else { &mut self.unseen }.add(cell);
-        code.map_or(self.unseen_code, |code| code as f64)
+        match (code, room) {
+            (Some(code), _) => {
+                self.matched.add(cell);
+                code as f64
+            }
+            (None, Some(_)) if self.is_target && self.count < CLASSES => self.learn(cell),
+            (None, Some(room @ 1..)) if !self.is_target => {
+                *room -= 1;
+                self.learn(cell)
+            }
+            (None, room) => {
+                self.unseen.add(cell);
+                // A label becomes a class that no prediction gives.
+                if self.is_target && room.is_none() { self.count as f64 } else { f64::NAN }
+            }
+        }
+    }
+
+    fn learn(&mut self, cell: &str) -> f64 {
+        self.exact.insert(cell.into(), self.count);
+        self.count += 1;
+        (self.count - 1) as f64
+    }
+
+    pub(super) fn into_new(self) -> Vec<String> {
+        let mut new =
+            Vec::from_iter(self.exact.into_iter().filter(|&(_, code)| code >= self.known));
+        new.sort_unstable_by_key(|&(_, code)| code);
+        new.into_iter().map(|(level, _)| level).collect()
     }
 
     pub(super) fn notes(&self, name: &str) -> Vec<String> {
-        let fate = match self.unseen_code.is_nan() {
+        let fate = match !self.is_target {
             true => "were not seen in training, or too seldom, and count as missing",
             false => "were not seen in training, and count as wrong predictions",
         };

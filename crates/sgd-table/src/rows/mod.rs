@@ -18,7 +18,7 @@ use crate::typing::role::RowRole;
 use crate::values::notation::USUAL_MARKS;
 use crate::{Error, Origins, Reader, Schema, limits};
 use drift::Drift;
-use slot::Slot;
+use slot::{Novelties, Slot};
 
 /// After a row that does not fit, so many more are searched for others.
 const ROWS_SEARCHED: usize = 200_000;
@@ -29,6 +29,8 @@ const ROWS_SEARCHED: usize = 200_000;
 pub struct Batch {
     /// The features. A category not seen in training is missing.
     pub x: Array2<f64>,
+    /// What the cells of free text in `x` stand for.
+    pub texts: Vec<String>,
     /// The targets, if they were asked for. A label not seen in training is one past the last class.
     pub y: Array1<f64>,
     /// Where the rows stood in the file.
@@ -59,6 +61,7 @@ pub struct Rows<'a> {
     faults: Faults,
     /// For each feature, and the target.
     drifts: Vec<Drift>,
+    novelties: Novelties,
     /// The lines that are labelled as totals, while rows are read with their targets.
     labelled: BTreeMap<u64, Label>,
 }
@@ -90,6 +93,7 @@ impl<'a> Rows<'a> {
             bytes: 0,
             faults: Faults::default(),
             drifts: vec![Drift::default(); columns.len()],
+            novelties: Novelties::default(),
             labelled: BTreeMap::new(),
         })
     }
@@ -99,6 +103,27 @@ impl<'a> Rows<'a> {
         let kept = self.reader.find_all("keep", columns)?;
         kept.iter().try_for_each(|&column| self.reader.require_flat(column))?;
         Ok(Self { kept, ..self })
+    }
+
+    /// Makes new classes of labels that the schema lacks, and up to `most` new categories. A label past
+    /// the limit of classes becomes NaN.
+    #[must_use]
+    pub fn learning_levels(mut self, most: usize) -> Self {
+        self.novelties.room = Some(most);
+        self
+    }
+
+    /// Its schema, with any levels that it has learnt.
+    pub fn into_schema(mut self) -> Schema {
+        for slot in self.slots {
+            let field = self.schema.features.get_mut(slot.place).or(self.schema.target.as_mut());
+            let levels = field.and_then(|field| field.levels.as_mut());
+            levels
+                .into_iter()
+                .zip([slot.into_new_levels()])
+                .for_each(|(levels, new)| levels.extend(new));
+        }
+        self.schema
     }
 
     /// The kept columns' names, as the file spells them.
@@ -132,7 +157,7 @@ impl<'a> Rows<'a> {
                 x: x.select(Axis(0), &rows),
                 y: y.select(Axis(0), &rows),
                 origins,
-                kept: Vec::new(),
+                ..batch
             };
         }
         self.observe(&batch);
@@ -177,7 +202,13 @@ impl<'a> Rows<'a> {
         }
         self.require_no_faults(&mut values)?;
         let x = Array2::from_shape_vec((rows, width), x).expect("a cell for each row and feature");
-        let batch = Batch { x, y: y.into(), origins, kept };
+        let batch = Batch {
+            x,
+            texts: std::mem::take(&mut self.novelties.texts),
+            y: y.into(),
+            origins,
+            kept,
+        };
         if let Some(place) = self.offset {
             self.require_usable(
                 RowRole::Offset,
@@ -219,7 +250,9 @@ impl<'a> Rows<'a> {
                 continue;
             }
             for slot in &mut self.slots {
-                if let Err(cause) = slot.convert(block, row, &notations[slot.column], values) {
+                if let Err(cause) =
+                    slot.convert(block, row, &notations[slot.column], values, &mut self.novelties)
+                {
                     let place = (block.lines[row], slot.column);
                     self.faults.add_cell(
                         &self.reader,
@@ -256,7 +289,7 @@ impl<'a> Rows<'a> {
             self.reader.require_flawless(block, is_used)?;
             self.faults.add_ragged(&self.reader, block);
             self.bytes += block.text.len() as u64;
-            if self.target.is_some() {
+            if self.target.is_some() && self.novelties.room.is_none() {
                 let labels = labels::in_block(block, |_| true).into_iter();
                 self.labelled.extend(labels.map(|(row, label)| (block.lines[row], label)));
             }

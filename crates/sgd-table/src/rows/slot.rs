@@ -21,6 +21,16 @@ enum Conversion {
     Numbers(Numbers),
     Categories(Levels),
     Dates(Dates),
+    Text,
+}
+
+/// What the rows hold beyond their schema.
+#[derive(Default)]
+pub(super) struct Novelties {
+    /// Those of the present batch.
+    pub texts: Vec<String>,
+    /// The categories that may still be learnt, if any are.
+    pub room: Option<usize>,
 }
 
 struct Dates {
@@ -75,6 +85,7 @@ impl Slot {
         row: usize,
         notation: &Notation,
         values: &mut [f64],
+        novelties: &mut Novelties,
     ) -> Result<(), String> {
         let number = block.number(row, self.column);
         if notation.is_plain(number)
@@ -90,11 +101,23 @@ impl Slot {
         values[self.place] = match &mut self.conversion {
             Conversion::Dates(dates) => return dates.convert(present, &mut values[self.place..]),
             Conversion::Numbers(numbers) => numbers.convert(&text, value, notation)?,
-            Conversion::Categories(levels) => {
-                present.map_or(f64::NAN, |text| levels.code(text, notation.decimal))
+            Conversion::Categories(levels) => present.map_or(f64::NAN, |text| {
+                levels.code(text, notation.decimal, novelties.room.as_mut())
+            }),
+            Conversion::Text => {
+                novelties.texts.push(present.unwrap_or_default().into());
+                (novelties.texts.len() - 1) as f64
             }
         };
         Ok(())
+    }
+
+    pub(super) fn into_new_levels(self) -> Vec<String> {
+        if let Conversion::Categories(levels) = self.conversion {
+            levels.into_new()
+        } else {
+            Vec::new()
+        }
     }
 
     pub(super) fn numbers(&self) -> Option<&Numbers> {
@@ -103,7 +126,7 @@ impl Slot {
 
     pub(super) fn notes(&self, schema: &Schema) -> Vec<String> {
         let levels = match &self.conversion {
-            Conversion::Numbers(_) => Vec::new(),
+            Conversion::Numbers(_) | Conversion::Text => Vec::new(),
             Conversion::Categories(levels) => vec![Some(levels)],
             Conversion::Dates(dates) => {
                 dates.parts.iter().map(|(_, levels)| Some(&levels.as_ref()?.1)).collect()
@@ -134,6 +157,7 @@ impl Conversion {
                 strays: Sightings::default(),
             }),
             (None, Some(levels)) => Self::Categories(levels),
+            (None, None) if field.is_text() => Self::Text,
             (None, None) => Self::Numbers(Numbers::new(field)),
         }
     }
@@ -166,7 +190,7 @@ impl Dates {
         for ((part, levels), value) in self.parts.iter_mut().zip(values) {
             *value = part.of(moment, &self.calendar);
             if let Some((names, seen)) = levels {
-                *value = seen.code(&names[*value as usize], crate::Decimal::Point);
+                *value = seen.code(&names[*value as usize], crate::Decimal::Point, None);
             }
         }
         Ok(())

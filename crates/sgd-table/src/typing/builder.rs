@@ -86,7 +86,7 @@ impl<'a> Builder<'a> {
                 (summary, self.field(position, Some(categories.levels)), categories.codes)
             }
             Content::Dates | Content::FreeText => {
-                let most = limits::CATEGORIES;
+                let most = limits::CLASSES;
                 let cause = format!(
                     "the target is free text, or has more than {most} classes; choose another `target`"
                 );
@@ -164,10 +164,15 @@ impl<'a> Builder<'a> {
             }
             Content::Dates => return self.add_dates(position),
             Content::Numbers => self.add_numbers(position)?,
+            Content::Categories(_) if self.is_free_text(position) => {
+                self.add_text(position, self.name(position).into())
+            }
             Content::Categories(sameness) => self.add_categories(position, sameness),
-            Content::FreeText if tally.role.is_named => {
+            Content::FreeText
+                if tally.role.is_named || (tally.is_too_varied() && tally.is_prose()) =>
+            {
                 return Err(self.reader.error_in(position, format!(
-                    "it is free text, or has more than the limit of {} categories; leave it out",
+                    "it holds codes that are too long or varied, or more than the limit of {} texts; leave it out, or train a linear model with `stream`",
                     limits::CATEGORIES
                 )));
             }
@@ -207,7 +212,9 @@ impl<'a> Builder<'a> {
         let tally = self.gathered.tally(position);
         let mut summary = Summary::of_numbers(self.name(position), tally, self.rows());
         match summary.left_out {
-            Some(LeftOut::Constant) if self.roles.keep_constants => summary.left_out = None,
+            Some(LeftOut::Constant) if self.roles.keep_constants || self.roles.is_sample => {
+                summary.left_out = None
+            }
             None if !tally.role.is_named && self.identifies_rows(position) => {
                 let name = quoted(self.name(position));
                 self.table.notes.push(format!(
@@ -244,18 +251,76 @@ impl<'a> Builder<'a> {
     }
 
     fn add_categories(&mut self, position: usize, sameness: Sameness) -> Summary {
+        let tally = self.gathered.tally(position);
+        let is_useless = |counts: &[usize]| {
+            let never_repeat = counts.iter().all(|&count| count == 1);
+            !tally.role.is_named
+                && are_mostly_rare(counts, self.roles.keep_rare_categories)
+                && (never_repeat || !self.roles.is_sample)
+        };
+        // Sorting millions of identifiers would be wasted.
+        if tally.words.len() > limits::CLASSES
+            && is_useless(&Vec::from_iter(tally.values().map(|(_, word)| word.count)))
+        {
+            return Summary::unused(self.name(position), Kind::Text, LeftOut::FreeText);
+        }
         let categories = self.categories(position, sameness);
         let mut summary = Summary::of_categories(self.name(position), &categories, self.rows());
-        let is_useless = are_mostly_rare(&categories.counts, self.roles.keep_rare_categories);
-        if is_useless && !self.gathered.tally(position).role.is_named {
+        summary.left_out.take_if(|why| *why == LeftOut::Constant && self.roles.is_sample);
+        if is_useless(&categories.counts) {
             summary.left_out = Some(LeftOut::FreeText);
         }
         if summary.left_out.is_none() {
             self.table.notes.extend(categories.note);
             self.table.schema.features.push(self.field(position, Some(categories.levels)));
             self.features.push(Feature::Stored { position, values: categories.codes });
+            if tally.role.wanted == Wanted::Anything
+                && !self.roles.leave_text_out
+                && tally.has_telling_words()
+            {
+                let name = quoted(self.name(position));
+                self.table.notes.push(format!("The words of {name} are used too; `categorical = {name}` uses only its categories."));
+                self.add_text(position, format!("{}.text", self.name(position)));
+            }
         }
         summary
+    }
+
+    fn is_free_text(&self, position: usize) -> bool {
+        let tally = self.gathered.tally(position);
+        match tally.role.wanted {
+            _ if self.roles.leave_text_out => false,
+            Wanted::Anything => tally.is_prose(),
+            wanted => wanted == Wanted::Text,
+        }
+    }
+
+    /// Each cell becomes its text's place among the table's, of which the first is empty.
+    fn add_text(&mut self, position: usize, name: String) -> Summary {
+        let tally = self.gathered.tally(position);
+        let texts = &mut self.table.texts;
+        texts.resize(texts.len().max(1), String::new());
+        let mut place_of = |text: &str| {
+            texts.push(text.into());
+            (texts.len() - 1) as f64
+        };
+        let is_value = |text: &str| tally.is_a_value(text, self.gathered.grid.rows);
+        let places = Vec::from_iter(
+            tally.words.keys().map(|text| if is_value(text) { place_of(text) } else { 0.0 }),
+        );
+        let cells = self.gathered.cells(position).map(|cell| resolved(cell, &places).max(0.0));
+        self.features.push(Feature::Computed(cells.collect()));
+        self.table.schema.features.push(Field {
+            name,
+            text_of: Some(self.name(position).into()),
+            ..self.field(position, None)
+        });
+        Summary {
+            missing: self.rows() - tally.present(),
+            values: format!("{} different", tally.distinct()),
+            left_out: None,
+            ..Summary::unused(self.name(position), Kind::Text, LeftOut::FreeText)
+        }
     }
 
     fn categories(&self, position: usize, sameness: Sameness) -> Categories {

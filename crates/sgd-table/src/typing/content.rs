@@ -41,6 +41,7 @@ impl Tally {
         let as_typed = self.role.wanted == Wanted::AsTyped;
         match self.state {
             State::TooVaried => Content::FreeText,
+            _ if self.role.wanted == Wanted::Text => Content::Categories(Sameness::Spelling),
             _ if self.holds_dates() && !self.only_looks_dated() => Content::Dates,
             State::Spelt if as_typed => Content::Categories(Sameness::Spelling),
             State::Spelt if has_text && self.role.wanted == Wanted::Factor => {

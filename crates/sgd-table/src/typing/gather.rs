@@ -17,8 +17,7 @@ use crate::values::notation::{Notation, USUAL_MARKS, is_usual_mark};
 use crate::values::number::other_unit;
 use crate::{Error, Origins, Reader};
 
-pub(crate) const NO_MEMORY: &str =
-    "it does not fit in this machine's memory; use fewer rows, or name some columns in `ignore`";
+pub(crate) const NO_MEMORY: &str = "it does not fit in this machine's memory; use fewer rows, or name some columns in `ignore`; or train a linear model with `stream`";
 
 /// The rows that have a target, and no weight of 0.
 pub(crate) struct Gathered {

@@ -9,6 +9,7 @@ pub(crate) mod gather;
 pub(crate) mod grid;
 pub(crate) mod identifiers;
 pub(crate) mod notes;
+mod prose;
 pub(crate) mod role;
 pub(crate) mod row_roles;
 pub(crate) mod sentinels;

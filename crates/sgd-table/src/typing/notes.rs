@@ -31,13 +31,13 @@ fn features(columns: &[Summary]) -> String {
         [] => format!("0 of {plural}"),
         names => format!("{} of {plural} ({})", names.len(), listed(names.iter().copied())),
     };
-    let dates = if names(Kind::Date).is_empty() {
-        String::new()
-    } else {
-        format!(", {}", counted(Kind::Date, "dates"))
-    };
+    let others = [(Kind::Date, "dates"), (Kind::Text, "free text")]
+        .into_iter()
+        .filter(|(kind, _)| !names(*kind).is_empty());
+    let others =
+        String::from_iter(others.map(|(kind, plural)| format!(", {}", counted(kind, plural))));
     format!(
-        "Features: {} of numbers{dates} and {}, with {} missing cells.",
+        "Features: {} of numbers{others} and {}, with {} missing cells.",
         names(Kind::Number).len(),
         counted(Kind::Category, "categories"),
         used().map(|column| column.missing).sum::<usize>()

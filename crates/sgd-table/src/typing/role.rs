@@ -14,6 +14,7 @@ pub(crate) enum Wanted {
     Factor,
     /// Categories, with no two spellings merged.
     AsTyped,
+    Text,
 }
 
 /// What a column tells of its rows, other than their features and target.
@@ -88,10 +89,17 @@ impl Role {
         let categorical = reader.find_all("categorical", &roles.categorical)?;
         let numeric = reader.find_all("numeric", &roles.numeric)?;
         let factors = reader.find_all("categorical", &roles.factors)?;
-        if let Some(&column) = numeric.iter().find(|column| categorical.contains(column)) {
-            return Err(
-                reader.error_in(column, "it is in both `numeric` and `categorical`; choose one")
-            );
+        let texts = reader.find_all("text", &roles.text)?;
+        let lists = [("numeric", &numeric), ("categorical", &categorical), ("text", &texts)];
+        for [(one, columns), (other, others)] in
+            [[0, 1], [0, 2], [1, 2]].map(|pair| pair.map(|list| lists[list]))
+        {
+            if let Some(&column) = columns.iter().find(|column| others.contains(column)) {
+                let [one, other] = [one, other].map(|name| format!("`{name}`"));
+                return Err(
+                    reader.error_in(column, format!("it is in both {one} and {other}; choose one"))
+                );
+            }
         }
         let row_roles = RowRole::of_columns(reader, roles, target)?;
         let role = |(column, &declared): (usize, &Declared)| {
@@ -104,6 +112,7 @@ impl Role {
                 _ if row_role == Some(RowRole::Group) || categorical.contains(&column) => {
                     Some(Wanted::AsTyped)
                 }
+                _ if texts.contains(&column) && !is_target => Some(Wanted::Text),
                 _ if factors.contains(&column) => Some(Wanted::Factor),
                 Some(Task::Classification) if declared == Declared::Categories => {
                     Some(Wanted::AsTyped)

@@ -8,16 +8,17 @@ use super::grid::{reference, referent};
 use super::role::{Role, RowRole, Wanted};
 use crate::block::{Block, Cell};
 use crate::faults::MOST_FAULTS;
-use crate::limits::CATEGORIES;
+use crate::limits::{CATEGORIES, CLASSES};
+use crate::readers::Declared;
 use crate::values::date::Stamp;
 use crate::values::notation::{Notation, Value};
 
 /// Past this many distinct cells, a column of numbers or dates stops keeping their spellings.
 const SPELT: usize = 256;
-/// Longer cells are prose, not categories.
-const LONGEST_CATEGORY: usize = 1000;
+/// Past this many, digits of one width are numbers, unless they have shown that they are codes.
+const MOST_POSSIBLE_CODES: usize = 10_000;
 /// A reference this large is to a stamp, and not to a word.
-pub(crate) const FIRST_STAMP: usize = 1 << 20;
+pub(crate) const FIRST_STAMP: usize = 1 << 30;
 
 /// A distinct cell.
 pub(crate) struct Word {
@@ -221,11 +222,12 @@ impl Tally {
             self.adopt_unit(notation);
         }
         let is_free = !self.role.is_categorical();
-        let is_crowded =
-            self.words.len() > CATEGORIES && self.role.row_role != Some(RowRole::Group);
         if self.state == State::Spelt && self.words.len() > SPELT {
-            let are_numbers =
-                is_free && self.has_only_strays() && (is_crowded || !self.form.may_be_codes());
+            let is_crowded = self.words.len() > MOST_POSSIBLE_CODES;
+            let are_texts = matches!(self.role.declared, Declared::Texts | Declared::Strings);
+            let are_codes = self.form.may_be_codes()
+                && (!is_crowded || are_texts || self.form.leading_zero.is_some());
+            let are_numbers = is_free && self.has_only_strays() && !are_codes;
             if are_numbers || (is_crowded && self.has_shares()) {
                 self.state = State::Numeric;
                 return stored;
@@ -233,7 +235,8 @@ impl Tally {
                 self.state = State::Dated;
             }
         }
-        if is_crowded || (is_free && text.len() > LONGEST_CATEGORY && self.state == State::Spelt) {
+        let most = if self.role.is_target { CLASSES } else { CATEGORIES };
+        if self.words.len() > most && self.role.row_role != Some(RowRole::Group) {
             self.state = State::TooVaried;
         }
         stored

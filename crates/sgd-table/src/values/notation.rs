@@ -115,6 +115,9 @@ impl Notation {
             let is_given = text.is_empty() || self.missing.iter().any(|mark| mark == text);
             return if is_given { Value::Missing } else { Value::Mark };
         }
+        if number::is_prose(text) && cell.number.is_nan() {
+            return Value::Text;
+        }
         let number =
             if cell.number.is_nan() { self.number(text) } else { Some(Number::bare(cell.number)) };
         match (number, number::without_currency(text)) {

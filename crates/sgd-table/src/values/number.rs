@@ -59,6 +59,9 @@ pub(crate) fn has_leading_zero(cell: &[u8]) -> bool {
 
 /// A number of any size as spreadsheets show it: `$1,200.50`, `12.5%`, and `(3)` or `3-` for −3.
 pub(crate) fn read(cell: &str, decimal: Decimal) -> Option<Number<'_>> {
+    if is_prose(cell) {
+        return None;
+    }
     let (outer_currency, cell) = without_currency(cell);
     let (sign, cell) = without_sign(cell);
     let (inner_currency, cell) = without_currency(cell);
@@ -67,6 +70,11 @@ pub(crate) fn read(cell: &str, decimal: Decimal) -> Option<Number<'_>> {
     let unit = if per == 1.0 { currency } else { PERCENT };
     let (size, is_grouped) = unsigned(cell, decimal)?;
     Some(Number { value: sign * size / per, unit, is_grouped })
+}
+
+/// A quick way to pass over most texts: no amount has so many letters so early.
+pub(crate) fn is_prose(cell: &str) -> bool {
+    cell.bytes().take(32).filter(u8::is_ascii_alphabetic).count() > 8
 }
 
 fn without_sign(cell: &str) -> (f64, &str) {
@@ -79,7 +87,8 @@ fn without_sign(cell: &str) -> (f64, &str) {
 
 /// The currency before or after a cell's amount, or nothing; and the amount.
 pub(crate) fn without_currency(cell: &str) -> (&str, &str) {
-    let is_of_amount = |letter: char| letter.is_ascii_digit() || "()-−+.,".contains(letter);
+    let is_of_amount =
+        |letter: char| matches!(letter, '0'..='9' | '(' | ')' | '-' | '−' | '+' | '.' | ',');
     let start = cell.find(is_of_amount).unwrap_or(0);
     let end = cell.trim_end_matches(|letter| !is_of_amount(letter)).len();
     match (cell[..start].trim(), cell[end..].trim()) {

@@ -39,10 +39,25 @@ pub struct Linear {
     pub optimizer: Option<Rule>,
     /// Ridge: adds (X/2)·Σθ² over the standardised terms to the mean loss; auto cross-validates X
     ///
-    /// [default: 0, or auto if the classes are wholly separable; 0.001 for images]
+    /// [default: 0; auto with text, very many terms or separable classes; 0.001 for images]
     #[cfg_attr(feature = "command", arg(long, value_name = "X|auto"))]
     #[setters(into)]
     pub l2: Option<Penalty>,
+    /// The lasso: adds X·Σ|θ|, which makes some coefficients exactly 0; auto cross-validates X [default: 0]
+    #[cfg_attr(feature = "command", arg(long, value_name = "X|auto"))]
+    #[setters(into)]
+    pub l1: Option<Penalty>,
+    /// Whether the penalties are on standardised terms
+    #[cfg_attr(
+        feature = "command",
+        arg(
+            long = "no-standardize",
+            num_args = 0,
+            default_missing_value = "false",
+            help = "Put the penalties on the terms as they are [default: only for LIBSVM files, words, and very many levels]"
+        )
+    )]
+    pub standardize: Option<bool>,
     /// Add each feature's powers up to this one [default: 1]
     #[cfg_attr(feature = "command", arg(long, value_name = "N"))]
     pub degree: Option<u32>,
@@ -131,7 +146,40 @@ impl Linear {
     /// The settings for this data.
     pub fn settings(&self, data: &Data) -> Result<Settings> {
         let mut settings = defaults::linear(data);
-        let solver = self.solver.or(self.implied_solver(settings.solver));
+        let is_penalty_open = self.l1.is_none() && self.l2.is_none();
+        if is_penalty_open && defaults::has_too_many_terms(data) && data.is_mostly_zeros() {
+            // Standardising would let the rarest columns speak loudest.
+            settings.standardized = Some(0);
+        }
+        set(&mut settings.loss, self.shared.chosen_loss(data, false)?);
+        // The solver for these has steps of its own, which `epochs` counts.
+        let is_sparse = self.l1.is_some()
+            || self.standardize == Some(false)
+            || settings.auto_l2 == AutoL2::Always
+            || (self.l2.is_some() && settings.standardized.is_some());
+        Ok(self.overriding(settings, is_sparse))
+    }
+
+    /// The settings for learning a row at a time. Without `data`, the loss is left open.
+    pub fn online(&self, data: Option<&Data>) -> Result<Settings> {
+        let mut settings =
+            self.overriding(Settings::default().with_solver(Solver::Stochastic), false);
+        settings.require_all_rows_unneeded("a row at a time")?;
+        settings.solver = None;
+        settings.loss =
+            data.map(|data| self.shared.chosen_loss(data, false)).transpose()?.flatten();
+        Ok(settings)
+    }
+
+    /// The settings for rows that lie in parts, which are like the `template`'s.
+    pub fn in_parts(&self, template: &Data) -> Result<Settings> {
+        let mut settings = self.overriding(Settings::default(), false);
+        settings.loss = self.shared.chosen_loss(template, false)?;
+        Ok(settings)
+    }
+
+    fn overriding(&self, mut settings: Settings, is_sparse: bool) -> Settings {
+        let solver = self.solver.or(self.implied_solver(settings.solver, is_sparse));
         // The default step and epochs on images are those of stochastic descent.
         if solver.is_some_and(|solver| solver != Solver::Stochastic) {
             settings.step_size = None;
@@ -141,7 +189,15 @@ impl Linear {
         settings.solver = solver;
         (settings.decay, settings.draws, settings.average) =
             (self.schedule, self.sampling, self.average);
-        set(&mut settings.loss, self.shared.chosen_loss(data, false)?);
+        settings.margin &= self.l2.is_none();
+        if let Some(l1) = self.l1 {
+            settings = settings.with_l2(0.0);
+            match l1 {
+                Penalty::Given(l1) => settings.l1 = l1,
+                Penalty::Auto => settings.auto_l1 = true,
+            }
+        }
+        set(&mut settings.standardized, self.standardize.map(|is_on| (!is_on).then_some(0)));
         match self.l2 {
             Some(Penalty::Given(l2)) => settings = settings.with_l2(l2),
             Some(Penalty::Auto) => settings.auto_l2 = AutoL2::Always,
@@ -161,17 +217,20 @@ impl Linear {
         );
         set(&mut settings.epochs, self.epochs);
         set(&mut settings.batch_size, self.batch_size);
-        Ok(settings)
+        settings
     }
 
     /// Settings of descent would be lost on the direct solver.
-    fn implied_solver(&self, default: Option<Solver>) -> Option<Solver> {
+    fn implied_solver(&self, default: Option<Solver>, is_sparse: bool) -> Option<Solver> {
         let mut of_descent = Settings::default();
         of_descent.rule = self.optimizer.map(Rule::without_step_size);
         (of_descent.decay, of_descent.draws, of_descent.average) =
             (self.schedule, self.sampling, self.average);
         let by_batches = self.batch_size.map(|_| Solver::Stochastic);
-        let by_steps = (self.step_size.is_some() || self.epochs.is_some()).then_some(Solver::Batch);
+        let by_steps = match is_sparse {
+            true => self.step_size.map(|_| Solver::Stochastic),
+            false => (self.step_size.is_some() || self.epochs.is_some()).then_some(Solver::Batch),
+        };
         of_descent.implied_solver().or(default).or(by_batches).or(by_steps)
     }
 }

@@ -32,8 +32,9 @@ pub fn one_of_each(shared: &Shared, data: &Data) -> Result<[Method; 3]> {
             "a family is chosen only for tables; for images, train a network".into(),
         ));
     }
+    let linear = Linear::default().with_shared(shared.clone()).settings(data)?;
     Ok([
-        Linear::default().with_shared(shared.clone()).with_l2(Penalty::Auto).settings(data)?.into(),
+        linear.with_auto_l2(sgd_linear::AutoL2::Always).into(),
         Boost::default().with_shared(shared.clone()).settings(data)?.into(),
         Net::default().with_shared(shared.clone()).settings(data)?.into(),
     ])

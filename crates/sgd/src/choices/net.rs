@@ -120,6 +120,18 @@ impl Net {
         self.override_all(recipe, data)
     }
 
+    /// The settings for learning batch by batch, of which the `first` says nothing of how many rows will come.
+    pub fn incremental(&self, first: &Data) -> Result<Settings> {
+        let mut recipe = match self.recipe {
+            None => defaults::net(first, self.given_step_size()),
+            Some(_) => self.settings(first)?,
+        };
+        if self.recipe.is_none() {
+            recipe.rule = Settings::mlp().rule;
+        }
+        self.override_all(recipe.with_validation(0.0).with_label_smoothing(0.0), first)
+    }
+
     /// The settings to continue a run with. Its `saved` ones stand in for the default recipe.
     pub fn resuming(&self, saved: &Settings, data: &Data) -> Result<Settings> {
         match self.recipe {

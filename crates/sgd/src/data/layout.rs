@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sgd_learn::Features;
 use sgd_table::{Field, Schema};
 
-use crate::data::Framing;
+use crate::data::{Framing, SparseLayout};
 
 /// What the features and the target of some data are.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,8 @@ pub enum Layout {
     Table(Schema),
     /// Pixels in reading order.
     Images(ImageLayout),
+    /// Those of a LIBSVM file or a sparse matrix.
+    Sparse(SparseLayout),
 }
 
 /// Grey images of one size.
@@ -41,6 +43,7 @@ impl Layout {
         match self {
             Self::Table(schema) => schema.target.as_ref()?.levels.as_deref(),
             Self::Images(images) => Some(&images.classes),
+            Self::Sparse(sparse) => sparse.classes.as_deref(),
         }
     }
 
@@ -49,6 +52,7 @@ impl Layout {
         match self {
             Self::Table(schema) => schema.features.len(),
             Self::Images(images) => images.size.0.saturating_mul(images.size.1),
+            Self::Sparse(sparse) => sparse.indices.len(),
         }
     }
 
@@ -63,8 +67,13 @@ impl Layout {
         (last < self.width()).then(|| (0..x.rows()).map(|row| x.value(row, last)).collect())
     }
 
-    pub(crate) fn feature_name(&self, feature: usize) -> String {
+    /// A column's name, a pixel's place, or an index. A matrix's columns are named `x0` and so on.
+    pub fn feature_name(&self, feature: usize) -> String {
         match self {
+            Self::Sparse(SparseLayout { indices, columns: None, .. }) => {
+                indices[feature].to_string()
+            }
+            Self::Sparse(SparseLayout { indices, .. }) => format!("x{}", indices[feature]),
             Self::Table(schema) => schema.features[feature].name.clone(),
             Self::Images(ImageLayout { size: (_, width), .. }) => {
                 format!("pixel {} {}", feature / width + 1, feature % width + 1)
@@ -72,7 +81,7 @@ impl Layout {
         }
     }
 
-    /// `None` for a pixel.
+    /// `None` unless it is a table's.
     pub(crate) fn field(&self, feature: usize) -> Option<&Field> {
         let Self::Table(schema) = self else { return None };
         Some(&schema.features[feature])
@@ -80,6 +89,23 @@ impl Layout {
 
     pub(crate) fn levels(&self, feature: usize) -> Option<&[String]> {
         self.field(feature)?.levels.as_deref()
+    }
+
+    pub(crate) fn is_text(&self, feature: usize) -> bool {
+        self.field(feature).is_some_and(Field::is_text)
+    }
+
+    pub(crate) fn texts(&self) -> impl Iterator<Item = usize> {
+        (0..self.predictors()).filter(|&feature| self.is_text(feature))
+    }
+
+    pub(crate) fn has_text(&self) -> bool {
+        self.texts().next().is_some()
+    }
+
+    /// Whether it has too many sparse features for anything to be shown of each.
+    pub fn is_very_sparse(&self) -> bool {
+        matches!(self, Self::Sparse(sparse) if sparse.indices.len() > 1000)
     }
 
     /// Whether its levels have no order, as a date's months and hours have.

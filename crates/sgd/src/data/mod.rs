@@ -1,21 +1,25 @@
-//! Tables and images behind one type.
+//! Tables, sparse rows and images behind one type.
 
 pub(crate) mod formula;
 mod framing;
 mod images;
+pub(crate) mod indices;
 mod layout;
 #[cfg(feature = "pictures")]
 mod pictures;
 mod rows;
+pub(crate) mod source;
+pub(crate) mod sparse;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use derive_setters::Setters;
 use mnist_io::{Dataset, Images};
 use ndarray::{Array1, Array2};
-use sgd_learn::{Dependence, Features, Targets};
+use sgd_learn::{Dependence, Features, Sparse, Targets};
 use sgd_table::{
-    Column, Options, Origins, Reader, Roles, Schema, Summary, Table, forget_rare_categories,
+    Column, Libsvm, Options, Origins, Reader, Roles, Schema, Summary, Table, forget_rare_categories,
 };
 
 use crate::error::{Error, Result};
@@ -23,6 +27,8 @@ use formula::Design;
 pub use formula::Formula;
 pub use framing::Framing;
 pub use layout::{ImageLayout, Layout};
+use source::Source;
+pub use sparse::{SparseBatch, SparseLayout, SparseRows};
 
 /// What errors call a table that is in memory.
 const IN_MEMORY: &str = "the data";
@@ -51,7 +57,7 @@ impl Reading {
     }
 
     /// Its options, told of the columns that it names.
-    fn seeking_columns(&self) -> Result<Options> {
+    pub(crate) fn seeking_columns(&self) -> Result<Options> {
         let roles = match &self.formula {
             Some(formula) => &formula.roles(&self.roles)?,
             None => &self.roles,
@@ -66,6 +72,8 @@ pub struct Data {
     pub(crate) path: PathBuf,
     layout: Layout,
     x: Store,
+    /// What the cells of free text stand for.
+    texts: Arc<[String]>,
     values: Array1<f64>,
     /// A label that the layout lacks is one past its last class.
     labels: Array1<u32>,
@@ -85,25 +93,45 @@ enum Store {
     Table(Array2<f64>),
     Images(Images),
     Rescaled(Array2<f32>),
+    Sparse(Sparse),
 }
 
 impl Data {
-    /// Reads `mnist` or `mnist-small`, which are built in; a folder of IDX files; or a table: delimited text, plain
+    /// Reads `mnist` or `mnist-small`, which are built in; a folder of IDX files; a LIBSVM file; or a table: delimited text, plain
     /// or gzipped, an Excel workbook, or a Parquet file or folder. `-` is standard input.
     pub fn open(path: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
         let path = path.as_ref();
         if Dataset::is_member(path) && path.is_file() {
             return Err(Error::file(path, "this is one file of an IDX data set; give its folder"));
         }
-        if is_table(path) {
-            Self::read(path, Reader::open(path, &reading.seeking_columns()?, None)?, reading)
-        } else {
-            Ok(Self::of_images(path, images::open(path, Dataset::open)?, reading.transpose))
+        if !is_table(path) {
+            return Ok(Self::of_images(
+                path,
+                images::open(path, Dataset::open)?,
+                reading.transpose,
+            ));
         }
+        let options = reading.seeking_columns()?;
+        if path.is_dir() {
+            return Self::read(path, Reader::open(path, &options, None)?, reading);
+        }
+        let source = Source::open(path)?;
+        source.require_holdable(path, &options)?;
+        if source.is_libsvm(&options) {
+            return Self::of_libsvm(path, source.libsvm(&options)?, reading);
+        }
+        Self::read(path, source.table(path, &options)?, reading)
     }
 
-    /// Reads delimited text, plain or gzipped, from memory. Errors call it `name`.
+    /// Reads delimited text or a LIBSVM file, plain or gzipped, from memory. Errors call it `name`.
     pub fn from_bytes(name: &str, bytes: &[u8], reading: &Reading) -> Result<Self> {
+        if Libsvm::starts(bytes, &reading.options) {
+            return Self::of_libsvm(
+                name.as_ref(),
+                Libsvm::new(name, bytes, &reading.options)?,
+                reading,
+            );
+        }
         Self::read(name.as_ref(), Reader::new(name, bytes, &reading.seeking_columns()?)?, reading)
     }
 
@@ -131,6 +159,7 @@ impl Data {
     pub fn open_like(path: impl AsRef<Path>, layout: &Layout, options: &Options) -> Result<Self> {
         let path = path.as_ref();
         match (layout, is_table(path)) {
+            (Layout::Sparse(layout), _) => Self::libsvm_like(path, layout, options),
             (Layout::Table(schema), true) => {
                 Self::read_like(path, Reader::open(path, options, Some(schema))?, schema)
             }
@@ -155,7 +184,9 @@ impl Data {
         options: &Options,
     ) -> Result<Self> {
         let Layout::Table(schema) = layout else {
-            return Err(Error::Unsupported("the model takes images, not a table".into()));
+            return Err(Error::Unsupported(
+                "the model takes images or sparse rows, not a table".into(),
+            ));
         };
         Self::read_like(
             IN_MEMORY.as_ref(),
@@ -197,6 +228,17 @@ impl Data {
         Ok(data)
     }
 
+    /// A stream's sample. Its rare categories are kept, since it has not seen all their rows.
+    pub(crate) fn of_sample(path: &Path, reader: Reader, reading: &Reading) -> Result<Self> {
+        Ok(Self::of_table(path, Table::read(reader, &reading.roles)?))
+    }
+
+    /// For what depends on the layout alone.
+    pub(crate) fn without_rows(path: &Path, layout: Layout) -> Self {
+        let x = Store::Sparse(Sparse::new(layout.width()));
+        Self::new(path, layout, x, Array1::default(0))
+    }
+
     fn read_like(path: &Path, reader: Reader, schema: &Schema) -> Result<Self> {
         let table = Table::read_like(reader, schema)?;
         if table.y.is_empty() {
@@ -207,10 +249,31 @@ impl Data {
 
     fn of_table(path: &Path, table: Table) -> Self {
         let Table {
-            schema, x, y, weights, groups, times, origins, columns, notes, warnings, ..
+            schema,
+            x,
+            texts,
+            y,
+            weights,
+            groups,
+            times,
+            origins,
+            columns,
+            notes,
+            warnings,
+            ..
         } = table;
         let bare = Self::new(path, Layout::Table(schema), Store::Table(x), y);
-        Self { weights, groups, times, origins, columns, notes, warnings, ..bare }
+        Self {
+            texts: texts.into(),
+            weights,
+            groups,
+            times,
+            origins,
+            columns,
+            notes,
+            warnings,
+            ..bare
+        }
     }
 
     /// `y` holds values, or the indices of classes.
@@ -223,6 +286,7 @@ impl Data {
             path: path.into(),
             layout,
             x,
+            texts: Arc::default(),
             values,
             labels,
             weights: None,
@@ -247,10 +311,11 @@ impl Data {
         self.features().rows()
     }
 
-    /// The features: pixels, or numbers and category codes with NaN for missing.
+    /// The features: pixels, sparse rows, or a table's numbers and codes with NaN for missing.
     pub fn features(&self) -> Features<'_> {
         match &self.x {
-            Store::Table(x) => x.into(),
+            Store::Table(x) => Features::of_table(x.view(), &self.texts),
+            Store::Sparse(x) => x.into(),
             Store::Images(images) => images.features(),
             Store::Rescaled(x) => x.into(),
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use ndarray::{Array1, Array2, Axis};
 use sgd_learn::{Examples, Features, Split};
+use sgd_table::limits;
 
 use super::{Data, Store};
 use crate::data::Layout;
@@ -40,6 +41,35 @@ impl Data {
         Err(Error::file(&self.path, cause))
     }
 
+    /// Fails if it is sparse, and too large to be written out in full as trees and networks need.
+    pub(crate) fn require_few_cells(&self) -> Result<()> {
+        let (rows, width) = (self.rows(), self.layout.width());
+        if !matches!(self.layout, Layout::Sparse(_))
+            || (width <= limits::COLUMNS && rows.saturating_mul(width) <= limits::CELLS)
+        {
+            return Ok(());
+        }
+        Err(Error::file(
+            &self.path,
+            format!(
+                "its {rows} rows have {width} features, and trees and networks take up to {} features and {} cells; train a linear model",
+                limits::COLUMNS,
+                limits::CELLS
+            ),
+        ))
+    }
+
+    /// Whether it holds only numbers, of which under a tenth are not 0.
+    pub(crate) fn is_mostly_zeros(&self) -> bool {
+        let count = match &self.x {
+            _ if self.layout.numbers().count() < self.layout.width() => return false,
+            Store::Sparse(x) => x.entries().values.len(),
+            Store::Table(x) => x.iter().filter(|&&value| value != 0.0).count(),
+            _ => return false,
+        };
+        10 * count < self.rows().saturating_mul(self.layout.width())
+    }
+
     /// With its weights, and its groups or times. `responses` stand in for the targets.
     pub(crate) fn examples<'a>(
         &'a self,
@@ -47,7 +77,57 @@ impl Data {
         offsets: Option<&'a [f64]>,
     ) -> Result<Examples<'a>> {
         let y = responses.map_or(self.targets(), Into::into);
-        let mut examples = Examples::new(self.features(), y)?.with_dependence(self.dependence())?;
+        self.completed(Examples::new(self.features(), y)?, offsets)
+    }
+
+    /// The same for one batch of many, which may have only one class.
+    pub(crate) fn part<'a>(&'a self, offsets: Option<&'a [f64]>) -> Result<Examples<'a>> {
+        self.completed(Examples::part(self.features(), self.targets())?, offsets)
+    }
+
+    /// The same rows with these weights. Those of weight 0 are left out.
+    pub fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
+        sgd_core::Error::require_size("weights, one for each row", self.rows(), weights.len())?;
+        let rows = Vec::from_iter((0..self.rows()).filter(|&row| weights[row] != 0.0));
+        if rows.is_empty() {
+            return Err(Error::file(&self.path, "every weight is zero; choose other `weights`"));
+        }
+        let weighed = Self { weights: Some(weights), ..self };
+        Ok(if rows.len() < weighed.rows() { weighed.select(&rows) } else { weighed })
+    }
+
+    /// The same rows, as some of these `classes`, which hold all of their own.
+    pub fn among_classes(mut self, classes: Vec<String>) -> Result<Self> {
+        let place = |class: &String| {
+            let place = classes.iter().position(|other| other == class).map(|place| place as u32);
+            place.ok_or_else(|| {
+                Error::file(&self.path, format!("the label {class:?} is not among the classes"))
+            })
+        };
+        let places = self
+            .layout
+            .classes()
+            .unwrap_or_default()
+            .iter()
+            .map(place)
+            .collect::<Result<Vec<_>>>()?;
+        self.labels.mapv_inplace(|label| places[label as usize]);
+        match &mut self.layout {
+            Layout::Table(schema) => {
+                schema.target.iter_mut().for_each(|target| target.levels = Some(classes.clone()))
+            }
+            Layout::Images(images) => images.classes = classes,
+            Layout::Sparse(sparse) => sparse.classes = Some(classes),
+        }
+        Ok(self)
+    }
+
+    fn completed<'a>(
+        &'a self,
+        examples: Examples<'a>,
+        offsets: Option<&'a [f64]>,
+    ) -> Result<Examples<'a>> {
+        let mut examples = examples.with_dependence(self.dependence())?;
         if let Some(offsets) = offsets {
             examples = examples.with_offsets(offsets).map_err(|error| self.located(error))?;
         }
@@ -157,7 +237,8 @@ impl Data {
             all.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect())
         };
         let x = match self.features() {
-            Features::F64(x) => Store::Table(x.select(Axis(0), rows)),
+            Features::F64(x) | Features::WithTexts(x, _) => Store::Table(x.select(Axis(0), rows)),
+            Features::Sparse(x) => Store::Sparse(x.select(rows)),
             x => Store::Rescaled(Array2::from_shape_fn((rows.len(), x.columns()), |(i, j)| {
                 x.value(rows[i], j) as f32
             })),
@@ -165,6 +246,7 @@ impl Data {
         let targets = self.targets();
         let y = rows.iter().filter(|_| targets.rows() > 0).map(|&row| targets.value(row)).collect();
         Self {
+            texts: self.texts.clone(),
             weights: chosen(&self.weights),
             groups: chosen(&self.groups),
             times: chosen(&self.times),

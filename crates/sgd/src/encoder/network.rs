@@ -28,18 +28,19 @@ pub(super) fn inputs(
     layout: &Layout,
     examples: &Examples,
     loss: Option<Loss>,
+    is_wide: impl Fn(usize) -> bool + Sync,
 ) -> Result<Vec<Input>> {
     let scores = layout.classes().map_or(1, <[_]>::len);
     let cells = examples.split().train.len() * layout.predictors();
     let is_small = cells <= MOST_CELLS;
     let inputs = |feature: usize| match layout.levels(feature) {
-        _ if layout.field(feature).is_some_and(Field::trees_only) => Vec::new(),
+        _ if is_wide(feature) || layout.field(feature).is_some_and(Field::trees_only) => Vec::new(),
         Some(levels) => indicators(examples, feature, levels.len()),
         None => numbers(examples, feature, is_small),
     };
     let mut inputs =
         Vec::from_par_iter((0..layout.predictors()).into_par_iter().flat_map_iter(inputs));
-    if is_small && layout.predictors() > 1 && scores <= MOST_CLASSES {
+    if is_small && layout.predictors() > 1 && scores <= MOST_CLASSES && !layout.has_text() {
         let scales = relevances(layout, examples, loss)?;
         for input in &mut inputs {
             input.spread /= scales[input.feature];
@@ -64,7 +65,9 @@ fn relevances(layout: &Layout, examples: &Examples, loss: Option<Loss>) -> Resul
             features.clone().filter(|&feature| layout.is_categorical(feature)).collect(),
         );
     trees.loss = loss.filter(|_| layout.classes().is_none());
-    let predictors = examples.with_features(examples.x().with_columns(features))?;
+    let dense = matches!(layout, Layout::Sparse(_)).then(|| super::written_out(examples.x()));
+    let predictors = examples
+        .with_features(dense.as_ref().map_or(examples.x().with_columns(features), Into::into))?;
     let model = predictors
         .with_training_rows(|rows| trees.fit_examples(rows, &mut |_| ControlFlow::Continue(())))?;
     let shares = model.importances();

@@ -67,6 +67,22 @@ impl Evaluation {
         Ok(evaluation)
     }
 
+    /// Of rows that are no longer there.
+    pub(crate) fn of_scores(rows: usize, scores: Scores, baseline: Scores) -> Self {
+        let (predicted, y) = Default::default();
+        Self {
+            rows,
+            scores,
+            baseline,
+            per_class: Vec::new(),
+            places: Vec::new(),
+            predicted,
+            y,
+            weights: None,
+            threshold: None,
+        }
+    }
+
     /// The same, where the second of two classes is predicted from this probability on. The
     /// baseline still predicts the commoner.
     pub fn at_threshold(mut self, threshold: f64) -> Result<Self> {

@@ -24,6 +24,9 @@ pub struct Coefficient {
     pub name: String,
     /// In the data's own units.
     pub estimate: f64,
+    /// Its place among the terms.
+    #[serde(skip)]
+    pub(crate) term: usize,
     /// The estimate's standard error.
     pub std_error: Option<f64>,
     /// The estimate over its standard error, for least squares.
@@ -77,7 +80,8 @@ impl Model {
         if let Estimator::Linear(linear) = &self.estimator { Some(linear) } else { None }
     }
 
-    /// A linear model's coefficients, intercept first, class by class.
+    /// A linear model's coefficients, intercept first, class by class. Of a text's terms, which may be
+    /// millions, it has only those that a lasso kept; [`Model::words`] sums them up.
     pub fn coefficients(&self) -> Option<Vec<Coefficient>> {
         let linear = self.linear()?;
         let estimates = linear.coefficients();
@@ -96,6 +100,7 @@ impl Model {
                 class: self.layout.classes().map(class),
                 name: self.term_name(linear.terms()[term]),
                 estimate,
+                term,
                 std_error: of_term(errors),
                 t_value: of_term(squares.map(|fit| &fit.t_values)),
                 z_value: of_term(glm.map(|fit| &fit.z_values)),
@@ -105,7 +110,20 @@ impl Model {
                 ratio: has_ratios.then(|| libm::exp(estimate)),
             }
         };
-        Some(estimates.indexed_iter().map(coefficient).collect())
+        let of_texts = self
+            .encoder
+            .iter()
+            .flat_map(|encoder| &encoder.wide)
+            .filter_map(|wide| Some(wide.vocabulary()?.terms()));
+        let first_of_text = estimates.ncols() - of_texts.sum::<usize>();
+        let is_listed = |&((_, term), &estimate): &((usize, usize), &f64)| {
+            term < first_of_text || estimate != 0.0
+        };
+        let candidates = estimates.slice(ndarray::s![
+            ..,
+            ..if linear.l1() > 0.0 { estimates.ncols() } else { first_of_text }
+        ]);
+        Some(candidates.indexed_iter().filter(is_listed).map(coefficient).collect())
     }
 
     /// Those of a linear model that has standard errors.
@@ -199,7 +217,7 @@ impl Model {
         let Term::Power { column, power } = term else { return "intercept".into() };
         let name = self.encoder.as_ref().map_or_else(
             || self.layout.feature_name(column),
-            |encoder| encoder.0[column].name(&self.layout),
+            |encoder| encoder.name(&self.layout, column),
         );
         if power == 1 { name } else { format!("{name}^{power}") }
     }

@@ -5,8 +5,10 @@ pub(crate) mod explanation;
 mod inference;
 pub(crate) mod predictions;
 pub(crate) mod scores;
+pub(crate) mod words;
 
 pub use evaluation::{Evaluation, predicted_classes};
 pub use explanation::{Contributions, Explainer};
 pub use inference::{Coefficient, FitStatistics};
 pub use scores::{ClassScores, Scores};
+pub use words::Words;

@@ -13,7 +13,7 @@ use crate::model::Model;
 pub(crate) struct Predictions {
     pub predicted: Array2<f64>,
     /// Those of the trivial model.
-    trivial: Array2<f64>,
+    pub trivial: Array2<f64>,
     pub y: Array1<f64>,
     pub weights: Option<Vec<f64>>,
 }
@@ -60,7 +60,7 @@ impl Predictions {
 
     /// The trivial model's scores. Those that judge a ranking or a quantile are of one constant.
     pub(crate) fn baseline(&self, loss: Loss) -> Scores {
-        let scores = self.scores_of(&self.trivial, loss);
+        let scores = self.unranked(&self.trivial, loss);
         let of_constant =
             |value| self.scores_of(&Array2::from_elem(self.trivial.dim(), value), loss);
         if let Loss::Quantile(_) = loss {
@@ -68,11 +68,38 @@ impl Predictions {
             let Scores { pinball, coverage, .. } = of_constant(best);
             Scores { pinball, coverage, ..scores }
         } else if loss.is_for_classes() {
-            let Scores { auc, average_precision, .. } = of_constant(0.0);
-            Scores { auc, average_precision, ..scores }
+            let (auc, average_precision) = self.areas_of_constant();
+            Scores { auc: Some(auc), average_precision: Some(average_precision), ..scores }
         } else {
             scores
         }
+    }
+
+    /// The scores of some `predicted` values, but for those that judge a ranking.
+    pub(crate) fn unranked(&self, predicted: &Array2<f64>, loss: Loss) -> Scores {
+        match loss.is_for_classes() {
+            true => Scores::unranked(
+                predicted,
+                &self.y.mapv(|label| label as u32),
+                Weighted(self.weights.as_deref()),
+            ),
+            false => self.scores_of(predicted, loss),
+        }
+    }
+
+    /// A constant ranks no row above another, so its precision is the class's share.
+    fn areas_of_constant(&self) -> (f64, f64) {
+        let weights = Weighted(self.weights.as_deref());
+        let mut totals = vec![0.0; self.trivial.ncols() + 1];
+        self.y.iter().enumerate().for_each(|(row, &label)| {
+            totals[(label as usize).min(self.trivial.ncols())] += weights.of(row)
+        });
+        let all: f64 = totals.iter().sum();
+        let present = totals[usize::from(self.trivial.ncols() == 2)..self.trivial.ncols()]
+            .iter()
+            .filter(|&&total| total > 0.0);
+        let auc = if present.clone().any(|&total| total < all) { 0.5 } else { f64::NAN };
+        (auc, Weighted(None).mean(present.map(|total| total / all)))
     }
 
     fn scores_of(&self, predicted: &Array2<f64>, loss: Loss) -> Scores {

@@ -24,6 +24,10 @@ macro_rules! scores {
                 all.into_iter().filter_map(|(name, score)| Some((name, score?))).collect()
             }
 
+            pub(crate) fn by_name(score: impl Fn(&str) -> Option<f64>) -> Self {
+                Self { $($name: score(stringify!($name))),* }
+            }
+
             /// Each score as a `summary` of its values in `all`.
             pub(crate) fn across(all: &[Self], summary: fn(&[f64]) -> f64) -> Self {
                 let of = |score: fn(&Self) -> Option<f64>| {
@@ -111,12 +115,21 @@ impl Scores {
             (ranking.auc(), ranking.average_precision())
         });
         let (aucs, precisions): (Vec<f64>, Vec<f64>) = areas.collect();
-        let mut scores = Self {
-            log_loss: Some(weights.log_loss(predicted, labels)),
+        Self {
             auc: Some(mean(&aucs)),
             average_precision: Some(mean(&precisions)),
-            ..Self::default()
-        };
+            ..Self::unranked(predicted, labels, weights)
+        }
+    }
+
+    /// Those of classes that need no sorting of the rows.
+    pub(crate) fn unranked(
+        predicted: &ArrayRef2<f64>,
+        labels: &Array1<u32>,
+        weights: Weighted,
+    ) -> Self {
+        let mut scores =
+            Self { log_loss: Some(weights.log_loss(predicted, labels)), ..Self::default() };
         scores.judge(&metrics::classes(predicted), labels, predicted.ncols(), weights);
         scores
     }

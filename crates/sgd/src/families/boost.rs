@@ -1,11 +1,12 @@
 //! Boosted trees.
 
+use ndarray::Array2;
 use sgd_boost::Settings;
 use sgd_learn::{Examples, Features, Fit, Loss, Observer, Parts, Persist};
 
 use super::{Estimator, Family, Inputs, Method, OutOfFold, require_no_formula};
 use crate::data::Data;
-use crate::encoder::Encoder;
+use crate::encoder::{Encoder, Learnt, beside, written_out};
 use crate::error::Result;
 
 impl From<Settings> for Method {
@@ -47,15 +48,28 @@ impl Family for Settings {
     fn require_suitable(&self, data: &Data) -> Result<()> {
         // Each round grows a tree for each class.
         data.require_few_classes()?;
+        data.require_few_cells()?;
         require_no_formula(data)
     }
 
-    fn encoder(&self, _: &Data, _: &Examples) -> Result<Option<Encoder>> {
-        Ok(None)
+    fn encoder(&self, data: &Data, examples: &Examples) -> Result<Option<Learnt>> {
+        Encoder::for_trees(data.layout(), examples, self.loss)
     }
 
-    fn inputs<'x>(&self, _: Option<&Encoder>, x: Features<'x>) -> Inputs<'x> {
-        if x.columns() == 0 { Inputs::one_zero(x.rows()) } else { Inputs::Same(x) }
+    fn inputs<'x>(
+        &self,
+        encoder: Option<&Encoder>,
+        x: Features<'x>,
+        scores: &Array2<f64>,
+    ) -> Inputs<'x> {
+        match (encoder, x) {
+            _ if x.columns() == 0 => Inputs::one_zero(x.rows()),
+            (Some(encoder), _) => {
+                Inputs::Double(beside(x, encoder.wide.iter().map(|wide| wide.feature), scores))
+            }
+            (None, Features::Sparse(_)) => Inputs::Double(written_out(x)),
+            (None, _) => Inputs::Same(x),
+        }
     }
 
     fn fit(&self, examples: &Examples, observer: Observer) -> Result<(Estimator, OutOfFold)> {

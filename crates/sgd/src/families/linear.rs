@@ -1,11 +1,12 @@
 //! Linear models.
 
+use ndarray::Array2;
 use sgd_learn::{Examples, Features, Fit, Loss, Observer, Parts, Persist};
 use sgd_linear::Settings;
 
 use super::{Estimator, Family, Inputs, Method, OutOfFold};
 use crate::data::Data;
-use crate::encoder::Encoder;
+use crate::encoder::{Encoder, Learnt};
 use crate::error::Result;
 
 impl From<Settings> for Method {
@@ -39,12 +40,21 @@ impl Family for Settings {
         Ok(())
     }
 
-    fn encoder(&self, data: &Data, examples: &Examples) -> Result<Option<Encoder>> {
-        Encoder::for_linear(data, examples, self)
+    fn encoder(&self, data: &Data, examples: &Examples) -> Result<Option<Learnt>> {
+        Ok(Encoder::for_linear(data, examples, self)?.map(Learnt::from))
     }
 
-    fn inputs<'x>(&self, encoder: Option<&Encoder>, x: Features<'x>) -> Inputs<'x> {
+    fn inputs<'x>(
+        &self,
+        encoder: Option<&Encoder>,
+        x: Features<'x>,
+        _: &Array2<f64>,
+    ) -> Inputs<'x> {
+        let is_mostly_zeros = |encoder: &Encoder| encoder.inputs.len() > (4 * x.columns()).max(256);
         match encoder {
+            Some(encoder) if !encoder.wide.is_empty() || is_mostly_zeros(encoder) => {
+                Inputs::Sparse(encoder.sparse(x))
+            }
             Some(encoder) if !encoder.leaves_alone(x) => Inputs::Double(encoder.apply(x)),
             _ => Inputs::Same(x),
         }

@@ -6,10 +6,10 @@ mod net;
 
 use ndarray::{Array2, ArrayView2, ShapeBuilder};
 use serde::{Deserialize, Serialize};
-use sgd_learn::{Examples, Features, History, Loss, Observer, Parts, Persist, Predict};
+use sgd_learn::{Examples, Features, History, Loss, Observer, Parts, Persist, Predict, Sparse};
 
 use crate::data::{Data, Layout};
-use crate::encoder::Encoder;
+use crate::encoder::{Encoder, Learnt};
 use crate::error::Result;
 pub(crate) use net::true_cause;
 
@@ -39,7 +39,7 @@ pub(crate) trait Family {
     fn require_suitable(&self, data: &Data) -> Result<()>;
 
     /// Learns how a table's features become its inputs; `None` if it takes them as they are.
-    fn encoder(&self, data: &Data, examples: &Examples) -> Result<Option<Encoder>>;
+    fn encoder(&self, data: &Data, examples: &Examples) -> Result<Option<Learnt>>;
 
     /// Fails unless it can take every row of `x`.
     fn require_encodable(
@@ -51,8 +51,13 @@ pub(crate) trait Family {
         encoder.require_defined(layout, x)
     }
 
-    /// The inputs that its estimator takes for the features `x`.
-    fn inputs<'x>(&self, encoder: Option<&Encoder>, x: Features<'x>) -> Inputs<'x>;
+    /// The inputs that its estimator takes for the features `x`, with the `scores` of any wide columns.
+    fn inputs<'x>(
+        &self,
+        encoder: Option<&Encoder>,
+        x: Features<'x>,
+        scores: &Array2<f64>,
+    ) -> Inputs<'x>;
 
     /// Fits an estimator to encoded `examples`.
     fn fit(&self, examples: &Examples, observer: Observer) -> Result<(Estimator, OutOfFold)>;
@@ -69,6 +74,7 @@ pub(crate) enum Inputs<'x> {
     Same(Features<'x>),
     Single(Array2<f32>),
     Double(Array2<f64>),
+    Sparse(Sparse),
 }
 
 impl Inputs<'_> {
@@ -122,7 +128,21 @@ impl Method {
         x: Features,
         job: impl FnOnce(Features) -> T,
     ) -> T {
-        match self.settings().inputs(encoder, x.with_columns(0..layout.predictors())) {
+        let scores = encoder.map(|encoder| encoder.scores(x)).unwrap_or_default();
+        self.with_scored_inputs(layout, encoder, x, &scores, job)
+    }
+
+    /// The same, where the wide columns have these `scores`.
+    pub(crate) fn with_scored_inputs<T>(
+        &self,
+        layout: &Layout,
+        encoder: Option<&Encoder>,
+        x: Features,
+        scores: &Array2<f64>,
+        job: impl FnOnce(Features) -> T,
+    ) -> T {
+        match self.settings().inputs(encoder, x.with_columns(0..layout.predictors()), scores) {
+            Inputs::Sparse(x) => job((&x).into()),
             Inputs::Same(x) => job(x),
             Inputs::Single(x) => job((&x).into()),
             Inputs::Double(x) => job((&x).into()),

@@ -1,5 +1,6 @@
 //! Networks.
 
+use ndarray::{Array2, Axis};
 use nn::Settings;
 use sgd_core::{Error, Name};
 use sgd_learn::{Examples, Features, Fit, Loss, Observer, Parts, Persist};
@@ -7,7 +8,7 @@ use sgd_support::wording::rounded;
 
 use super::{Estimator, Family, Inputs, Method, OutOfFold, require_no_formula};
 use crate::data::{Data, Layout};
-use crate::encoder::Encoder;
+use crate::encoder::{Encoder, Learnt};
 use crate::error::Result;
 
 impl From<Settings> for Method {
@@ -32,7 +33,7 @@ impl Family for Settings {
     fn for_data(&self, data: &Data) -> Method {
         match data.layout() {
             Layout::Images(images) => self.clone().with_image(images.size).into(),
-            Layout::Table(_) => self.clone().into(),
+            _ => self.clone().into(),
         }
     }
 
@@ -42,6 +43,7 @@ impl Family for Settings {
 
     fn require_suitable(&self, data: &Data) -> Result<()> {
         require_no_formula(data)?;
+        data.require_few_cells()?;
         let needs_images =
             self.distortion.is_some() || self.layers.iter().any(nn::Layer::needs_images);
         let expected = "of dense layers for a table; try `recipe = mlp`";
@@ -53,8 +55,8 @@ impl Family for Settings {
         )?)
     }
 
-    fn encoder(&self, data: &Data, examples: &Examples) -> Result<Option<Encoder>> {
-        Encoder::for_network(data, examples, self.loss)
+    fn encoder(&self, data: &Data, examples: &Examples) -> Result<Option<Learnt>> {
+        Encoder::for_network(data.layout(), examples, self.loss)
     }
 
     fn require_encodable(
@@ -66,10 +68,23 @@ impl Family for Settings {
         encoder.require_within_range(layout, x)
     }
 
-    fn inputs<'x>(&self, encoder: Option<&Encoder>, x: Features<'x>) -> Inputs<'x> {
+    fn inputs<'x>(
+        &self,
+        encoder: Option<&Encoder>,
+        x: Features<'x>,
+        scores: &Array2<f64>,
+    ) -> Inputs<'x> {
         match encoder {
             _ if x.columns() == 0 => Inputs::one_zero(x.rows()),
-            Some(encoder) => Inputs::Single(encoder.apply(x)),
+            Some(encoder) if scores.ncols() == 0 => Inputs::Single(encoder.apply(x)),
+            Some(encoder) => {
+                let both = ndarray::concatenate![
+                    Axis(1),
+                    encoder.apply(x),
+                    scores.mapv(|score| score as f32)
+                ];
+                Inputs::Single(both.as_standard_layout().into_owned())
+            }
             None => Inputs::Same(x),
         }
     }

@@ -12,7 +12,7 @@ use sgd_support::atomic;
 
 use crate::data::formula::Function;
 use crate::data::{Data, Layout};
-use crate::encoder::{Encoder, Input};
+use crate::encoder::{Encoder, Wide};
 use crate::error::{Error, Result};
 use crate::families::{Estimator, Method};
 pub use file::FileKind;
@@ -95,18 +95,37 @@ impl Model {
 
     /// The number of values that the estimator takes for a row, after one-hot coding.
     pub fn inputs(&self) -> usize {
-        self.encoder.as_ref().map_or(self.layout.width(), |encoder| encoder.0.len())
+        self.encoder.as_ref().map_or(self.layout.width(), |encoder| match self.method {
+            Method::Boost(_) => self.layout.width() + encoder.width(),
+            _ => encoder.width(),
+        })
+    }
+
+    /// The feature of each of its trees' inputs.
+    pub(crate) fn features_of_trees(&self) -> impl Iterator<Item = usize> {
+        (0..self.layout.predictors()).chain(self.encoder.iter().flat_map(Encoder::scored_features))
     }
 
     /// Each feature's name with its share of the splits' gain, greatest first; only for boosting.
     pub fn importances(&self) -> Option<Vec<(String, f64)>> {
         let Estimator::Boost(trees) = &self.estimator else { return None };
-        Some(self.ranked(trees.importances()))
+        let mut shares = vec![0.0; self.layout.predictors()];
+        self.features_of_trees()
+            .zip(trees.importances())
+            .for_each(|(feature, share)| shares[feature] += share);
+        Some(self.ranked(shares))
     }
 
     /// Fails unless it can take every row of `x`.
     pub(crate) fn require_usable(&self, x: Features) -> sgd_core::Result<()> {
         sgd_core::Error::require_size("features", self.layout.width(), x.columns())?;
+        let has_texts = x.rows() == 0 || !self.layout.has_text() || !x.texts().is_empty();
+        sgd_core::Error::require(
+            has_texts,
+            "the features",
+            "numbers alone",
+            "a table's cells with their texts",
+        )?;
         if let Some(encoder) = &self.encoder {
             self.method.settings().require_encodable(encoder, &self.layout, x)?;
         }
@@ -154,7 +173,17 @@ impl Predict for Model {
 impl Persist for Model {
     fn store(&self, parts: &mut Parts) {
         parts.set_field("layout", &self.layout);
-        parts.set_field("inputs", &self.encoder);
+        parts.set_field("inputs", self.encoder.as_ref().map(|encoder| &encoder.inputs));
+        if let Some(Encoder { wide, .. }) =
+            self.encoder.as_ref().filter(|encoder| !encoder.wide.is_empty())
+        {
+            parts.set_field("wide_columns", wide);
+            for (place, wide) in wide.iter().enumerate() {
+                wide.weights.iter().for_each(|weights| {
+                    parts.set_tensor(&format!("wide.{place}"), weights.clone())
+                });
+            }
+        }
         parts.set_field("response", self.response);
         parts.set_field("settings", &self.method);
         parts.set_field("baseline", &self.baseline);
@@ -166,7 +195,7 @@ impl Persist for Model {
         let estimator = method.settings().restore(parts)?;
         let model = Self {
             layout: parts.field("layout")?,
-            encoder: parts.field("inputs")?,
+            encoder: restore_encoder(parts, &method)?,
             response: parts.field("response")?,
             method,
             estimator,
@@ -177,15 +206,11 @@ impl Persist for Model {
         let is_valid = match &model.layout {
             Layout::Table(schema) => schema.target.is_some(),
             Layout::Images(_) => (1..=1 << 30).contains(&width) && model.encoder.is_none(),
+            Layout::Sparse(sparse) => sparse.indices.is_sorted_by(|a, b| a < b),
         };
         Parts::require(is_valid && outputs > 0, "the columns or images")?;
         Parts::require(
-            model
-                .encoder
-                .iter()
-                .flat_map(|encoder| &encoder.0)
-                .flat_map(Input::factors)
-                .all(|input| input.feature < model.layout.predictors()),
+            model.encoder.iter().all(|encoder| encoder.suits(&model.layout)),
             "the inputs",
         )?;
         let predicted = model.predict(&Array2::<f64>::zeros((0, width)));
@@ -195,4 +220,14 @@ impl Persist for Model {
         )?;
         Ok(model)
     }
+}
+
+fn restore_encoder(parts: &Parts, method: &Method) -> sgd_core::Result<Option<Encoder>> {
+    let mut wide = parts.field::<Option<Vec<Wide>>>("wide_columns")?.unwrap_or_default();
+    if !matches!(method, Method::Linear(_)) {
+        for (place, wide) in wide.iter_mut().enumerate() {
+            wide.weights = Some(parts.tensor(&format!("wide.{place}"))?);
+        }
+    }
+    Ok(parts.field::<Option<_>>("inputs")?.map(|inputs| Encoder { inputs, wide }))
 }

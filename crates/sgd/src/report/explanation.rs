@@ -3,15 +3,16 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+use ndarray::{Array1, ArrayView1, Axis, s};
 use sgd_learn::Features;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
 use super::classes::outputs;
 use super::features::{bars, importances};
+use super::sparse::sparse_sizes;
 use super::{Report, Section, title};
 use crate::error::{Error, Result};
-use crate::evaluate::explanation::probes;
+use crate::evaluate::explanation::probes::{self, Sample};
 use crate::evaluate::{Contributions, Explainer};
 use crate::families::Estimator;
 use crate::model::Model;
@@ -34,7 +35,13 @@ impl Report {
             return Err(Error::file(source, "a report needs a feature, and at least two rows"));
         }
         model.require_usable(x)?;
-        let sample_of = |x: Features| probes::sample(x, &Vec::from_iter(0..x.rows()));
+        if model.layout.is_very_sparse() {
+            return Ok(Self {
+                title: title("The model on", source),
+                notes: Vec::new(),
+                sections: vec![sparse_sizes(model, x)?],
+            });
+        }
         let (_, sample) = sample_of(x);
         let (caption, importance) = match labelled {
             Some((x, y)) => {
@@ -50,7 +57,8 @@ impl Report {
                 ("Change in the predictions".into(), probes::changes_when_shuffled(model, &sample)?)
             }
         };
-        let mut ranked = Vec::from_iter(0..x.columns());
+        let mut ranked =
+            Vec::from_iter((0..x.columns()).filter(|&feature| !model.layout.is_text(feature)));
         ranked.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
         let (categories, numbers): (Vec<_>, Vec<_>) = ranked
             .iter()
@@ -59,16 +67,17 @@ impl Report {
 
         let caption = caption + " when a column is shuffled";
         let mut sections = vec![importances("importances", caption, model.ranked(importance))];
+        sections.extend(super::sparse::words(model));
         sections.extend(dependence_on_numbers(model, &sample, &numbers)?);
         sections.extend(dependence_on_categories(model, &sample, &categories)?);
         let mut notes = vec![format!(
             "The figures are from {} evenly spaced rows. They show what the model does, not what \
              causes the target; a shuffled or fixed column can make rows that never occur.",
-            sample.nrows()
+            sample.cells.nrows()
         )];
         if !matches!(model.estimator, Estimator::Net(_)) {
             let explainer = Explainer::new(model, x)?;
-            let contributions = explainer.contributions((&sample).into())?;
+            let contributions = explainer.contributions(sample.features())?;
             notes.extend(explainer.note().map(String::from));
             sections.push(sizes(model, &contributions));
             sections.extend(scatter(model, &sample, &contributions, &numbers));
@@ -77,21 +86,22 @@ impl Report {
     }
 }
 
+fn sample_of(x: Features<'_>) -> (Vec<usize>, Sample<'_>) {
+    probes::sample(x, &Vec::from_iter(0..x.rows()))
+}
+
 fn quantity(model: &Model) -> &'static str {
     if model.layout.classes().is_some() { "Mean probability" } else { "Mean prediction" }
 }
 
-fn sorted_values(x: &Array2<f64>, feature: usize) -> Vec<f64> {
-    let mut values = Vec::from_iter(x.column(feature).iter().copied().filter(|x| !x.is_nan()));
+fn sorted_values(x: &Sample, feature: usize) -> Vec<f64> {
+    let mut values =
+        Vec::from_iter(x.cells.column(feature).iter().copied().filter(|x| !x.is_nan()));
     values.sort_by(f64::total_cmp);
     values
 }
 
-fn dependence_on_numbers(
-    model: &Model,
-    x: &Array2<f64>,
-    features: &[usize],
-) -> Result<Option<Section>> {
+fn dependence_on_numbers(model: &Model, x: &Sample, features: &[usize]) -> Result<Option<Section>> {
     if features.is_empty() {
         return Ok(None);
     }
@@ -122,7 +132,7 @@ fn dependence_on_numbers(
 
 fn dependence_on_categories(
     model: &Model,
-    x: &Array2<f64>,
+    x: &Sample,
     features: &[usize],
 ) -> Result<Option<Section>> {
     if features.is_empty() {
@@ -167,7 +177,7 @@ fn sizes(model: &Model, Contributions { values, .. }: &Contributions) -> Section
 
 fn scatter(
     model: &Model,
-    x: &Array2<f64>,
+    x: &Sample,
     contributions: &Contributions,
     features: &[usize],
 ) -> Option<Section> {
@@ -184,7 +194,8 @@ fn scatter(
         let name = model.layout.feature_name(feature);
         Chart::new(&name, "Contribution").with_all(scores.iter().map(|&(score, class)| {
             let parts = contributions.values.slice(s![.., score, feature]);
-            let points = x.column(feature).into_iter().copied().zip(parts.into_iter().copied());
+            let points =
+                x.cells.column(feature).into_iter().copied().zip(parts.into_iter().copied());
             sheet.extend(
                 points.clone().map(|(value, part)| row![name.as_str(), value, class, part]),
             );

@@ -1,12 +1,12 @@
 //! Which columns a model relies on.
 
-use ndarray::{Array1, Array2, Axis};
-use sgd_learn::Features;
+use ndarray::{Array1, Axis};
+use sgd_learn::{Features, Sparse};
 use sgd_linear::Term;
 use sgd_plot::{Figure, Sheet, row};
 
 use super::{MOST_SHOWN, Section, rounded};
-use crate::data::Data;
+use crate::data::{Data, Layout};
 use crate::error::Result;
 use crate::evaluate::explanation::probes;
 use crate::evaluate::{Coefficient, Evaluation};
@@ -18,13 +18,15 @@ pub(super) fn explain(
     data: &Data,
     part: &str,
     evaluation: &Evaluation,
-) -> Result<Section> {
+) -> Result<Option<Section>> {
     let (sample, x) = probes::sample(data.features(), &evaluation.places);
     if let (Estimator::Linear(linear), Some(table)) = (&model.estimator, model.coefficients()) {
-        return Ok(coefficients(model, linear.terms(), &table, &x));
+        let x = if let Layout::Sparse(_) = model.layout { data.features() } else { x.features() };
+        return Ok(Some(coefficients(model, linear, &table, x)));
     }
     let (caption, ranked) = match model.importances() {
         Some(gains) => ("Each column's share of the splits' gain".to_owned(), gains),
+        None if model.layout.is_very_sparse() => return Ok(None),
         None => {
             let score = probes::error_name(model);
             let rises =
@@ -32,7 +34,7 @@ pub(super) fn explain(
             (format!("Rise in the {part} {score} when a column is shuffled"), model.ranked(rises))
         }
     };
-    Ok(importances("importances", caption, ranked))
+    Ok(Some(importances("importances", caption, ranked)))
 }
 
 pub(super) fn importances(
@@ -45,7 +47,12 @@ pub(super) fn importances(
     Section { name, figure: Some(bars(&caption, ranked)), caption, sheet }
 }
 
-fn coefficients(model: &Model, terms: &[Term], table: &[Coefficient], x: &Array2<f64>) -> Section {
+fn coefficients(
+    model: &Model,
+    linear: &sgd_linear::Model,
+    table: &[Coefficient],
+    x: Features,
+) -> Section {
     let mut sheet = Sheet::new([
         "class",
         "name",
@@ -73,33 +80,33 @@ fn coefficients(model: &Model, terms: &[Term], table: &[Coefficient], x: &Array2
         ]
     }));
     // Coefficients in different units cannot share an axis.
-    let deviations = |inputs: Features| {
-        let deviation = |term: &Term| {
-            let Term::Power { column, power } = *term else { return None };
-            Some(
-                Array1::from_shape_fn(inputs.rows(), |row| {
-                    inputs.value(row, column).powi(power as i32)
-                })
-                .std(0.0),
-            )
-        };
-        terms.iter().map(deviation).collect::<Vec<_>>()
-    };
-    let deviations = model.with_inputs(x.into(), deviations);
+    let deviations = model.with_inputs(x, |inputs| deviations(linear.terms(), inputs));
     let name = |c: &Coefficient| {
-        c.class
-            .as_ref()
-            .filter(|_| table.len() > terms.len())
-            .map_or(c.name.clone(), |class| format!("{} → {class}", c.name))
+        let class = c.class.as_ref().filter(|_| linear.coefficients().nrows() > 1);
+        class.map_or(c.name.clone(), |class| format!("{} → {class}", c.name))
     };
-    let mut effects: Vec<_> = table
-        .iter()
-        .zip(deviations.iter().cycle())
-        .filter_map(|(c, deviation)| Some((name(c), c.estimate * (*deviation)?)))
-        .collect();
+    let mut effects = Vec::from_iter(
+        table.iter().filter_map(|c| Some((name(c), c.estimate * deviations[c.term]?))),
+    );
     effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    let figure = Some(bars("Each coefficient times its term's standard deviation", effects));
+    let figure = (!effects.is_empty())
+        .then(|| bars("Each coefficient times its term's standard deviation", effects));
     Section { name: "coefficients", caption: "Coefficients".into(), sheet, figure }
+}
+
+/// `None` for the intercept.
+fn deviations(terms: &[Term], inputs: Features) -> Vec<Option<f64>> {
+    let columns = Sparse::of(inputs).transposed();
+    let rows = inputs.rows() as f64;
+    let deviation = |term: &Term| {
+        let Term::Power { column, power } = *term else { return None };
+        let values =
+            Array1::from_iter(columns.row(column).values.iter().map(|x| x.powi(power as i32)));
+        let mean = values.sum() / rows;
+        let of_zeros = (rows - values.len() as f64) * mean * mean;
+        Some((((values - mean).pow2().sum() + of_zeros) / rows).sqrt())
+    };
+    terms.iter().map(deviation).collect()
 }
 
 pub(super) fn bars(title: &str, ranked: Vec<(String, f64)>) -> Figure {

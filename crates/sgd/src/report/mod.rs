@@ -8,6 +8,7 @@ mod folder;
 mod learning;
 mod page;
 mod ranking;
+mod sparse;
 
 use std::path::Path;
 
@@ -60,6 +61,8 @@ impl Report {
             "residuals",
             "coefficients",
             "importances",
+            "words",
+            "lasso-path",
             "compare",
             "compare-curves",
             "constants",
@@ -85,11 +88,37 @@ impl Report {
         let mut sections = vec![scores(&evaluations)];
         sections.extend(cross_validation(trained));
         sections.extend(learning::sections(model));
+        sections.extend(sparse::path(model));
         sections.extend(Self::details(model, scored, part, evaluation)?);
         sections.extend(diagnostics::section(model, data, &trained.training)?);
         Ok(Self {
             title: title("Training on", &data.path),
             notes: [data.notes(), &[stop(model)], &trained.notes, &trained.warnings].concat(),
+            sections,
+        })
+    }
+
+    /// About a stream from `source`, with its model's scores on any `test` data.
+    #[cfg(feature = "streams")]
+    pub fn of_stream(
+        streamed: &crate::train::Streamed,
+        source: &Path,
+        test: Option<&Data>,
+    ) -> Result<Self> {
+        let model = &streamed.model;
+        let scored = test.map(|test| model.evaluate(test)).transpose()?;
+        let evaluations = [("progressive", &streamed.progressive)]
+            .into_iter()
+            .chain(scored.iter().map(|scores| ("test", scores)));
+        let mut sections = vec![scores(&Vec::from_iter(evaluations))];
+        sections.extend(learning::sections(model));
+        match test.zip(scored.as_ref()) {
+            Some((test, scored)) => sections.extend(Self::details(model, test, "test", scored)?),
+            None => sections.extend(sparse::words(model)),
+        }
+        Ok(Self {
+            title: title("Streaming", source),
+            notes: [&streamed.notes[..], &streamed.warnings].concat(),
             sections,
         })
     }
@@ -113,7 +142,11 @@ impl Report {
     /// About how a model's loss fell in training.
     pub fn of_learning(model: &Model) -> Self {
         let notes = vec![stop(model)];
-        Self { title: "Training".into(), notes, sections: learning::sections(model) }
+        Self {
+            title: "Training".into(),
+            notes,
+            sections: learning::sections(model).into_iter().chain(sparse::path(model)).collect(),
+        }
     }
 
     /// About a comparison on `data`.
@@ -190,11 +223,17 @@ impl Report {
             .unwrap_or_else(|| residuals(data, part, evaluation));
         let explanation = match &model.layout {
             Layout::Images(images) => classes::mistakes(images, data, part, evaluation),
-            Layout::Table(_) => Some(features::explain(model, data, part, evaluation)?),
+            _ => features::explain(model, data, part, evaluation)?,
         };
         let per_class = classes::per_class(model, part, evaluation);
         let curves = ranking::sections(model, part, evaluation);
-        Ok([errors].into_iter().chain(per_class).chain(curves).chain(explanation).collect())
+        Ok([errors]
+            .into_iter()
+            .chain(per_class)
+            .chain(curves)
+            .chain(explanation)
+            .chain(sparse::words(model))
+            .collect())
     }
 
     /// The same, with each note passed through `reword`, which can respell the options that it names.

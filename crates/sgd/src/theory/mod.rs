@@ -174,6 +174,7 @@ pub struct Theory {
 impl Study {
     /// Reads the target as numbers, even if it has only two values, unless the loss is logistic.
     pub fn reading(&self, mut reading: Reading) -> Reading {
+        reading.roles.leave_text_out = true;
         if reading.roles.target.is_some() && self.loss != Some(Objective::Logistic) {
             reading.roles.task.get_or_insert(Task::Regression);
         }

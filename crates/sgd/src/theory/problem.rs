@@ -144,7 +144,7 @@ fn objective(study: &Study, data: &Data) -> Result<Objective> {
 fn require_affordable(data: &Data, method: &Method) -> Result<()> {
     refusals::require_trainable(data, method)?;
     let encoder = method.settings().encoder(data, &data.examples(None, None)?)?;
-    let terms = 1 + encoder.map_or(0, |encoder| encoder.0.len());
+    let terms = 1 + encoder.map_or(data.layout().width(), |learnt| learnt.encoder.width());
     let work = constants_work(data.rows(), terms);
     if work <= MOST_CONSTANTS_WORK {
         return Ok(());

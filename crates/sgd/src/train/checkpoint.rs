@@ -188,7 +188,7 @@ struct Fingerprint {
 
 impl Fingerprint {
     fn of(data: &Data) -> Self {
-        let is_table = matches!(data.layout(), Layout::Table(_));
+        let is_table = !matches!(data.layout(), Layout::Images(_));
         Self { single: digest::<f32>(data), double: is_table.then(|| digest::<f64>(data)) }
     }
 
@@ -212,6 +212,7 @@ fn digest<T: Real + bytemuck::Pod>(data: &Data) -> String {
         digest.update(bytemuck::cast_slice(&features));
         digest.update(y.value(row).to_le_bytes());
     }
+    x.texts().iter().for_each(|text| digest.update(text));
     file::hex(digest)
 }
 

@@ -7,7 +7,7 @@ use sgd_learn::{Examples, Observer, Predict, Split};
 use super::checkpoint::Checkpointing;
 use super::refusals;
 use crate::data::Data;
-use crate::encoder::Encoder;
+use crate::encoder::Learnt;
 use crate::error::{Error, Result};
 use crate::evaluate::Evaluation;
 use crate::families::{Estimator, Method, OutOfFold};
@@ -31,6 +31,8 @@ pub(super) struct Fitted {
     pub model: Model,
     pub split: Split,
     out_of_fold: OutOfFold,
+    /// For every row, where encoding them again would be slow.
+    pub predicted: Option<Array2<f64>>,
     /// Of a refit: the fit that held rows out.
     first: Option<Box<Fitted>>,
 }
@@ -79,7 +81,11 @@ impl FitOptions<'_> {
         if let Some(weights) = &weights {
             examples = examples.with_weights(weights)?;
         }
-        let encoder = encoder(data, method, &examples, &checkpointing)?;
+        let (encoder, scores) = encoder(data, method, &examples, &checkpointing)?
+            .map(|learnt| (learnt.encoder, learnt.scores))
+            .unzip();
+        let scores = scores.flatten().unwrap_or_default();
+        let mut predicted = None;
         let model = |estimator| Model {
             layout: data.layout().clone(),
             encoder: encoder.clone(),
@@ -88,19 +94,32 @@ impl FitOptions<'_> {
             estimator,
             baseline: baseline.clone(),
         };
-        let (mut estimator, out_of_fold) =
-            method.with_inputs(data.layout(), encoder.as_ref(), examples.x(), |x| {
+        let (mut estimator, out_of_fold) = method.with_scored_inputs(
+            data.layout(),
+            encoder.as_ref(),
+            examples.x(),
+            &scores,
+            |x| {
                 let encoded = examples.with_features(x)?;
                 if checkpointing.is_wanted() {
                     return Ok((checkpointing.fit(method, data, &encoded, model, observer)?, None));
                 }
-                method.settings().fit(&encoded, observer)
-            })?;
+                let fitted = method.settings().fit(&encoded, observer)?;
+                if matches!(method, Method::Linear(_))
+                    && data.layout().has_text()
+                    && offsets.is_none()
+                {
+                    predicted = Some(fitted.0.predict(x)?);
+                }
+                Ok::<_, Error>(fitted)
+            },
+        )?;
         self.withhold_false_tests(&mut estimator, data, examples.split());
         Ok(Fitted {
             model: model(estimator),
             split: examples.split().clone(),
             out_of_fold,
+            predicted,
             first: None,
         })
     }
@@ -115,23 +134,30 @@ impl FitOptions<'_> {
     }
 }
 
-/// A resumed run keeps the encoder that it began with.
+/// A resumed run keeps the encoder that it began with, but wide columns' scores have to be made again.
 fn encoder(
     data: &Data,
     method: &Method,
     examples: &Examples,
     checkpointing: &Checkpointing,
-) -> Result<Option<Encoder>> {
-    let encoder = match &checkpointing.resumed {
-        Some(checkpoint) => checkpoint.encoder_for(data)?,
-        None => method.settings().encoder(data, examples)?,
+) -> Result<Option<Learnt>> {
+    let learnt = match checkpointing
+        .resumed
+        .as_ref()
+        .map(|resumed| resumed.encoder_for(data))
+        .transpose()?
+    {
+        Some(saved) if saved.as_ref().is_none_or(|saved| saved.wide.is_empty()) => {
+            saved.map(Learnt::from)
+        }
+        _ => method.settings().encoder(data, examples)?,
     };
-    if let Some(encoder) = &encoder {
+    if let Some(Learnt { encoder, .. }) = &learnt {
         encoder
             .require_defined(data.layout(), data.features())
             .map_err(|error| data.located(error))?;
     }
-    Ok(encoder)
+    Ok(learnt)
 }
 
 impl Fitted {

@@ -43,8 +43,10 @@ impl Trained {
             return Err(none("the theorems' constants are known only for linear models"));
         };
         let is_descent = matches!(settings.solver, Some(Solver::Batch | Solver::Stochastic));
-        let is_plain =
-            linear.loss() == Loss::Squared && linear.l2() == 0.0 && data.weights().is_none();
+        let is_plain = linear.loss() == Loss::Squared
+            && linear.l2() == 0.0
+            && linear.l1() == 0.0
+            && data.weights().is_none();
         if settings.rule.is_some_and(|rule| !rule.is_plain())
             || settings.draws == Some(sgd_core::Draws::Importance)
         {

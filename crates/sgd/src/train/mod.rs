@@ -6,9 +6,13 @@ mod comparison;
 mod cross_validation;
 mod fit;
 pub(crate) mod guarantee;
+mod incremental;
 mod notes;
+mod parts;
 pub(crate) mod refusals;
 mod stopwatch;
+#[cfg(feature = "streams")]
+mod stream;
 mod trained;
 mod warnings;
 
@@ -33,6 +37,9 @@ pub use checkpoint::Checkpoint;
 pub use comparison::Comparison;
 pub use cross_validation::{Candidate, CrossValidation};
 pub use guarantee::Guarantee;
+pub use incremental::Incremental;
+#[cfg(feature = "streams")]
+pub use stream::{Stage, Stream, Streamed};
 pub use trained::Trained;
 
 /// A run that is about to start.
@@ -142,9 +149,10 @@ impl<'a> Training<'a> {
         let Self { data, test, options, .. } = self;
         let (candidates, cross_validation) = self.cross_validate()?;
         let stopwatch = Stopwatch::start();
-        let fitted = self.fit()?;
+        let mut fitted = self.fit()?;
         let seconds = stopwatch.seconds();
-        let predicted = fitted.model.predict_data(data)?;
+        let predicted =
+            fitted.predicted.take().map_or_else(|| fitted.model.predict_data(data), Ok)?;
         let validation = fitted.validation(data, &predicted)?;
         let Fitted { model, split, .. } = fitted;
         let mut trained = Trained {

@@ -29,7 +29,8 @@ impl Model {
 }
 
 fn spent_budget(model: &Model) -> Option<String> {
-    (model.linear()?.history().stop == StopReason::Budget)
+    let Method::Linear(settings) = &model.method else { return None };
+    (model.history().stop == StopReason::Budget && !settings.uses_margin())
         .then(|| "The fit ended with its `epochs`, so it may be short of the optimum.".into())
 }
 

@@ -36,11 +36,16 @@ fn require_something_to_learn(data: &Data) -> Result<()> {
     data.targets().require_fit_for(&data.features()).map_err(|error| Error::file(&data.path, error))
 }
 
-fn require_suitable_loss(data: &Data, loss: Option<Loss>) -> Result<()> {
+pub(super) fn require_suitable_offset(data: &Data, loss: Option<Loss>) -> Result<()> {
     let has_offset = data.layout().predictors() < data.layout().width();
     if has_offset && loss.is_none_or(|loss| loss.link() != Link::Log) {
         return Err(Error::Usage("`offset` needs `loss = poisson`".into()));
     }
+    Ok(())
+}
+
+fn require_suitable_loss(data: &Data, loss: Option<Loss>) -> Result<()> {
+    require_suitable_offset(data, loss)?;
     match loss.map_or(Ok(()), |loss| loss.require_domain(&data.targets())) {
         Err(error @ sgd_core::Error::Row { .. }) => Err(data.located(error)),
         other => other.map_err(|error| Error::file(&data.path, error)),

@@ -11,10 +11,10 @@ use crate::error::quoted;
 use crate::limits::ROW_BYTES;
 use crate::{Lines, Options};
 
-pub(super) type Text<'a> = Box<dyn Read + Send + 'a>;
+pub(crate) type Text<'a> = Box<dyn Read + Send + 'a>;
 
 /// Unpacks and decodes, and blanks the lines to pass over, so that the others keep their numbers.
-pub(super) fn text<'a>(mut bytes: Text<'a>, options: &Options) -> io::Result<Text<'a>> {
+pub(crate) fn text<'a>(mut bytes: Text<'a>, options: &Options) -> io::Result<Text<'a>> {
     let mut magic = Vec::new();
     bytes.by_ref().take(2).read_to_end(&mut magic)?;
     let is_gzip = magic == [0x1f, 0x8b];

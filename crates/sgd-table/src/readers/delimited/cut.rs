@@ -108,11 +108,14 @@ impl Dialect {
         if record.is_misquoted || record.cells().len() < self.width {
             return Some(Swallowed { line, last_line, odds: Odds::Certain });
         }
-        let holds_rows = |cell: &str| {
-            let delimiters = cell.bytes().filter(|&byte| byte == self.delimiter).count();
-            self.width > 1 && delimiters == (last_line - line) as usize * (self.width - 1)
+        let delimiters = |text: &str| text.bytes().filter(|&byte| byte == self.delimiter).count();
+        let holds_rows = |&(place, cell): &(usize, &str)| {
+            let last = cell.rsplit(['\n', '\r']).next().unwrap_or_default();
+            self.width > 1
+                && delimiters(cell) == (last_line - line) as usize * (self.width - 1)
+                && delimiters(last) == place
         };
-        let (first, cell) = record.cells().enumerate().find(|(_, cell)| holds_rows(cell))?;
+        let (first, cell) = record.cells().enumerate().find(holds_rows)?;
         let is_numeric =
             Vec::from_iter(record.cells().map(|cell| is_number_somewhere(cell.trim())));
         let inside = cell.split([char::from(self.delimiter), '\n']).map(str::trim).zip(first..);

@@ -1,6 +1,6 @@
 //! Delimited text. Its dialect is worked out from its start, and its lines are cut in parallel.
 
-mod bytes;
+pub(super) mod bytes;
 mod cut;
 mod delimiter;
 mod header;

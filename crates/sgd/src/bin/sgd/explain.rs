@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use ndarray::Axis;
-use sgd::table::{Batch, Options, Reader, Rows, Schema};
-use sgd::{Estimator, Explainer, Layout, Model, Report};
+use ndarray::{Array1, Array2, s};
+use sgd::linear::Sparse;
+use sgd::table::{Batch, Options, Origins, Reader, Rows};
+use sgd::{Estimator, Explainer, Features, Layout, Model, Report, SparseRows};
 use sgd_plot::Cell;
 
 use crate::flags::DataFlags;
@@ -18,6 +20,9 @@ use crate::{Usage, console};
 
 /// Bounds the memory that the contributions take.
 const CELLS_AT_ONCE: usize = 1 << 18;
+/// A text has hundreds of terms.
+const MOST_ROWS_AT_ONCE: usize = 4096;
+const LONG_COLUMNS: [&str; 2] = ["feature", "contribution"];
 
 /// Split each row's score among its features, and draw what a model relies on
 #[derive(Args)]
@@ -43,19 +48,52 @@ pub struct Explain {
     reading: DataFlags,
 }
 
+/// Some rows as a model takes them, with any targets and kept columns.
+struct Given {
+    x: Cells,
+    y: Array1<f64>,
+    origins: Origins,
+    kept: (Vec<String>, Vec<Vec<String>>),
+}
+
+enum Cells {
+    Table(Array2<f64>, Vec<String>),
+    Sparse(Sparse),
+}
+
+impl Cells {
+    fn features(&self) -> Features<'_> {
+        match self {
+            Self::Table(x, texts) => Features::of_table(x.view(), texts),
+            Self::Sparse(x) => x.into(),
+        }
+    }
+
+    fn with_rows<T>(&self, rows: Range<usize>, job: impl FnOnce(Features) -> T) -> T {
+        match self {
+            Self::Table(x, texts) => job(Features::of_table(x.slice(s![rows, ..]), texts)),
+            Self::Sparse(x) => job((&x.select(&Vec::from_iter(rows))).into()),
+        }
+    }
+}
+
 impl Explain {
     pub fn run(self) -> Result<()> {
         let model = Model::load(&self.model)?;
-        let Layout::Table(schema) = model.layout() else {
-            bail!(Usage("explain is for models of tables, but this one takes images".into()));
-        };
         let is_net = matches!(model.estimator(), Estimator::Net(_));
-        if is_net && (self.report.is_none() || self.out.is_some()) {
-            bail!(Usage(
+        match model.layout() {
+            Layout::Images(_) => {
+                bail!(Usage("explain is for models of tables, but this one takes images".into()))
+            }
+            Layout::Sparse(_) if !self.keep.is_empty() => {
+                bail!(Usage("--keep is for tables, but this model takes sparse rows".into()))
+            }
+            _ if is_net && (self.report.is_none() || self.out.is_some()) => bail!(Usage(
                 "a network has no exact contributions to write; give only --report DIR, for its \
                  importances and partial dependence"
                     .into()
-            ));
+            )),
+            _ => {}
         }
         let mut outputs = Outputs::beside([&self.model, &self.data], self.force);
         outputs.report(self.report.as_ref())?;
@@ -63,44 +101,91 @@ impl Explain {
         outputs.file("--out", self.out.as_ref(), require_replaceable)?;
 
         let options = self.reading.options_for(&model)?;
-        let reader = Reader::open(&self.data, &options, Some(schema))?;
-        let mut rows = Rows::new(reader, schema, false)?.keeping(&self.keep)?;
-        let batch = rows.next_batch(usize::MAX)?;
-        console::notes(rows.notes());
-        rows.warnings().into_iter().for_each(console::warn);
-        let located = |error: sgd::Error| error.located(&self.data, &batch.origins);
-
+        let given = self.read(&model, &options)?;
+        let x = given.x.features();
+        let located = |error: sgd::Error| error.located(&self.data, &given.origins);
         if let Some(folder) = &self.report {
-            let labelled = self.labelled_rows(schema, &options)?;
-            let labelled = labelled.as_ref().map(|rows| ((&rows.x).into(), rows.y.view()));
-            let report = Report::of_explanation(&model, &self.data, (&batch.x).into(), labelled);
-            outputs.write_report(report.map_err(located)?, folder)?;
+            let labelled = self.labelled_rows(&model, &options)?;
+            let labelled = labelled.as_ref().map(|rows| (rows.x.features(), rows.y.view()));
+            outputs.write_report(
+                Report::of_explanation(&model, &self.data, x, labelled).map_err(located)?,
+                folder,
+            )?;
         }
         if is_net {
             console::note("A network has no exact contributions, so there is only the report.");
             return Ok(());
         }
-        let explainer = Explainer::new(&model, (&batch.x).into()).map_err(located)?;
+        let explainer = Explainer::new(&model, x).map_err(located)?;
         console::notes(explainer.note());
-        let own = explainer.columns().iter().map(|name| Cell::escape(name).into_owned()).collect();
-        let header = with_kept_names(&rows.kept_names(), own);
-        let Some(path) = &self.out else {
-            return write(&explainer, &header, &batch, io::stdout().lock());
+        let write = |out: &mut dyn Write| match model.layout().is_very_sparse() {
+            true => write_long(&explainer, &model, &given, out),
+            false => write(&explainer, &given, out),
         };
+        let Some(path) = &self.out else { return write(&mut io::stdout().lock()) };
         let mut file = sgd_support::atomic::open(path)?;
-        write(&explainer, &header, &batch, &mut file)?;
+        write(&mut file)?;
         file.commit().with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// The rows that have a target, if there are any and the data can be read again.
-    fn labelled_rows(&self, schema: &Schema, options: &Options) -> Result<Option<Batch>> {
-        if !self.data.is_file() {
+    fn read(&self, model: &Model, options: &Options) -> Result<Given> {
+        let Layout::Table(schema) = model.layout() else {
+            let Layout::Sparse(layout) = model.layout() else {
+                bail!("this command cannot read the model's kind of data")
+            };
+            let batch = SparseRows::open(&self.data, options)?.next_batch(usize::MAX)?;
+            let x = Cells::Sparse(layout.features(batch.x));
+            return Ok(Given {
+                x,
+                y: Array1::default(0),
+                origins: batch.origins,
+                kept: Default::default(),
+            });
+        };
+        let reader = Reader::open(&self.data, options, Some(schema))?;
+        let mut rows = Rows::new(reader, schema, false)?.keeping(&self.keep)?;
+        let batch = rows.next_batch(usize::MAX)?;
+        console::notes(rows.notes());
+        rows.warnings().into_iter().for_each(console::warn);
+        Ok(Given::of(batch, rows.kept_names()))
+    }
+
+    /// A table's rows that have a target, if there are any and it can be read again.
+    fn labelled_rows(&self, model: &Model, options: &Options) -> Result<Option<Given>> {
+        let (Layout::Table(schema), true) = (model.layout(), self.data.is_file()) else {
             return Ok(None);
-        }
+        };
         // The features have been found, so only the target can be absent.
         let reader = Reader::open(&self.data, options, Some(schema))?;
         let Ok(mut rows) = Rows::new(reader, schema, true) else { return Ok(None) };
-        Ok(Some(rows.next_batch(usize::MAX)?).filter(|batch| batch.y.len() > 1))
+        Ok(Some(Given::of(rows.next_batch(usize::MAX)?, Vec::new()))
+            .filter(|rows| rows.y.len() > 1))
+    }
+}
+
+impl Given {
+    fn of(Batch { x, texts, y, origins, kept, .. }: Batch, names: Vec<String>) -> Self {
+        Self { x: Cells::Table(x, texts), y, origins, kept: (names, kept) }
+    }
+
+    /// Writes a `header`, and then the `records` of so many rows at a time.
+    fn write(
+        &self,
+        header: &[String],
+        at_once: usize,
+        out: &mut dyn Write,
+        records: impl Fn(usize, Features, &mut csv::Writer<Vec<u8>>) -> Result<()>,
+    ) -> Result<()> {
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        csv.write_record(header)?;
+        let rows = self.x.features().rows();
+        for first in (0..=rows).step_by(at_once) {
+            self.x.with_rows(first..rows.min(first + at_once), |x| records(first, x, &mut csv))?;
+            let written =
+                std::mem::replace(&mut csv, csv::Writer::from_writer(Vec::new())).into_inner()?;
+            out.write_all(&written).context("cannot write the contributions")?;
+        }
+        Ok(())
     }
 }
 
@@ -110,6 +195,11 @@ fn require_replaceable(path: &Path) -> io::Result<()> {
     sgd_support::atomic::require_replaceable(path, "a file of contributions", |file| {
         let rows = first_rows(file, 100);
         let Some((header, rows)) = rows.split_first() else { return Ok(false) };
+        if Vec::from_iter(header.iter().filter(|&name| name != "class"))
+            == [&["row"], &LONG_COLUMNS[..]].concat()
+        {
+            return Ok(true);
+        }
         let Some(base) = header.iter().position(|name| name == "base") else { return Ok(false) };
         let class = base.checked_sub(1).filter(|&column| &header[column] == "class");
         let is_ours =
@@ -122,33 +212,70 @@ fn require_replaceable(path: &Path) -> io::Result<()> {
     })
 }
 
-fn write(
-    explainer: &Explainer,
-    header: &[String],
-    batch: &Batch,
-    mut out: impl Write,
-) -> Result<()> {
-    let mut emit = |csv: csv::Writer<Vec<u8>>| -> Result<()> {
-        out.write_all(&csv.into_inner()?).context("cannot write the contributions")
-    };
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    csv.write_record(header)?;
-    emit(csv)?;
+fn escaped(text: &str) -> String {
+    Cell::escape(text).into_owned()
+}
+
+/// A line for each row and score, with a column for each feature.
+fn write(explainer: &Explainer, given: &Given, out: &mut dyn Write) -> Result<()> {
+    let own =
+        explainer.word_columns().into_iter().chain(explainer.columns()).map(|name| escaped(&name));
+    let header = with_kept_names(&given.kept.0, own.collect());
     let classes = explainer.classes();
-    let at_once = CELLS_AT_ONCE.div_ceil(header.len() * classes.map_or(1, <[_]>::len));
-    for (first, x) in (0..).step_by(at_once).zip(batch.x.axis_chunks_iter(Axis(0), at_once)) {
-        let contributions = explainer.contributions(x.into())?;
-        let mut csv = csv::Writer::from_writer(Vec::new());
-        for (row, scores) in (first..).zip(contributions.values.outer_iter()) {
+    let at_once =
+        CELLS_AT_ONCE.div_ceil(header.len() * classes.map_or(1, <[_]>::len)).min(MOST_ROWS_AT_ONCE);
+    given.write(&header, at_once, out, |first, x, csv| {
+        let contributions = explainer.contributions(x)?;
+        for (row, scores) in contributions.values.outer_iter().enumerate() {
             for (score, values) in scores.outer_iter().enumerate() {
-                let kept = batch.kept.iter().map(|column| &column[row]);
-                let texts = kept.chain(classes.map(|classes| &classes[score]));
+                let words = explainer.words(x, row, score);
+                let kept = given.kept.1.iter().map(|column| &column[first + row]);
+                let texts = kept.chain(&words).chain(classes.map(|classes| &classes[score]));
                 let numbers = [&contributions.base[score]].into_iter().chain(values);
-                let texts = texts.map(|text| Cell::escape(text).into_owned());
-                csv.write_record(texts.chain(numbers.map(|number| format!("{:?}", number + 0.0))))?;
+                csv.write_record(
+                    texts
+                        .map(|text| escaped(text))
+                        .chain(numbers.map(|number| format!("{:?}", number + 0.0))),
+                )?;
             }
         }
-        emit(csv)?;
-    }
-    Ok(())
+        Ok(())
+    })
+}
+
+/// A line for the base and for each contribution that is not 0.
+fn write_long(
+    explainer: &Explainer,
+    model: &Model,
+    given: &Given,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let classes = explainer.classes();
+    let header =
+        ["row"].into_iter().chain(classes.map(|_| "class")).chain(LONG_COLUMNS).map(String::from);
+    given.write(
+        &Vec::from_iter(header),
+        CELLS_AT_ONCE.div_ceil(model.layout().width()).max(16),
+        out,
+        |first, x, csv| {
+            let (base, parts) = explainer.sparse_contributions(x)?;
+            for place in 0..parts.rows() {
+                let (row, score) = (first + place / base.len(), place % base.len());
+                let named = parts
+                    .row(place)
+                    .iter()
+                    .map(|(feature, part)| (model.layout().feature_name(feature), part));
+                for (name, part) in [("base".into(), base[score])].into_iter().chain(named) {
+                    let class = classes.map(|classes| escaped(&classes[score]));
+                    csv.write_record(
+                        [(row + 1).to_string()]
+                            .into_iter()
+                            .chain(class)
+                            .chain([name, format!("{part:?}")]),
+                    )?;
+                }
+            }
+            Ok(())
+        },
+    )
 }

@@ -59,7 +59,10 @@ impl Inspect {
                     vec![
                         field.name.clone(),
                         role.into(),
-                        field.levels.as_deref().map_or("numbers".into(), first_few),
+                        field.levels.as_deref().map_or(
+                            if field.is_text() { "free text" } else { "numbers" }.into(),
+                            first_few,
+                        ),
                     ]
                 };
                 let rows = schema
@@ -75,7 +78,10 @@ impl Inspect {
                 images.size.1,
                 harmless(&first_few(&images.classes))
             )),
-            _ => {}
+            _ => parts.push(format!(
+                "It takes sparse rows, and knows {} of their features.",
+                layout.width()
+            )),
         }
         parts.extend(summary::explanation(model));
         let method = json!(model.method());
@@ -106,6 +112,9 @@ impl Inspect {
         }
         data.notes().iter().try_for_each(|note| say(harmless(&in_flags(note))))?;
         data.warnings().iter().for_each(warn);
+        if let Layout::Sparse(_) = data.layout() {
+            return Ok(());
+        }
         let listing = if let Layout::Images(images) = data.layout() {
             let targets = data.targets();
             let mut counts = vec![0_usize; images.classes.len()];

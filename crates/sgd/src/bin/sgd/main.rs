@@ -10,6 +10,7 @@ mod inspect;
 mod outputs;
 mod predict;
 mod sink;
+mod stream;
 mod summary;
 mod theory;
 mod train;

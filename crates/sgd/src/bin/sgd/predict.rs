@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use ndarray::{Array2, Axis};
 use sgd::table::{Options, Reader, Rows, Schema};
-use sgd::{Data, ImageLayout, Layout, Model, Predict};
+use sgd::{Data, ImageLayout, Layout, Model, Predict, SparseLayout, SparseRows};
 use sgd_learn::Features;
 
 use crate::flags::DataFlags;
@@ -17,6 +17,8 @@ use crate::{Usage, console};
 
 /// Bounds the memory that a table of any length takes.
 const CELLS_AT_ONCE: usize = 1 << 19;
+/// Where a model has more, they are sparse.
+const MOST_INPUTS_IN_A_ROW: usize = 256;
 
 /// Write a model's predictions as CSV, a row for each row or picture
 #[derive(Args)]
@@ -67,8 +69,8 @@ impl Predictions {
                 "--probabilities needs a model of classes, but this one predicts numbers".into()
             ));
         }
-        if !self.keep.is_empty() && matches!(model.layout(), Layout::Images(_)) {
-            bail!(Usage("--keep is for tables, but this model takes images".into()));
+        if !self.keep.is_empty() && !matches!(model.layout(), Layout::Table(_)) {
+            bail!(Usage("--keep is for tables, but this model takes images or sparse rows".into()));
         }
         // No rows at all are enough to find out whether the model can do these.
         let none = Array2::<f64>::zeros((0, model.layout().width()));
@@ -118,6 +120,7 @@ impl Predictions {
                 Layout::Images(images) => {
                     emit(self.images(model, images, path, &options)?, Kept::default())?
                 }
+                Layout::Sparse(sparse) => self.sparse(model, sparse, path, &options, emit)?,
                 _ => bail!("this command cannot read the model's kind of data"),
             }
         }
@@ -142,16 +145,45 @@ impl Predictions {
             .keeping(&self.keep)?;
         let names = rows.kept_names();
         let outputs = model.layout().classes().map_or(1, <[_]>::len);
-        let width = model.inputs().max(schema.features.len()) + outputs + 8 * names.len();
+        let width = model.inputs().min(MOST_INPUTS_IN_A_ROW).max(schema.features.len())
+            + outputs
+            + 8 * names.len();
         loop {
             let batch = rows.next_batch(CELLS_AT_ONCE.div_ceil(width))?;
             let outcome = self
-                .outcome(model, (&batch.x).into())
+                .outcome(model, Features::of_table(batch.x.view(), &batch.texts))
                 .map_err(|error| error.located(path, &batch.origins))?;
             emit(outcome, Kept { names: &names, columns: &batch.kept })?;
             if batch.x.nrows() == 0 {
                 console::notes(rows.notes());
                 rows.warnings().into_iter().for_each(console::warn);
+                return Ok(());
+            }
+        }
+    }
+
+    fn sparse(
+        &self,
+        model: &Model,
+        layout: &SparseLayout,
+        path: &Path,
+        options: &Options,
+        mut emit: impl FnMut(Outcome, Kept) -> Result<()>,
+    ) -> Result<()> {
+        let mut rows = SparseRows::open(path, options)?;
+        // Trees and networks write each row out in full.
+        let width =
+            if let sgd::Estimator::Linear(_) = model.estimator() { 1 } else { model.inputs() / 16 };
+        loop {
+            let batch = rows.next_batch(
+                CELLS_AT_ONCE.div_ceil(width.max(model.layout().classes().map_or(1, <[_]>::len))),
+            )?;
+            let x = layout.features(batch.x);
+            let outcome = self
+                .outcome(model, (&x).into())
+                .map_err(|error| error.located(path, &batch.origins))?;
+            emit(outcome, Kept::default())?;
+            if x.rows() == 0 {
                 return Ok(());
             }
         }

@@ -14,6 +14,7 @@ use sgd::{
 use sgd_support::wording::rounded;
 
 use crate::flags::{RunFlags, in_flags};
+use crate::outputs::Outputs;
 use crate::{Usage, console, summary};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -41,7 +42,9 @@ pub enum Train {
         allow_negative_numbers = true,
         after_help = "Examples:
   sgd train linear penguins.csv --target body_mass_g
-  sgd train linear penguins.csv --formula 'body_mass_g ~ species * sex' --complete-rows"
+  sgd train linear penguins.csv --formula 'body_mass_g ~ species * sex' --complete-rows
+  sgd train linear reviews.csv --target label
+  sgd train linear clicks.svm.gz --stream"
     )]
     #[group(skip)]
     Linear {
@@ -49,6 +52,9 @@ pub enum Train {
         common: Common,
         #[command(flatten)]
         linear: choices::Linear,
+        /// Never hold the data: learn a row at a time, in a random order; --epochs counts the passes
+        #[arg(long, conflicts_with_all = ["folds", "refit", "class_weight"])]
+        stream: bool,
     },
     /// Gradient-boosted trees
     #[command(
@@ -125,9 +131,18 @@ impl Train {
                     Ok(Training::new(data, settings))
                 })
             }
-            Self::Linear { common, linear } => {
+            Self::Linear { common, linear, stream } => {
                 let choices = linear.with_shared(common.run.shared.clone());
                 let reading = choices.reading(common.run.reading())?;
+                if stream {
+                    return crate::stream::run(
+                        &common.run,
+                        common.out.as_deref(),
+                        &common.outputs(&unstopped)?,
+                        &reading,
+                        &choices,
+                    );
+                }
                 common.train(&unstopped, &reading, |data, _| {
                     Ok(Training::new(data, choices.settings(data)?))
                 })
@@ -164,12 +179,8 @@ fn resumed_settings(
 }
 
 impl Common {
-    fn train(
-        &self,
-        stopping: &Stopping,
-        reading: &Reading,
-        training: impl for<'a> FnOnce(&'a Data, Option<&Checkpoint>) -> sgd::Result<Training<'a>>,
-    ) -> Result<()> {
+    /// Checks every file that the run will write.
+    fn outputs(&self, stopping: &Stopping) -> Result<Outputs> {
         let mut outputs = self.run.outputs()?;
         // Only the library can tell whether a checkpoint is of the run that is resumed.
         outputs.file("--checkpoint", stopping.checkpoint.as_ref(), |_| Ok(()))?;
@@ -184,7 +195,16 @@ impl Common {
         }
         outputs
             .file("--out", self.out.as_ref(), |path| FileKind::Model.require_replaceable(path))?;
+        Ok(outputs)
+    }
 
+    fn train(
+        &self,
+        stopping: &Stopping,
+        reading: &Reading,
+        training: impl for<'a> FnOnce(&'a Data, Option<&Checkpoint>) -> sgd::Result<Training<'a>>,
+    ) -> Result<()> {
+        let outputs = self.outputs(stopping)?;
         let resumed = stopping.resume.as_ref().map(Checkpoint::load).transpose()?;
         let (data, test) = self.run.open(reading, resumed.as_ref())?;
         let mut training = training(&data, resumed.as_ref())?

@@ -212,6 +212,7 @@ impl Formula {
             .clone()
             .with_target(&self.target.column)
             .with_plain_numbers(true)
+            .with_leave_text_out(true)
             .with_keep_rare_categories(true);
         roles.factors.extend(used.iter().filter(|variable| variable.is_factor).map(name));
         let named = self.terms.variables().into_iter().map(name);

@@ -6,12 +6,13 @@ pub(crate) mod probes;
 use std::borrow::Cow;
 
 use ndarray::{Array1, Array3, Axis, s};
-use sgd_learn::Features;
+use sgd_learn::{Features, Sparse};
 use sgd_linear::Term;
 use sgd_support::cancel;
 
 use crate::data::Layout;
 use crate::error::{Error, Result};
+use crate::evaluate::words::Effects;
 use crate::families::Estimator;
 use crate::model::Model;
 
@@ -31,6 +32,7 @@ use crate::model::Model;
 pub struct Explainer<'a> {
     model: &'a Model,
     parts: Parts<'a>,
+    texts: Vec<Effects<'a>>,
 }
 
 enum Parts<'a> {
@@ -69,7 +71,7 @@ impl<'a> Explainer<'a> {
                 Parts::Trees(Cow::Owned(counted))
             }
         };
-        Ok(Self { model, parts })
+        Ok(Self { model, parts, texts: model.word_effects() })
     }
 
     /// What a user should know about the contributions.
@@ -111,10 +113,25 @@ impl<'a> Explainer<'a> {
     pub fn contributions(&self, x: Features) -> Result<Contributions> {
         self.model.require_usable(x)?;
         let layout = &self.model.layout;
+        let cells = x.rows().saturating_mul(layout.width());
+        let expected =
+            format_args!("at most {}; explain fewer rows at a time", sgd_table::limits::CELLS);
+        sgd_core::Error::require(
+            cells <= sgd_table::limits::CELLS,
+            "rows × features",
+            cells,
+            expected,
+        )?;
         let mut parts = self.model.with_inputs(x, |inputs| match &self.parts {
             Parts::Terms(linear) => self.terms(linear, inputs),
             Parts::Trees(trees) => {
                 let (base, mut values) = trees.contributions(inputs)?;
+                for (input, feature) in
+                    self.model.features_of_trees().enumerate().skip(layout.predictors())
+                {
+                    let of_score = values.index_axis(Axis(2), input).to_owned();
+                    values.index_axis_mut(Axis(2), feature).scaled_add(1.0, &of_score);
+                }
                 values.slice_collapse(s![.., .., ..layout.predictors()]);
                 Ok(Contributions { base, values })
             }
@@ -126,26 +143,75 @@ impl<'a> Explainer<'a> {
         Ok(parts)
     }
 
+    /// The same as the base and only those that are not 0, with a row for each row of `x` and score.
+    pub fn sparse_contributions(&self, x: Features) -> Result<(Array1<f64>, Sparse)> {
+        let mut parts = Sparse::new(x.columns());
+        if let (Parts::Terms(linear), Features::Sparse(x), None) =
+            (&self.parts, x, &self.model.encoder)
+            && linear.terms().len() <= x.width() + 1
+        {
+            self.model.require_usable(x.into())?;
+            let first = linear.terms().len() - x.width();
+            for row in 0..x.rows() {
+                for beta in linear.coefficients().rows() {
+                    parts.push_row(
+                        x.row(row)
+                            .iter()
+                            .map(|(column, value)| (column, value * beta[first + column])),
+                    );
+                }
+            }
+            return Ok((linear.coefficients().slice(s![.., ..first]).sum_axis(Axis(1)), parts));
+        }
+        let Contributions { base, values } = self.contributions(x)?;
+        values
+            .rows()
+            .into_iter()
+            .for_each(|values| parts.push_row(values.iter().copied().enumerate()));
+        Ok((base, parts))
+    }
+
+    /// A name for each column of text, for [`Explainer::words`].
+    pub fn word_columns(&self) -> Vec<String> {
+        self.texts
+            .iter()
+            .map(|text| format!("{}.words", self.model.layout.feature_name(text.feature)))
+            .collect()
+    }
+
+    /// For each column of text, the few words of a row that move a score most, with their signs.
+    pub fn words(&self, x: Features, row: usize, score: usize) -> Vec<String> {
+        self.texts.iter().map(|text| text.in_row(x, row, score)).collect()
+    }
+
     fn terms(&self, linear: &sgd_linear::Model, inputs: Features) -> Result<Contributions> {
         inputs.require_finite()?;
         let coefficients = linear.coefficients();
-        let mut base = Array1::zeros(coefficients.nrows());
+        let first = usize::from(linear.terms()[0] == Term::Intercept);
+        let base = coefficients.slice(s![.., ..first]).sum_axis(Axis(1));
         let mut values = Array3::zeros((inputs.rows(), base.len(), self.model.layout.predictors()));
-        for (term, coefficients) in linear.terms().iter().zip(coefficients.columns()) {
+        let sparse = Sparse::of(inputs);
+        let mut features = Vec::new();
+        for (row, mut scores) in values.outer_iter_mut().enumerate() {
             cancel::check();
-            let Term::Power { column, power } = *term else {
-                base += &coefficients;
-                continue;
-            };
-            // The features of an interaction share it equally.
-            let features = self.model.encoder.as_ref().map_or(vec![column], |inputs| {
-                inputs.0[column].factors().map(|factor| factor.feature).collect()
-            });
-            for (row, mut scores) in values.outer_iter_mut().enumerate() {
+            let power = |term: usize| {
+                let Term::Power { column, power } = linear.terms()[term] else { return None };
                 let x = inputs.value(row, column);
-                let share = (1..power).fold(x, |product, _| product * x) / features.len() as f64;
+                Some((term, column, (1..power).fold(x, |product, _| product * x)))
+            };
+            let powers = (first + inputs.columns()..linear.terms().len()).filter_map(power);
+            for (term, column, value) in
+                sparse.row(row).iter().map(|(column, x)| (first + column, column, x)).chain(powers)
+            {
+                features.clear();
+                match &self.model.encoder {
+                    Some(encoder) => features.extend(encoder.features_of(column)),
+                    None => features.push(column),
+                }
+                // The features of an interaction share it equally.
+                let share = value / features.len() as f64;
                 features.iter().for_each(|&feature| {
-                    scores.column_mut(feature).scaled_add(share, &coefficients)
+                    scores.column_mut(feature).scaled_add(share, &coefficients.column(term))
                 });
             }
         }

@@ -15,13 +15,26 @@ const MOST_ROWS: usize = 2000;
 /// Shuffling costs rows × features², so wide tables give fewer rows.
 const MOST_WORK: usize = 100_000_000;
 
+/// A copy of some rows, whose cells can be changed.
+#[derive(Clone)]
+pub(crate) struct Sample<'a> {
+    pub cells: Array2<f64>,
+    texts: &'a [String],
+}
+
+impl Sample<'_> {
+    pub(crate) fn features(&self) -> Features<'_> {
+        Features::of_table(self.cells.view(), self.texts)
+    }
+}
+
 /// Some evenly spaced places among `rows`, and the features of those rows.
-pub(crate) fn sample(x: Features, rows: &[usize]) -> (Vec<usize>, Array2<f64>) {
+pub(crate) fn sample<'a>(x: Features<'a>, rows: &[usize]) -> (Vec<usize>, Sample<'a>) {
     let width = x.columns();
     let places =
         thin::evenly(rows.len(), (MOST_WORK / (width * width).max(1)).clamp(16, MOST_ROWS));
     let sample = Array2::from_shape_fn((places.len(), width), |(i, j)| x.value(rows[places[i]], j));
-    (places, sample)
+    (places, Sample { cells: sample, texts: x.texts() })
 }
 
 /// The score that [`rises_when_shuffled`] judges by.
@@ -36,55 +49,51 @@ pub(crate) fn error_name(model: &Model) -> &'static str {
 }
 
 /// How much the error on `y` rises when each feature is shuffled.
-pub(crate) fn rises_when_shuffled(
-    model: &Model,
-    x: &Array2<f64>,
-    y: &Array1<f64>,
-) -> Result<Vec<f64>> {
+pub(crate) fn rises_when_shuffled(model: &Model, x: &Sample, y: &Array1<f64>) -> Result<Vec<f64>> {
     let error = |predicted: &Array2<f64>| {
         let scores = Scores::new(model.scoring_loss(), predicted, y, Weighted(None));
         scores.get(model.criterion()).unwrap_or(f64::NAN)
     };
-    let before = error(&model.predict(x)?);
+    let before = error(&model.predict(x.features())?);
     when_shuffled(model, x, |predicted| error(predicted) - before)
 }
 
 /// The root mean square change in the predictions when each feature is shuffled.
-pub(crate) fn changes_when_shuffled(model: &Model, x: &Array2<f64>) -> Result<Vec<f64>> {
-    let before = model.predict(x)?;
+pub(crate) fn changes_when_shuffled(model: &Model, x: &Sample) -> Result<Vec<f64>> {
+    let before = model.predict(x.features())?;
     when_shuffled(model, x, |after| (after - &before).pow2().mean().unwrap_or(0.0).sqrt())
 }
 
 fn when_shuffled(
     model: &Model,
-    x: &Array2<f64>,
+    x: &Sample,
     measure: impl Fn(&Array2<f64>) -> f64,
 ) -> Result<Vec<f64>> {
-    let order = Seed::new(0).named("importance").permutation(x.nrows());
+    let order = Seed::new(0).named("importance").permutation(x.cells.nrows());
     let mut changed = x.clone();
     let shuffle = |feature| {
         cancel::check();
-        changed.column_mut(feature).assign(&x.column(feature).select(Axis(0), &order));
-        let predicted = model.predict(&changed)?;
-        changed.column_mut(feature).assign(&x.column(feature));
+        changed.cells.column_mut(feature).assign(&x.cells.column(feature).select(Axis(0), &order));
+        let predicted = model.predict(changed.features())?;
+        changed.cells.column_mut(feature).assign(&x.cells.column(feature));
         Ok(measure(&predicted))
     };
-    (0..x.ncols()).map(shuffle).collect()
+    (0..x.cells.ncols()).map(shuffle).collect()
 }
 
 /// Partial dependence: the mean predictions when every row's `feature` is set to `value`.
 pub(crate) fn dependence(
     model: &Model,
-    x: &Array2<f64>,
+    x: &Sample,
     feature: usize,
     value: f64,
 ) -> Result<Array1<f64>> {
     cancel::check();
     let mut changed = x.clone();
-    changed.column_mut(feature).fill(value);
+    changed.cells.column_mut(feature).fill(value);
     mean_predictions(model, &changed)
 }
 
-pub(crate) fn mean_predictions(model: &Model, x: &Array2<f64>) -> Result<Array1<f64>> {
-    Ok(model.predict(x)?.sum_axis(Axis(0)) / x.nrows() as f64)
+pub(crate) fn mean_predictions(model: &Model, x: &Sample) -> Result<Array1<f64>> {
+    Ok(model.predict(x.features())?.sum_axis(Axis(0)) / x.cells.nrows() as f64)
 }

@@ -1,6 +1,7 @@
 //! Export to ONNX, with the preprocessing inside the graph.
 
 mod chain;
+mod levels;
 mod network;
 mod precision;
 mod proto;
@@ -8,7 +9,6 @@ mod trees;
 
 use prost::Message;
 use serde_json::{Map, json};
-use sgd_learn::Loss;
 use sgd_linear::Term;
 use sgd_table::Schema;
 
@@ -26,7 +26,7 @@ const OPERATOR_SET: i64 = 17;
 const MOST_BYTES: usize = i32::MAX as usize;
 
 impl Model {
-    /// The model as an ONNX file, unless it uses dates, or a formula's functions or interactions, or
+    /// The model as an ONNX file, unless it uses dates, free text, or a formula's functions or interactions, or
     /// float32 cannot hold it.
     ///
     /// `input` is a float32 matrix of the features in the training order, or of pixels. A category
@@ -52,10 +52,19 @@ impl Model {
         self.encoder.iter().for_each(|encoder| encode(&mut chain, encoder));
         match &self.estimator {
             Estimator::Net(network) => {
+                levels::append_scores(&mut chain, &features, self);
                 chain.cast::<f32>();
                 network::append(&mut chain, network)?;
             }
-            Estimator::Linear(linear) => append_linear(&mut chain, linear),
+            Estimator::Linear(linear) => {
+                append_linear(
+                    &mut chain,
+                    linear,
+                    self.encoder.as_ref().filter(|encoder| !encoder.wide.is_empty()),
+                );
+                levels::add_coefficients(&mut chain, &features, self, linear);
+                chain.invert(linear.loss().link());
+            }
             Estimator::Boost(model) => {
                 trees::append(&mut chain, model, &self.layout)?;
                 opset_import
@@ -90,8 +99,11 @@ pub(crate) fn is_own(start: &[u8]) -> bool {
 
 fn require_exportable(model: &Model) -> Result<()> {
     let layout = &model.layout;
-    if let Some(input) =
-        model.encoder.iter().flat_map(|encoder| &encoder.0).find(|input| input.is_from_formula())
+    if let Some(input) = model
+        .encoder
+        .iter()
+        .flat_map(|encoder| &encoder.inputs)
+        .find(|input| input.is_from_formula())
     {
         return Err(Error::Unsupported(format!(
             "ONNX export does not cover a formula's functions and interactions, such as {:?}; give them as columns",
@@ -99,9 +111,10 @@ fn require_exportable(model: &Model) -> Result<()> {
         )));
     }
     let mut fields = (0..layout.width()).filter_map(|feature| layout.field(feature));
-    let cause = match fields.find(|field| field.is_date_part()) {
+    let cause = match fields.find(|field| field.is_date_part() || field.is_text()) {
         Some(field) => format!(
-            "ONNX export does not cover dates, which {:?} holds; train with `ignore` for such columns",
+            "ONNX export does not cover {}, which {:?} holds; train with `ignore` for such columns",
+            if field.is_text() { "free text" } else { "dates" },
             field.column()
         ),
         None if layout.predictors() == 0 => "the model has no inputs to export".into(),
@@ -125,6 +138,7 @@ fn metadata(layout: &Layout) -> Vec<Entry> {
                 ("units", Map::from_iter(units).into()),
             ]
         }
+        Layout::Sparse(sparse) => vec![("features", json!(sparse.indices))],
         Layout::Images(images) => vec![
             ("size", json!(images.size)),
             ("divisor", json!(images.divisor)),
@@ -157,7 +171,7 @@ fn apply_missing_marks(chain: &mut Chain, schema: &Schema) {
 }
 
 /// Codes, imputes and scales in double precision, as [`Encoder`] does.
-fn encode(chain: &mut Chain, Encoder(inputs): &Encoder) {
+fn encode(chain: &mut Chain, Encoder { inputs, .. }: &Encoder) {
     // A lone category can leave a linear model nothing but its intercept.
     if inputs.is_empty() {
         return;
@@ -202,23 +216,31 @@ fn multiply_by_exposure(chain: &mut Chain, features: String, offset: usize) {
     chain.then("Mul", &[rate], Vec::new());
 }
 
-fn append_linear(chain: &mut Chain, linear: &sgd_linear::Model) {
-    // The intercept is any column to the power 0.
-    let parts = linear.terms().iter().map(|term| {
+/// Its scores, without the terms of any wide columns of its `encoder`.
+fn append_linear(chain: &mut Chain, linear: &sgd_linear::Model, encoder: Option<&Encoder>) {
+    let wide_terms = encoder.map_or(0, |encoder| encoder.width() - encoder.inputs.len());
+    let count = linear.terms().len() - wide_terms;
+    // The intercept is any column to the power 0. One more such term leaves no list empty.
+    let part = |term: &Term| {
         if let Term::Power { column, power } = *term {
             (column, f64::from(power))
         } else {
             (0, 0.0)
         }
-    });
+    };
+    let parts = Vec::from_iter(
+        linear.terms()[..count].iter().map(part).chain((count == 0).then_some((0, 0.0))),
+    );
     chain.cast::<f64>();
-    chain.gather(1, &[parts.len()], parts.clone().map(|(column, _)| column));
-    chain.then_with("Pow", parts.clone().map(|(_, power)| power));
-    // Logistic regression is softmax with a first score of 0.
-    let coefficients = linear.coefficients();
-    let first = usize::from(linear.loss() == Loss::Logistic);
-    let values = std::iter::repeat_n(0.0, first * parts.len()).chain(coefficients.iter().copied());
-    let matrix = chain.constant(&[first + coefficients.nrows(), parts.len()], values);
+    chain.gather(1, &[parts.len()], parts.iter().map(|(column, _)| *column));
+    chain.then_with("Pow", parts.iter().map(|(_, power)| *power));
+    let weights = levels::by_output(linear, 0..count);
+    let values = weights
+        .t()
+        .into_iter()
+        .copied()
+        .chain(std::iter::repeat(0.0))
+        .take(weights.ncols() * parts.len());
+    let matrix = chain.constant(&[weights.ncols(), parts.len()], values);
     chain.then("Gemm", &[matrix], vec![Attribute::int("transB", 1)]);
-    chain.invert(linear.loss().link());
 }

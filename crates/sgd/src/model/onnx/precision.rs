@@ -52,7 +52,7 @@ pub(super) fn blurred(name: &str) -> Error {
 /// About where each feature's training numbers lay, by how the model scales or splits them.
 fn ranges(model: &Model, schema: &Schema) -> Vec<(f64, f64)> {
     let mut ranges = vec![(0.0, 0.0); schema.features.len()];
-    let inputs = model.encoder.iter().flat_map(|encoder| &encoder.0);
+    let inputs = model.encoder.iter().flat_map(|encoder| &encoder.inputs);
     for input in inputs.filter(|input| input.level.is_none()).rev() {
         ranges[input.feature] = (input.fill - input.spread, input.fill + input.spread);
     }

@@ -26,7 +26,7 @@ pub(super) fn of_training(trained: &Trained, data: &Data, weighs_classes: bool) 
 
 /// `None` if there are none, or they are pixels.
 fn named(model: &Model, terms: &[Term]) -> Option<String> {
-    let is_worth_naming = !terms.is_empty() && matches!(model.layout, Layout::Table(_));
+    let is_worth_naming = !terms.is_empty() && !matches!(model.layout, Layout::Images(_));
     is_worth_naming.then(|| listed(terms.iter().map(|&term| model.term_name(term))))
 }
 

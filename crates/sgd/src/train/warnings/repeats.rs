@@ -1,13 +1,16 @@
 //! Rows that are copies of others, which make held-out scores too good.
 
 use std::collections::HashSet;
+use std::hash::BuildHasher;
 
+use foldhash::quality::FixedState;
 use rayon::prelude::*;
 use sgd_core::Seed;
 use sgd_learn::Dependence;
 use sgd_support::cancel;
 
 use crate::data::{Data, Layout};
+use crate::encoder::text;
 use crate::train::Trained;
 
 /// Fewer copies than this share of the rows hardly move a score.
@@ -60,7 +63,11 @@ fn keys(data: &Data) -> Vec<Key> {
     let mix = |hash: u64, value: f64| Seed::new(hash).nth(value.to_bits()).value();
     let key = |row| {
         cancel::check();
-        let features = (0..x.columns()).map(|column| x.value(row, column)).fold(0, mix);
+        let cell = |column| match data.layout().is_text(column) {
+            true => f64::from_bits(FixedState::default().hash_one(text(x, row, column))),
+            false => x.value(row, column),
+        };
+        let features = (0..x.columns()).map(cell).fold(0, mix);
         Key { features, whole: mix(features, y.value(row)) }
     };
     (0..data.rows()).into_par_iter().map(key).collect()

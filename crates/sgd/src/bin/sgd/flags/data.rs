@@ -42,12 +42,13 @@ impl DataFlags {
             &self.roles.ignore,
             &self.roles.categorical,
             &self.roles.numeric,
+            &self.roles.text,
         ];
         if lists.iter().any(|list| !list.is_empty()) || self.roles.task.is_some() || self.transpose
         {
             console::warn(
                 "the model remembers its columns and task, so --features, --ignore, --categorical, \
-                 --numeric, --task and --transpose have no effect",
+                 --numeric, --text, --task and --transpose have no effect",
             );
         }
         Ok(self.options.clone())

@@ -8,8 +8,8 @@ use sgd_support::wording::{followable, reworded};
 use crate::Cli;
 
 /// A model remembers these. The commands that use one accept them, but they change nothing.
-const REMEMBERED: [&str; 7] =
-    ["target", "features", "ignore", "categorical", "numeric", "task", "transpose"];
+const REMEMBERED: [&str; 8] =
+    ["target", "features", "ignore", "categorical", "numeric", "text", "task", "transpose"];
 
 static ALL: LazyLock<Vec<Command>> = LazyLock::new(|| leaves(&Cli::command()));
 static RUNNING: LazyLock<Command> = LazyLock::new(|| {

@@ -14,11 +14,11 @@ use crate::{Usage, console};
 /// What every run of `train` or `compare` takes.
 #[derive(Args)]
 pub struct RunFlags {
-    /// mnist, a folder of IDX files, or a table: delimited text, plain or gzipped, Excel or Parquet; - is standard input
-    data: PathBuf,
+    /// mnist, a folder of IDX files, a LIBSVM file, or a table: delimited text, plain or gzipped, Excel or Parquet; - is standard input
+    pub data: PathBuf,
     /// Data to score on [default: an IDX folder's test files]
     #[arg(long, value_name = "DATA")]
-    test: Option<PathBuf>,
+    pub test: Option<PathBuf>,
     #[command(flatten)]
     pub shared: Shared,
     /// Write CSVs, figures as PNG and SVG, and a page that shows them to this folder
@@ -101,7 +101,7 @@ pub fn require_suits(
                 Vec::from_iter(names).join(", ")
             )))
         }
-        Layout::Table(_) if *transpose => {
+        Layout::Table(_) | Layout::Sparse(_) if *transpose => {
             bail!(Usage("--transpose is for IDX images, but this is a table".into()))
         }
         Layout::Images(_) if has_roles => bail!(Usage(

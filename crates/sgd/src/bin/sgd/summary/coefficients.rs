@@ -7,13 +7,25 @@ use sgd_support::wording::rounded;
 use crate::console::{harmless, table};
 
 const MOST_SHOWN: usize = 40;
+/// Of more coefficients, the largest are shown.
+const MOST_IN_ORDER: usize = 1000;
 
 /// A heading, the significant digits, and the value.
 type Column = (&'static str, usize, fn(&Coefficient) -> Option<f64>);
 
 pub fn of(model: &Model) -> Option<String> {
     let Estimator::Linear(linear) = model.estimator() else { return None };
-    let all = model.coefficients()?;
+    let mut all = model.coefficients()?;
+    let class = all.first()?.class.clone();
+    let count = all.len();
+    let is_sorted = count > MOST_SHOWN
+        && linear.inference().is_none()
+        && linear.glm_inference().is_none()
+        && (linear.l1() > 0.0 || count > MOST_IN_ORDER);
+    if is_sorted {
+        all.retain(|coefficient| coefficient.estimate != 0.0);
+        all.sort_by(|a, b| b.estimate.abs().total_cmp(&a.estimate.abs()));
+    }
     let columns = columns(linear);
     let has_class = linear.coefficients().nrows() > 1;
     let labels = &["class", "term"][usize::from(!has_class)..];
@@ -26,10 +38,21 @@ pub fn of(model: &Model) -> Option<String> {
     };
     let header = labels.iter().copied().chain(columns.iter().map(|column| column.0));
     let mut lines = vec![table(header, labels.len(), all.iter().take(MOST_SHOWN).map(row))];
-    if all.len() > MOST_SHOWN {
-        lines.push(format!("… and {} more, which --json lists.", all.len() - MOST_SHOWN));
+    if count > MOST_SHOWN {
+        let which = if is_sorted { " smaller ones" } else { " more" };
+        lines.push(format!(
+            "… and {}{which}, which --json lists.",
+            count - all.len().min(MOST_SHOWN)
+        ));
     }
-    if let Some(class) = all[0].class.as_ref().filter(|_| !has_class) {
+    if linear.l1() > 0.0 {
+        let zeros = linear.coefficients().iter().filter(|&&estimate| estimate == 0.0).count();
+        lines.push(format!(
+            "{zeros} of the {} coefficients are exactly 0.",
+            linear.coefficients().len()
+        ));
+    }
+    if let Some(class) = class.as_ref().filter(|_| !has_class) {
         lines.push(format!("The estimates are log-odds of the class {}.", harmless(class)));
     }
     if linear.loss() == Loss::Binomial {

@@ -14,6 +14,8 @@ use crate::flags::in_flags;
 pub use scores::{classes, of_evaluation};
 
 const MOST_IMPORTANCES: usize = 8;
+const WORDS_SHOWN: usize = 10;
+const MOST_LISTS: usize = 12;
 /// With more, only `eval` lists each class's scores.
 const MOST_CLASSES: usize = 4;
 
@@ -53,6 +55,22 @@ pub fn training(trained: &Trained, data: &Data, theory: &str) -> String {
     parts.join("\n\n")
 }
 
+pub fn stream(streamed: &sgd::Streamed, test: Option<&Evaluation>) -> String {
+    let history = streamed.model.history();
+    let what = format!(
+        "{}\nFitted to {} rows in {} pass(es) and {:.2} s.",
+        estimator(&streamed.model),
+        history.rows,
+        history.curve.len(),
+        streamed.seconds
+    );
+    let parts = [what]
+        .into_iter()
+        .chain(explanation(&streamed.model))
+        .chain([scores::of_stream(streamed, test)]);
+    Vec::from_iter(parts).join("\n\n")
+}
+
 /// Only for stochastic descent on a linear model.
 pub fn guarantee(trained: &Trained, data: &Data) -> Option<sgd::Result<Guarantee>> {
     let Method::Linear(settings) = trained.model.method() else { return None };
@@ -81,12 +99,8 @@ pub fn estimator(model: &Model) -> String {
             "A linear model of {} in {} term(s), with {} loss{}.",
             model.response().map_or("the labels".into(), |name| harmless(&name)),
             linear.terms().len(),
-            linear.loss().name(),
-            if linear.l2() > 0.0 {
-                format!(" and an L2 penalty of {}", rounded(linear.l2(), 3))
-            } else {
-                String::new()
-            }
+            if uses_margin(model) { "squared hinge" } else { linear.loss().name() },
+            penalties(linear)
         ),
         Estimator::Boost(trees) => format!(
             "Boosted trees in {} rounds, with {} loss{}.",
@@ -102,7 +116,22 @@ pub fn estimator(model: &Model) -> String {
     }
 }
 
+fn uses_margin(model: &Model) -> bool {
+    matches!(model.method(), Method::Linear(settings) if settings.uses_margin())
+}
+
+fn penalties(linear: &sgd::linear::Model) -> String {
+    let all = [("L1", linear.l1()), ("L2", linear.l2())]
+        .into_iter()
+        .filter(|(_, penalty)| *penalty > 0.0);
+    all.map(|(name, penalty)| format!(" and an {name} penalty of {}", rounded(penalty, 3)))
+        .collect()
+}
+
 pub fn ending(model: &Model) -> String {
+    if uses_margin(model) {
+        return "Held-out rows chose its penalty, and calibrated its probabilities.".into();
+    }
     let history = model.history();
     let unit = if let Method::Boost(_) = model.method() {
         "round"
@@ -119,9 +148,34 @@ pub fn ending(model: &Model) -> String {
     format!("It stopped{after} because {}.{kept}", history.stop)
 }
 
-/// A table's coefficients or importances.
+/// The coefficients or importances, and the words that matter; nothing for images.
 pub fn explanation(model: &Model) -> Option<String> {
-    let Layout::Table(_) = model.layout() else { return None };
+    let parts = Vec::from_iter(of_features(model).into_iter().chain(of_words(model)));
+    (!parts.is_empty()).then(|| parts.join("\n\n"))
+}
+
+fn of_words(model: &Model) -> Option<String> {
+    let lists = model.words(WORDS_SHOWN);
+    let row = |list: &sgd::Words| {
+        let words = Vec::from_iter(list.words.iter().map(|(word, _)| word.as_str()));
+        vec![list.column.clone(), list.towards.clone(), words.join(" ")]
+    };
+    let more = lists.len().saturating_sub(MOST_LISTS);
+    let more = if more > 0 {
+        format!("\n… and {more} more, which --json lists.")
+    } else {
+        String::new()
+    };
+    (!lists.is_empty()).then(|| {
+        table(["column", "towards", "words that matter"], 3, lists.iter().take(MOST_LISTS).map(row))
+            + &more
+    })
+}
+
+fn of_features(model: &Model) -> Option<String> {
+    if matches!(model.layout(), Layout::Images(_)) || uses_margin(model) {
+        return None;
+    }
     let Some(importances) = model.importances() else { return coefficients::of(model) };
     let rows = importances
         .into_iter()
@@ -139,7 +193,11 @@ pub fn explanation_json(model: &Model) -> Value {
         object["inference"] = json!(statistics);
     }
     if let Estimator::Linear(linear) = model.estimator() {
+        object["l1"] = json!(linear.l1());
         object["l2"] = json!(linear.l2());
+    }
+    if let words @ [_, ..] = &model.words(2 * WORDS_SHOWN)[..] {
+        object["words"] = json!(words);
     }
     if let Some(importances) = model.importances() {
         object["importances"] = importances

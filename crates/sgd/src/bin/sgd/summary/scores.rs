@@ -100,6 +100,14 @@ pub fn of_training(trained: &Trained) -> String {
     lines.finish()
 }
 
+pub fn of_stream(streamed: &sgd::Streamed, test: Option<&Evaluation>) -> String {
+    let mut lines = Lines { model: &streamed.model, rows: Vec::new() };
+    lines.push_with_baseline("progressive", &streamed.progressive);
+    test.iter().for_each(|test| lines.push_with_baseline("test (held-out)", test));
+    lines.finish()
+        + "\nThe progressive scores are of each row's prediction just before the model first learnt from it."
+}
+
 /// The families side by side, if one was chosen.
 pub fn of_candidates(trained: &Trained) -> Option<String> {
     let folds = trained.cross_validation.as_ref().filter(|folds| folds.used_to_choose)?.folds;

@@ -1,0 +1,407 @@
+//! Learning a row at a time, for data that is never all in memory.
+//!
+//! The update is FTRL-Proximal (McMahan and others, 2013), which without a penalty is AdaGrad. A weight
+//! is a function of its own sums, so a step touches only its row's columns, and none has to catch up.
+//! Each column is measured by its largest value so far, so its unit does not matter.
+
+use ndarray::{Array1, Array2};
+use sgd_core::algebra::soft_threshold;
+use sgd_core::{Error, Result, Sampling, StopReason};
+use sgd_learn::{
+    Examples, Features, History, Link, Loss, Parts, Persist, Progress, Sparse, SparseRow,
+};
+use sgd_support::cancel;
+
+use crate::sparse::Penalty;
+use crate::vector::{dot, vectorized};
+use crate::{Model, Settings};
+
+/// The multiples of the usual learning rate that are tried on the first rows.
+const RATES: [f64; 3] = [0.35, 1.0, 3.0];
+const LEAST_TRIAL_ROWS: usize = 200;
+const MOST_TRIAL_ROWS: usize = 3000;
+/// Of a usual gradient.
+const CAUTION: f64 = 0.5;
+
+/// A linear model that is still learning.
+///
+/// ```
+/// use ndarray::array;
+/// use sgd_linear::{Online, Predict, Settings};
+///
+/// let (x, y) = (array![[1.0], [2.0], [3.0]], array![3.0, 5.0, 7.0]);
+/// let examples = sgd_learn::Examples::new(&x, &y)?;
+/// let mut online = Online::new(&Settings::default(), &examples)?;
+/// for _ in 0..2000 {
+///     online.learn(&examples)?;
+/// }
+/// assert!((online.model()?.predict(&array![[4.0]])?[[0, 0]] - 9.0).abs() < 0.01);
+/// # Ok::<(), sgd_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Online {
+    loss: Loss,
+    penalty: Penalty,
+    intercept: bool,
+    /// The learning rate, in the scores' units.
+    alpha: f64,
+    /// For a column of size 1.
+    caution: f64,
+    /// The rows so far, and their weight.
+    rows: usize,
+    seen: f64,
+    /// For the intercept and each column, its largest size so far.
+    sizes: Vec<f64>,
+    /// For each of those, one for each score.
+    weights: Vec<Weight>,
+    curve: Vec<f64>,
+    round: Round,
+}
+
+/// Sums since the learning curve's last point.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Round {
+    rows: usize,
+    weight: f64,
+    loss: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Weight {
+    /// What it was before any of these rows.
+    start: f64,
+    /// The sum of its gradients, less what the growing curvature would pull it back by.
+    z: f64,
+    /// The root of the sum of their squares.
+    root: f64,
+    /// Σ t²·(its change at time t), from which an average that favours later iterates follows.
+    lag: f64,
+}
+
+/// What turns a [`Weight`] into a number at some time.
+#[derive(Clone, Copy)]
+struct Pull {
+    l1: f64,
+    l2: f64,
+    /// The column's size over the learning rate.
+    stiffness: f64,
+    /// Is added to a weight's root, so that its first gradient does not move it by the whole rate.
+    caution: f64,
+}
+
+impl Weight {
+    #[inline(always)]
+    fn change(&self, pull: Pull) -> f64 {
+        -soft_threshold(self.z, pull.l1)
+            / (pull.stiffness * (self.root + pull.caution) + pull.l2).max(f64::MIN_POSITIVE)
+    }
+}
+
+impl Online {
+    /// The `first` rows are not learnt from yet. They show the best constant, the targets' scale, and
+    /// which learning rate suits. Some thousands are enough, in a random order.
+    pub fn new(settings: &Settings, first: &Examples) -> Result<Self> {
+        let mut online = Self::untuned(settings, first)?;
+        let trial = &first.split().train[..first.y().rows().min(MOST_TRIAL_ROWS)];
+        if settings.step_size.is_none() && trial.len() >= LEAST_TRIAL_ROWS {
+            let losses = RATES
+                .map(|factor| online.trial_loss(factor, first, trial).unwrap_or(f64::INFINITY));
+            let best = (0..RATES.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b]));
+            online.alpha *= best.map_or(1.0, |best| RATES[best]);
+        }
+        Ok(online)
+    }
+
+    fn untuned(settings: &Settings, first: &Examples) -> Result<Self> {
+        settings.require_all_rows_unneeded("a row at a time")?;
+        let loss = first.linear_loss(settings.loss)?;
+        let constants = first_scores(first, loss, settings.intercept);
+        let targets = || first.split().train.iter().map(|&row| first.y().value(row));
+        let residuals = || targets().map(|y| y - constants[0]);
+        let loss = loss.with_fixed_delta(residuals(), first.weights());
+        let unit = match root_mean_square(residuals()) {
+            _ if loss.link() != Link::Identity => 1.0,
+            0.0 => constants[0].abs().max(1.0),
+            spread => spread,
+        };
+        let slope = |y: f64| {
+            let mut scores = constants.clone();
+            loss.differentiate(y, &mut scores);
+            dot(&scores, &scores).sqrt()
+        };
+        let mean_weight = first.total_weight(&first.split().train) / first.y().rows() as f64;
+        let mut weights = vec![Weight::default(); (1 + first.x().columns()) * constants.len()];
+        weights.iter_mut().zip(&constants).for_each(|(weight, &constant)| weight.start = constant);
+        Ok(Self {
+            loss,
+            penalty: Penalty { l1: settings.l1, l2: settings.l2 },
+            intercept: settings.intercept,
+            alpha: unit * settings.step_size.unwrap_or_else(|| 1.0 / mean_length(first.x())),
+            caution: CAUTION * mean_weight * root_mean_square(targets().map(slope)),
+            rows: 0,
+            seen: 0.0,
+            sizes: [vec![1.0], vec![0.0; first.x().columns()]].concat(),
+            weights,
+            curve: Vec::new(),
+            round: Round::default(),
+        })
+    }
+
+    /// The progressive loss on the later half of some `rows`, at a multiple of its rate.
+    fn trial_loss(&self, factor: f64, examples: &Examples, rows: &[usize]) -> Result<f64> {
+        let mut trial = Self { alpha: factor * self.alpha, ..self.clone() };
+        for half in rows.chunks(rows.len().div_ceil(2)) {
+            trial.round = Round::default();
+            trial.learn_rows(examples, half)?;
+        }
+        Ok(trial.round.loss)
+    }
+
+    /// Continues from a fitted `model`, as if its rows had been like the `first` ones.
+    pub fn after(model: &Model, settings: &Settings, first: &Examples) -> Result<Self> {
+        let mut online = Self::untuned(&settings.clone().with_loss(model.loss), first)?;
+        let starts = model.by_column();
+        Error::require_size("coefficients", online.weights.len(), starts.len())?;
+        online
+            .weights
+            .iter_mut()
+            .zip(starts.iter())
+            .for_each(|(weight, &start)| weight.start = start);
+        let mut trial = Self { alpha: f64::MIN_POSITIVE.sqrt(), ..online.clone() };
+        trial.learn(first)?;
+        let times = (model.history.rows as f64 / trial.round.rows as f64).sqrt();
+        online
+            .weights
+            .iter_mut()
+            .zip(&trial.weights)
+            .for_each(|(weight, tried)| weight.root = times * tried.root);
+        Ok(Self { rows: model.history.rows, sizes: trial.sizes, ..online })
+    }
+
+    fn scores(&self) -> usize {
+        self.weights.len() / self.sizes.len()
+    }
+
+    /// Takes a step on each row in turn. It returns what it predicted for each just before, which
+    /// is what progressive validation scores.
+    pub fn learn(&mut self, examples: &Examples) -> Result<Array2<f64>> {
+        self.learn_rows(examples, &examples.split().train)
+    }
+
+    /// Takes a step on each row, in a random order.
+    pub fn learn_shuffled(&mut self, examples: &Examples, seed: u64) -> Result<()> {
+        let order = Sampling::epoch_order(seed, self.curve.len() as u64, examples.y().rows());
+        self.learn_rows(examples, &order).map(drop)
+    }
+
+    fn learn_rows(&mut self, examples: &Examples, rows: &[usize]) -> Result<Array2<f64>> {
+        Error::require_size("features", self.sizes.len() - 1, examples.x().columns())?;
+        examples.x().require_finite()?;
+        let x = Sparse::of(examples.x());
+        let (width, outputs) = (self.scores(), self.loss.outputs(self.scores()));
+        Error::require_size("classes", outputs, examples.y().outputs())?;
+        let mut predicted = Array2::zeros((rows.len(), outputs));
+        let mut changes = Vec::new();
+        let mut scores = vec![0.0; width];
+        let mut total = 0.0;
+        cancel::check();
+        vectorized!(for (&row, mut prediction) in rows.iter().zip(predicted.rows_mut()) {
+            let prediction = prediction.as_slice_mut().expect("it is new");
+            match width {
+                1 => self.score(x.row(row), &mut changes, &mut scores[..1]),
+                _ => self.score(x.row(row), &mut changes, &mut scores),
+            }
+            scores[0] += examples.offset(row);
+            prediction[..width].copy_from_slice(&scores);
+            self.loss.link().invert(prediction);
+            let weight = examples.weight(row);
+            total += weight * self.loss.differentiate(examples.y().value(row), &mut scores);
+            scores.iter_mut().for_each(|gradient| *gradient *= weight);
+            match width {
+                1 => self.update(x.row(row), &changes, &scores[..1]),
+                _ => self.update(x.row(row), &changes, &scores),
+            }
+            self.seen += weight;
+        });
+        if !total.is_finite() {
+            return Err(Error::Diverged {
+                unit: "row",
+                at: self.rows as u64,
+                step_size: self.alpha,
+            });
+        }
+        self.round.rows += rows.len();
+        self.round.weight += examples.total_weight(rows);
+        self.round.loss += total;
+        Ok(predicted)
+    }
+
+    /// Adds a point to the learning curve: the mean loss since the last. The rows since then count
+    /// among the model's if they `were_new`.
+    pub fn end_round(&mut self, were_new: bool) {
+        let Round { rows, weight, loss } = std::mem::take(&mut self.round);
+        self.rows += if were_new { rows } else { 0 };
+        self.curve.push(loss / weight);
+    }
+
+    #[inline(always)]
+    fn pull(&self, term: usize) -> Pull {
+        let seen = if term > 0 { self.seen } else { 0.0 };
+        Pull {
+            l1: seen * self.penalty.l1,
+            l2: seen * self.penalty.l2,
+            stiffness: self.sizes[term] * (1.0 / self.alpha),
+            caution: self.sizes[term] * self.caution,
+        }
+    }
+
+    /// The row's terms and their values.
+    #[inline(always)]
+    fn terms<'a>(&self, x: SparseRow<'a>) -> impl Iterator<Item = (usize, f64)> + use<'a> {
+        self.intercept
+            .then_some((0, 1.0))
+            .into_iter()
+            .chain(x.iter().map(|(column, value)| (1 + column, value)))
+    }
+
+    /// Also keeps how far each of the row's weights is from its start.
+    #[inline(always)]
+    fn score(&mut self, x: SparseRow, changes: &mut Vec<f64>, scores: &mut [f64]) {
+        let width = scores.len();
+        changes.resize((1 + x.values.len()) * width, 0.0);
+        scores.fill(0.0);
+        self.terms(x).enumerate().for_each(
+            #[inline(always)]
+            |(place, (term, value))| {
+                self.sizes[term] = self.sizes[term].max(value.abs());
+                let pull = self.pull(term);
+                let weights = &self.weights[term * width..][..width];
+                for ((weight, change), score) in
+                    weights.iter().zip(&mut changes[place * width..]).zip(&mut *scores)
+                {
+                    *change = weight.change(pull);
+                    *score += (weight.start + *change) * value;
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn update(&mut self, x: SparseRow, changes: &[f64], gradients: &[f64]) {
+        let width = gradients.len();
+        let time = self.seen * self.seen;
+        self.terms(x).enumerate().for_each(
+            #[inline(always)]
+            |(place, (term, value))| {
+                let pull = self.pull(term);
+                let weights = &mut self.weights[term * width..][..width];
+                for ((weight, change), gradient) in
+                    weights.iter_mut().zip(&changes[place * width..]).zip(gradients)
+                {
+                    let g = gradient * value;
+                    let root = (weight.root * weight.root + g * g).sqrt();
+                    weight.z += g - pull.stiffness * (root - weight.root) * change;
+                    weight.root = root;
+                    weight.lag -=
+                        time * g / (pull.stiffness * (root + pull.caution)).max(f64::MIN_POSITIVE);
+                }
+            },
+        );
+    }
+
+    /// The model so far. Without a penalty it is an average of the iterates, which has less noise.
+    pub fn model(&self) -> Result<Model> {
+        let is_averaged = self.penalty == Penalty { l1: 0.0, l2: 0.0 } && self.seen > 0.0;
+        let value = |(place, weight): (usize, &Weight)| {
+            let lag = if is_averaged { weight.lag / (self.seen * self.seen) } else { 0.0 };
+            weight.start + weight.change(self.pull(place / self.scores())) - lag
+        };
+        let mut history = History::new(self.rows);
+        let rounds = self.curve.len();
+        history.curve = (1..)
+            .zip(&self.curve)
+            .map(|(round, &loss)| Progress::new(round, rounds, loss, None))
+            .collect();
+        history.stop = StopReason::Budget;
+        let terms = crate::design::plain_terms(self.sizes.len() - 1, self.intercept);
+        Model::of_columns(
+            terms,
+            self.weights.iter().enumerate().map(value).collect(),
+            self.loss,
+            self.penalty,
+            history,
+        )
+    }
+}
+
+/// The best constant. A few rows must not rule a class out, so their shares are smoothed.
+fn first_scores(first: &Examples, loss: Loss, intercept: bool) -> Vec<f64> {
+    let share = |share: f64| libm::log(share * first.y().rows() as f64 + 1.0);
+    match loss {
+        _ if !intercept => vec![0.0; loss.scores(first.y().outputs())],
+        Loss::Logistic => vec![share(first.mean_targets()[1]) - share(first.mean_targets()[0])],
+        Loss::Multinomial => first.mean_targets().into_iter().map(share).collect(),
+        _ => first.best_scores(loss),
+    }
+}
+
+fn root_mean_square(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    (values.map(|value| value * value).sum::<f64>() / count).sqrt()
+}
+
+/// The root mean square length of the rows, with each column over its largest size.
+fn mean_length(x: Features) -> f64 {
+    let x = Sparse::of(x);
+    let mut sizes = vec![0.0_f64; x.width()];
+    x.entries().iter().for_each(|(column, value)| sizes[column] = sizes[column].max(value.abs()));
+    let squares: f64 =
+        x.entries().iter().map(|(column, value)| (value / sizes[column]).powi(2)).sum();
+    (1.0 + squares / x.rows() as f64).sqrt()
+}
+
+impl Persist for Online {
+    fn store(&self, parts: &mut Parts) {
+        let Self { loss, penalty, intercept, alpha, caution, rows, seen, .. } = *self;
+        parts.set_field(
+            "online",
+            (loss, penalty.l1, penalty.l2, intercept, alpha, caution, rows, seen),
+        );
+        parts.set_tensor("online.sizes", Array1::from(self.sizes.clone()));
+        parts.set_tensor("online.curve", Array1::from(self.curve.clone()));
+        let weights =
+            self.weights.iter().map(|weight| [weight.start, weight.z, weight.root, weight.lag]);
+        parts.set_tensor("online.weights", Array2::from(Vec::from_iter(weights)));
+    }
+
+    fn restore(parts: &Parts) -> Result<Self> {
+        let (loss, l1, l2, intercept, alpha, caution, rows, seen): (Loss, _, _, _, _, _, _, _) =
+            parts.field("online")?;
+        let sizes = parts.tensor::<Array1<f64>>("online.sizes")?.to_vec();
+        let weights: Array2<f64> = parts.tensor("online.weights")?;
+        let scores = loss.scores(weights.nrows() / sizes.len().max(1)).max(1);
+        Parts::require(
+            !sizes.is_empty() && weights.dim() == (sizes.len() * scores, 4),
+            "the learner's weights",
+        )?;
+        let weights = weights
+            .rows()
+            .into_iter()
+            .map(|row| Weight { start: row[0], z: row[1], root: row[2], lag: row[3] })
+            .collect();
+        let curve = parts.tensor::<Array1<f64>>("online.curve")?.to_vec();
+        Ok(Self {
+            loss,
+            penalty: Penalty { l1, l2 },
+            intercept,
+            alpha,
+            caution,
+            rows,
+            seen,
+            sizes,
+            weights,
+            curve,
+            round: Round::default(),
+        })
+    }
+}
