@@ -225,7 +225,7 @@ def _spelt(counts: Counter[Any], rows: int) -> Array:
 
 
 def _answer(reader: "Estimator", query: str, X: Any, y: Any, weights: Any) -> Array | float:
-    weights = None if weights is None else np.asarray(weights, float)
+    weights = None if weights is None else np.array(weights, float)
     if not len(X) or (weights is not None and not weights.any()):
         return 0.0
     return reader._fitted().answer(query, reader._labelled_rows(X, y), weights)
@@ -236,4 +236,5 @@ def _sum(terms: list[Any]) -> Array:
     while len(terms) > 1:
         groups = range(0, len(terms), SUMMED_AT_ONCE)
         terms = [_delayed(sum, terms[first : first + SUMMED_AT_ONCE]) for first in groups]
-    return np.asarray(terms[0].compute())
+    # What comes over the network may not be aligned.
+    return np.array(terms[0].compute())

@@ -26,8 +26,10 @@ ESTIMATORS = [
     sgd.NetClassifier,
 ]
 # The Rust tests show that a weight of 2 is the row twice for networks too, to four digits.
-WEIGHTS = "check_sample_weight_equivalence_on_dense_data"
-SINGLE_PRECISION = {WEIGHTS: "it allows an error of 1e-7, and networks sum in single precision"}
+WEIGHTS = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+SINGLE_PRECISION = dict.fromkeys(
+    WEIGHTS, "it allows an error of 1e-7, and networks sum in single precision"
+)
 EXPECTED_FAILURES: dict[type, dict[str, str]] = {
     sgd.NetRegressor: SINGLE_PRECISION,
     sgd.NetClassifier: SINGLE_PRECISION,
@@ -95,7 +97,7 @@ def test_the_parameters_are_the_librarys_options(family: str) -> None:
     """Each is spelt once in Rust, and once in a dataclass for scikit-learn to see."""
     parameters = {*getattr(sgd, f"{family}Regressor")().get_params()}
     of_reading = {"categorical", "numeric", "ignore", "missing", "not_missing", "decimal"}
-    of_reading |= {"date_order", "group", "time", "offset"}
+    of_reading |= {"text", "date_order", "group", "time", "offset"}
     of_the_call = {"refit", "n_jobs", "verbose"}
     assert parameters - of_reading - of_the_call == {*sgd._sgd.options(family.lower())}
 

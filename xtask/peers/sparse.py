@@ -199,6 +199,9 @@ def solved_by_liblinear(problem: str) -> Result:
 def write_stream(name: str, times: int, mark: str) -> Array:
     """Write shuffled training rows so many times, and the test rows, and return the test labels."""
     x, y, train = two_classes(name)
+    if name == "news20":
+        # Its newsgroups take turns, so every fifth row would be of groups that training hardly has.
+        train = np.random.default_rng(1).permutation(train)
 
     def line(row: Any) -> str:
         entries = zip(x[row].indices, x[row].data, strict=True)
@@ -221,11 +224,11 @@ def streamed_by_sgd(name: str) -> Result:
 
 
 def streamed_by_vowpal_wabbit(name: str) -> Result:
-    """The same for its own parser and default update, in this process."""
+    """The same for its default update, in this process. Its parser has a thread of its own."""
     from vowpalwabbit import Workspace
 
     def run(flags: str) -> None:
-        Workspace(f"--quiet --onethread --loss_function logistic {flags}").finish()
+        Workspace(f"--quiet --loss_function logistic {flags}").finish()
 
     write_stream(name, STREAMS[name], " |")
     seconds = best_time(partial(run, "-d train.txt"))

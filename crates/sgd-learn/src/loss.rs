@@ -222,6 +222,31 @@ impl Loss {
         value
     }
 
+    /// [`Loss::differentiate`], which also writes what the `scores` predict.
+    #[inline(always)]
+    pub fn predict_and_differentiate(
+        &self,
+        y: f64,
+        scores: &mut [f64],
+        prediction: &mut [f64],
+    ) -> f64 {
+        if !self.is_for_classes() {
+            prediction[0] = scores[0];
+            self.link().invert(prediction);
+            return self.differentiate(y, scores);
+        }
+        // The gradient is the probabilities less the label's code, which saves their exponentials.
+        let loss = self.differentiate(y, scores);
+        match *scores {
+            [gradient] => prediction.copy_from_slice(&[1.0 - y - gradient, y + gradient]),
+            _ => {
+                prediction.copy_from_slice(scores);
+                prediction[y as usize] += 1.0;
+            }
+        }
+        loss
+    }
+
     /// [`Loss::differentiate`] for many rows of `width` scores each. Returns their total loss.
     #[inline(always)]
     pub fn differentiate_rows(&self, y: &[f64], scores: &mut [f64], width: usize) -> f64 {

@@ -35,6 +35,13 @@ impl Sparse {
         Self { width, starts: vec![0], columns: Vec::new(), values: Vec::new() }
     }
 
+    /// Takes all its rows away, and keeps its memory for new ones.
+    pub fn clear(&mut self) {
+        self.starts.truncate(1);
+        self.columns.clear();
+        self.values.clear();
+    }
+
     /// The non-zeros of `x`.
     pub fn of(x: Features<'_>) -> Cow<'_, Self> {
         if let Features::Sparse(x) = x {
@@ -58,6 +65,17 @@ impl Sparse {
         }
     }
 
+    /// [`Sparse::push`] for many `columns`, whose `values` are not 0.
+    pub fn extend_row(
+        &mut self,
+        columns: impl Iterator<Item = u32>,
+        values: impl Iterator<Item = f64>,
+    ) {
+        self.columns.extend(columns);
+        self.values.extend(values);
+        assert_eq!(self.columns.len(), self.values.len());
+    }
+
     /// Ends the row that is being built.
     #[inline]
     pub fn end_row(&mut self) {
@@ -67,7 +85,9 @@ impl Sparse {
     /// Adds a row of columns and their values.
     #[inline]
     pub fn push_row(&mut self, entries: impl IntoIterator<Item = (usize, f64)>) {
-        entries.into_iter().for_each(|(column, value)| self.push(column, value));
+        for (column, value) in entries {
+            self.push(column, value);
+        }
         self.end_row();
     }
 

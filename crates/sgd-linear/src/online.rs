@@ -43,8 +43,8 @@ pub struct Online {
     loss: Loss,
     penalty: Penalty,
     intercept: bool,
-    /// The learning rate, in the scores' units.
-    alpha: f64,
+    /// 1/α, for the learning rate α in the scores' units.
+    inverse_rate: f64,
     /// For a column of size 1.
     caution: f64,
     /// The rows so far, and their weight.
@@ -92,8 +92,8 @@ struct Pull {
 impl Weight {
     #[inline(always)]
     fn change(&self, pull: Pull) -> f64 {
-        -soft_threshold(self.z, pull.l1)
-            / (pull.stiffness * (self.root + pull.caution) + pull.l2).max(f64::MIN_POSITIVE)
+        let z = if pull.l1 > 0.0 { soft_threshold(self.z, pull.l1) } else { self.z };
+        -z / (pull.stiffness * (self.root + pull.caution) + pull.l2 + f64::MIN_POSITIVE)
     }
 }
 
@@ -107,7 +107,7 @@ impl Online {
             let losses = RATES
                 .map(|factor| online.trial_loss(factor, first, trial).unwrap_or(f64::INFINITY));
             let best = (0..RATES.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b]));
-            online.alpha *= best.map_or(1.0, |best| RATES[best]);
+            online.inverse_rate /= best.map_or(1.0, |best| RATES[best]);
         }
         Ok(online)
     }
@@ -136,7 +136,8 @@ impl Online {
             loss,
             penalty: Penalty { l1: settings.l1, l2: settings.l2 },
             intercept: settings.intercept,
-            alpha: unit * settings.step_size.unwrap_or_else(|| 1.0 / mean_length(first.x())),
+            inverse_rate: settings.step_size.map_or_else(|| mean_length(first.x()), f64::recip)
+                / unit,
             caution: CAUTION * mean_weight * root_mean_square(targets().map(slope)),
             rows: 0,
             seen: 0.0,
@@ -149,7 +150,7 @@ impl Online {
 
     /// The progressive loss on the later half of some `rows`, at a multiple of its rate.
     fn trial_loss(&self, factor: f64, examples: &Examples, rows: &[usize]) -> Result<f64> {
-        let mut trial = Self { alpha: factor * self.alpha, ..self.clone() };
+        let mut trial = Self { inverse_rate: self.inverse_rate / factor, ..self.clone() };
         for half in rows.chunks(rows.len().div_ceil(2)) {
             trial.round = Round::default();
             trial.learn_rows(examples, half)?;
@@ -167,7 +168,7 @@ impl Online {
             .iter_mut()
             .zip(starts.iter())
             .for_each(|(weight, &start)| weight.start = start);
-        let mut trial = Self { alpha: f64::MIN_POSITIVE.sqrt(), ..online.clone() };
+        let mut trial = Self { inverse_rate: 1e100, ..online.clone() };
         trial.learn(first)?;
         let times = (model.history.rows as f64 / trial.round.rows as f64).sqrt();
         online
@@ -200,40 +201,29 @@ impl Online {
         let x = Sparse::of(examples.x());
         let (width, outputs) = (self.scores(), self.loss.outputs(self.scores()));
         Error::require_size("classes", outputs, examples.y().outputs())?;
-        let mut predicted = Array2::zeros((rows.len(), outputs));
+        let mut predicted = vec![0.0; rows.len() * outputs];
         let mut changes = Vec::new();
         let mut scores = vec![0.0; width];
         let mut total = 0.0;
         cancel::check();
-        vectorized!(for (&row, mut prediction) in rows.iter().zip(predicted.rows_mut()) {
-            let prediction = prediction.as_slice_mut().expect("it is new");
-            match width {
-                1 => self.score(x.row(row), &mut changes, &mut scores[..1]),
-                _ => self.score(x.row(row), &mut changes, &mut scores),
-            }
-            scores[0] += examples.offset(row);
-            prediction[..width].copy_from_slice(&scores);
-            self.loss.link().invert(prediction);
-            let weight = examples.weight(row);
-            total += weight * self.loss.differentiate(examples.y().value(row), &mut scores);
-            scores.iter_mut().for_each(|gradient| *gradient *= weight);
-            match width {
-                1 => self.update(x.row(row), &changes, &scores[..1]),
-                _ => self.update(x.row(row), &changes, &scores),
-            }
-            self.seen += weight;
+        vectorized!(for (&row, prediction) in rows.iter().zip(predicted.chunks_mut(outputs)) {
+            total += match width {
+                // A known length takes the loops over the scores away.
+                1 => self.step(examples, row, x.row(row), &mut changes, &mut [0.0], prediction),
+                _ => self.step(examples, row, x.row(row), &mut changes, &mut scores, prediction),
+            };
         });
         if !total.is_finite() {
             return Err(Error::Diverged {
                 unit: "row",
                 at: self.rows as u64,
-                step_size: self.alpha,
+                step_size: self.inverse_rate.recip(),
             });
         }
         self.round.rows += rows.len();
         self.round.weight += examples.total_weight(rows);
         self.round.loss += total;
-        Ok(predicted)
+        Ok(Array2::from_shape_vec((rows.len(), outputs), predicted).expect("sized above"))
     }
 
     /// Adds a point to the learning curve: the mean loss since the last. The rows since then count
@@ -244,69 +234,75 @@ impl Online {
         self.curve.push(loss / weight);
     }
 
+    /// Predicts one row and learns from it, and returns its loss.
+    #[inline(always)]
+    fn step(
+        &mut self,
+        examples: &Examples,
+        row: usize,
+        x: SparseRow,
+        changes: &mut Vec<f64>,
+        scores: &mut [f64],
+        prediction: &mut [f64],
+    ) -> f64 {
+        let width = scores.len();
+        changes.resize(changes.len().max((1 + x.values.len()) * width), 0.0);
+        let (of_intercept, of_columns) = changes.split_at_mut(width);
+        let one = f64::from(self.intercept);
+        scores.fill(examples.offset(row));
+        self.read(0, one, of_intercept, scores);
+        for ((column, value), changes) in x.iter().zip(of_columns.chunks_exact_mut(width)) {
+            self.read(1 + column, value, changes, scores);
+        }
+
+        let (y, weight) = (examples.y().value(row), examples.weight(row));
+        let loss = self.loss.predict_and_differentiate(y, scores, prediction);
+        scores.iter_mut().for_each(|gradient| *gradient *= weight);
+        self.update(0, one, of_intercept, scores);
+        for ((column, value), changes) in x.iter().zip(of_columns.chunks_exact(width)) {
+            self.update(1 + column, value, changes, scores);
+        }
+        self.seen += weight;
+        weight * loss
+    }
+
     #[inline(always)]
     fn pull(&self, term: usize) -> Pull {
         let seen = if term > 0 { self.seen } else { 0.0 };
+        let size = self.sizes[term];
         Pull {
             l1: seen * self.penalty.l1,
             l2: seen * self.penalty.l2,
-            stiffness: self.sizes[term] * (1.0 / self.alpha),
-            caution: self.sizes[term] * self.caution,
+            stiffness: size * self.inverse_rate,
+            caution: size * self.caution,
         }
     }
 
-    /// The row's terms and their values.
+    /// Adds a term to the `scores`, and keeps how far its weights are from their starts.
     #[inline(always)]
-    fn terms<'a>(&self, x: SparseRow<'a>) -> impl Iterator<Item = (usize, f64)> + use<'a> {
-        self.intercept
-            .then_some((0, 1.0))
-            .into_iter()
-            .chain(x.iter().map(|(column, value)| (1 + column, value)))
-    }
-
-    /// Also keeps how far each of the row's weights is from its start.
-    #[inline(always)]
-    fn score(&mut self, x: SparseRow, changes: &mut Vec<f64>, scores: &mut [f64]) {
-        let width = scores.len();
-        changes.resize((1 + x.values.len()) * width, 0.0);
-        scores.fill(0.0);
-        self.terms(x).enumerate().for_each(
-            #[inline(always)]
-            |(place, (term, value))| {
-                self.sizes[term] = self.sizes[term].max(value.abs());
-                let pull = self.pull(term);
-                let weights = &self.weights[term * width..][..width];
-                for ((weight, change), score) in
-                    weights.iter().zip(&mut changes[place * width..]).zip(&mut *scores)
-                {
-                    *change = weight.change(pull);
-                    *score += (weight.start + *change) * value;
-                }
-            },
-        );
+    fn read(&mut self, term: usize, value: f64, changes: &mut [f64], scores: &mut [f64]) {
+        if value.abs() > self.sizes[term] {
+            self.sizes[term] = value.abs();
+        }
+        let pull = self.pull(term);
+        let weights = &self.weights[term * scores.len()..][..scores.len()];
+        for ((weight, change), score) in weights.iter().zip(changes).zip(scores) {
+            *change = weight.change(pull);
+            *score += (weight.start + *change) * value;
+        }
     }
 
     #[inline(always)]
-    fn update(&mut self, x: SparseRow, changes: &[f64], gradients: &[f64]) {
-        let width = gradients.len();
-        let time = self.seen * self.seen;
-        self.terms(x).enumerate().for_each(
-            #[inline(always)]
-            |(place, (term, value))| {
-                let pull = self.pull(term);
-                let weights = &mut self.weights[term * width..][..width];
-                for ((weight, change), gradient) in
-                    weights.iter_mut().zip(&changes[place * width..]).zip(gradients)
-                {
-                    let g = gradient * value;
-                    let root = (weight.root * weight.root + g * g).sqrt();
-                    weight.z += g - pull.stiffness * (root - weight.root) * change;
-                    weight.root = root;
-                    weight.lag -=
-                        time * g / (pull.stiffness * (root + pull.caution)).max(f64::MIN_POSITIVE);
-                }
-            },
-        );
+    fn update(&mut self, term: usize, value: f64, changes: &[f64], gradients: &[f64]) {
+        let (pull, time) = (self.pull(term), self.seen * self.seen);
+        let weights = &mut self.weights[term * gradients.len()..][..gradients.len()];
+        for ((weight, change), gradient) in weights.iter_mut().zip(changes).zip(gradients) {
+            let g = gradient * value;
+            let root = (weight.root * weight.root + g * g).sqrt();
+            weight.z += g - pull.stiffness * (root - weight.root) * change;
+            weight.root = root;
+            weight.lag -= time * g / (pull.stiffness * (root + pull.caution) + f64::MIN_POSITIVE);
+        }
     }
 
     /// The model so far. Without a penalty it is an average of the iterates, which has less noise.
@@ -362,10 +358,10 @@ fn mean_length(x: Features) -> f64 {
 
 impl Persist for Online {
     fn store(&self, parts: &mut Parts) {
-        let Self { loss, penalty, intercept, alpha, caution, rows, seen, .. } = *self;
+        let Self { loss, penalty, intercept, inverse_rate, caution, rows, seen, .. } = *self;
         parts.set_field(
             "online",
-            (loss, penalty.l1, penalty.l2, intercept, alpha, caution, rows, seen),
+            (loss, penalty.l1, penalty.l2, intercept, inverse_rate, caution, rows, seen),
         );
         parts.set_tensor("online.sizes", Array1::from(self.sizes.clone()));
         parts.set_tensor("online.curve", Array1::from(self.curve.clone()));
@@ -375,8 +371,16 @@ impl Persist for Online {
     }
 
     fn restore(parts: &Parts) -> Result<Self> {
-        let (loss, l1, l2, intercept, alpha, caution, rows, seen): (Loss, _, _, _, _, _, _, _) =
-            parts.field("online")?;
+        let (loss, l1, l2, intercept, inverse_rate, caution, rows, seen): (
+            Loss,
+            _,
+            _,
+            _,
+            _,
+            _,
+            _,
+            _,
+        ) = parts.field("online")?;
         let sizes = parts.tensor::<Array1<f64>>("online.sizes")?.to_vec();
         let weights: Array2<f64> = parts.tensor("online.weights")?;
         let scores = loss.scores(weights.nrows() / sizes.len().max(1)).max(1);
@@ -394,7 +398,7 @@ impl Persist for Online {
             loss,
             penalty: Penalty { l1, l2 },
             intercept,
-            alpha,
+            inverse_rate,
             caution,
             rows,
             seen,

@@ -142,7 +142,7 @@ fn parse(mut rest: &[u8], entries: &mut Vec<(u32, f64)>) -> Result<Option<f64>, 
 }
 
 /// An index and its value at the start of `text`, and what follows.
-#[inline]
+#[inline(always)]
 fn entry(text: &[u8]) -> Option<(u32, f64, &[u8])> {
     let mut index = 0_u64;
     let mut digits = 0;
@@ -155,7 +155,7 @@ fn entry(text: &[u8]) -> Option<(u32, f64, &[u8])> {
 }
 
 /// A word that is a number, and what follows.
-#[inline]
+#[inline(always)]
 fn number(text: &[u8]) -> Option<(f64, &[u8])> {
     if let [digit @ b'0'..=b'9', b' ' | b'\n', ..] = text {
         return Some((f64::from(digit - b'0'), &text[1..]));

@@ -73,7 +73,7 @@ pub fn linear(data: &Data) -> sgd_linear::Settings {
                 AutoL2::IfSeparated
             });
             settings.standardized = is_file.then_some(0);
-            settings
+            settings.with_margin(is_file && suits_margin(data))
         }
         Layout::Images(_) => settings
             .with_solver(Solver::Stochastic)
@@ -92,6 +92,13 @@ pub(crate) fn wide_linear(layout: &Layout) -> sgd_linear::Settings {
         .with_auto_l2(AutoL2::Always)
         .with_standardized(layout.numbers().count())
         .with_margin(is_only_text && layout.classes().is_some())
+}
+
+/// Whether mostly zero features are as many as a text's, and have over two classes to tell apart.
+/// Multinomial regression would take minutes to choose its penalty there.
+pub(crate) fn suits_margin(data: &Data) -> bool {
+    data.layout().width() >= MOST_UNPENALIZED_TERMS
+        && data.layout().classes().is_some_and(|classes| classes.len() > 2)
 }
 
 /// A formula asks for the estimates that R would give, and so few rows cannot choose a penalty.

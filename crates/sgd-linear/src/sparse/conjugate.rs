@@ -16,11 +16,12 @@ pub(super) fn solve(problem: &Problem, curvatures: &[f64], l2: f64, gradient: &[
     let preconditioner = Preconditioner::new(problem, curvatures, l2);
     let mut solution = vec![0.0; gradient.len()];
     let mut residual = Vec::from_iter(gradient.iter().map(|g| -g));
-    let mut direction = preconditioner.apply(&residual);
+    let [mut direction, mut next, mut product] = [(); 3].map(|()| solution.clone());
+    preconditioner.apply(&residual, &mut direction);
     let mut size = dot(&residual, &direction);
     let mut gained = 0.0;
     for steps in 1..=MOST_STEPS {
-        let product = hessian_times(problem, curvatures, l2, &direction);
+        hessian_times(problem, curvatures, l2, &direction, &mut product);
         let alpha = size / dot(&direction, &product);
         if !(alpha > 0.0 && alpha.is_finite()) {
             break;
@@ -31,18 +32,19 @@ pub(super) fn solve(problem: &Problem, curvatures: &[f64], l2: f64, gradient: &[
         if steps as f64 * alpha * size <= TOLERANCE * gained {
             break;
         }
-        let mut next = preconditioner.apply(&residual);
+        preconditioner.apply(&residual, &mut next);
         let next_size = dot(&residual, &next);
         add_scaled(&mut next, next_size / size, &direction);
-        (direction, size) = (next, next_size);
+        std::mem::swap(&mut direction, &mut next);
+        size = next_size;
     }
     solution
 }
 
-fn hessian_times(problem: &Problem, curvatures: &[f64], l2: f64, v: &[f64]) -> Vec<f64> {
+fn hessian_times(problem: &Problem, curvatures: &[f64], l2: f64, v: &[f64], product: &mut [f64]) {
     cancel::check();
     let width = curvatures.len() / problem.x.rows();
-    let mut product = Vec::from_iter(v.iter().map(|v| l2 * v));
+    product.iter_mut().zip(v).for_each(|(product, v)| *product = l2 * v);
     let (constants, slopes) = product.split_at_mut(width);
     constants.fill(0.0);
     let mut scores = vec![0.0; width];
@@ -65,7 +67,6 @@ fn hessian_times(problem: &Problem, curvatures: &[f64], l2: f64, v: &[f64]) -> V
     if !problem.intercept {
         constants.fill(0.0);
     }
-    product
 }
 
 /// The inverse of a diagonal, for columns that are centred by the rows' curvatures.
@@ -114,18 +115,16 @@ impl Preconditioner {
         Self { width, means, inverses }
     }
 
-    fn apply(&self, residual: &[f64]) -> Vec<f64> {
+    fn apply(&self, residual: &[f64], solved: &mut [f64]) {
         let width = self.width;
-        let mut solved = residual.to_vec();
-        for score in 0..width {
-            let mut constant = residual[score] * self.inverses[score];
-            for place in (width + score..solved.len()).step_by(width) {
-                solved[place] =
-                    (residual[place] - self.means[place] * residual[score]) * self.inverses[place];
-                constant -= self.means[place] * solved[place];
-            }
-            solved[score] = constant;
+        let (constants, slopes) = solved.split_at_mut(width);
+        (0..width).for_each(|score| constants[score] = residual[score] * self.inverses[score]);
+        let known = residual.iter().zip(&self.means).zip(&self.inverses).skip(width);
+        for ((slope, ((own, mean), inverse)), score) in
+            slopes.iter_mut().zip(known).zip((0..width).cycle())
+        {
+            *slope = (own - mean * residual[score]) * inverse;
+            constants[score] -= mean * *slope;
         }
-        solved
     }
 }

@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 use sgd_core::{Error, Name, Result, Sampling, StopReason};
-use sgd_learn::{Examples, History};
+use sgd_learn::{Examples, History, SparseRow};
 use sgd_support::cancel;
 
 use super::temperature::Calibration;
@@ -13,6 +13,8 @@ use crate::vector::vectorized;
 
 // These were chosen by cross-validation on the training rows of seven public sets of texts.
 const COSTS: [f32; 2] = [0.35, 1.4];
+/// So many columns may be far larger than the rest, and are scaled down so as not to drown them.
+const LOUD_COLUMNS: usize = 20;
 const EPOCHS: u64 = 4;
 const INTERCEPT_FREEDOM: f32 = 0.1;
 const LEAST_FREEDOM: f32 = 0.2;
@@ -122,12 +124,9 @@ fn ascend<const N: usize>(
         for place in Sampling::epoch_order(task.settings.seed, epoch, rows.len()) {
             let (x, label) = (task.x.row(rows[place]), examples.y().value(rows[place]) as usize);
             if epoch == 0 {
-                lengths[place] = sum(
-                    lengths[place],
-                    x.iter().map(|(column, x)| ((x * x) as f32, freedoms[column])),
-                );
+                lengths[place] = sum(lengths[place], x, freedoms, |x| x * x);
             }
-            let scores = sum(*constant, x.iter().map(|(column, x)| (x as f32, slopes[column])));
+            let scores = sum(*constant, x, slopes, |x| x);
             let weight = examples.weight(rows[place]) as f32;
             let changes: [f32; N] = std::array::from_fn(|lane| {
                 let y = if machines[lane].class == label { 1.0 } else { -1.0 };
@@ -153,16 +152,30 @@ fn ascend<const N: usize>(
     theta
 }
 
-/// `start`, and each vector times its factor.
+/// `start`, and the vector of each of a row's columns times a `factor` of its value.
 #[inline(always)]
 fn sum<const N: usize>(
-    mut start: [f32; N],
-    terms: impl Iterator<Item = (f32, [f32; N])>,
+    start: [f32; N],
+    x: SparseRow,
+    vectors: &[[f32; N]],
+    factor: impl Fn(f32) -> f32,
 ) -> [f32; N] {
-    for (factor, vector) in terms {
-        (0..N).for_each(|lane| start[lane] += factor * vector[lane]);
+    let add = |sum: &mut [f32; N], column: u32, value: f64| {
+        let vector = vectors[column as usize];
+        (0..N).for_each(|lane| sum[lane] += factor(value as f32) * vector[lane]);
+    };
+    // With one sum, each addition would wait for the last.
+    let mut sums = [start, [0.0; N], [0.0; N], [0.0; N]];
+    let ((columns, other_columns), (values, other_values)) =
+        (x.columns.as_chunks::<4>(), x.values.as_chunks::<4>());
+    for (columns, values) in columns.iter().zip(values) {
+        (0..4).for_each(|part| add(&mut sums[part], columns[part], values[part]));
     }
-    start
+    other_columns
+        .iter()
+        .zip(other_values)
+        .for_each(|(&column, &value)| add(&mut sums[0], column, value));
+    std::array::from_fn(|lane| sums.iter().map(|sum| sum[lane]).sum())
 }
 
 /// What naive Bayes would learn: how much of each column each class's rows have.
@@ -172,8 +185,9 @@ struct Counts {
     counts: Vec<f32>,
     by_class: Vec<f32>,
     by_column: Vec<f32>,
-    /// Each column's sum of squares.
+    /// Each column's mean square, and the most that one may count for.
     squares: Vec<f32>,
+    loudest: f32,
 }
 
 impl Counts {
@@ -182,14 +196,25 @@ impl Counts {
         let mut counts = vec![0.0; width * classes];
         let mut by_class = vec![0.0; classes];
         let mut squares = vec![0.0; width];
+        let rows = examples.split().train.len() as f64;
         for &row in &examples.split().train {
             let (class, weight) = (examples.y().value(row) as usize, examples.weight(row));
             for (column, x) in task.x.row(row).iter() {
                 counts[column * classes + class] += weight as f32;
-                squares[column] += (x * x) as f32;
+                squares[column] += (x * x / rows) as f32;
             }
             by_class[class] += weight * task.x.row(row).columns.len() as f64;
         }
+        let loudest = match squares.len() > LOUD_COLUMNS {
+            true => {
+                4.0 * *squares
+                    .clone()
+                    .select_nth_unstable_by(LOUD_COLUMNS, |a: &f32, b| b.total_cmp(a))
+                    .1
+            }
+            false => f32::MAX,
+        };
+        let loudest = if loudest > 0.0 { loudest } else { f32::MAX };
         let by_column = counts.chunks(classes).map(|counts| counts.iter().sum()).collect();
         Self {
             classes,
@@ -197,6 +222,7 @@ impl Counts {
             by_class: by_class.into_iter().map(|count| count as f32).collect(),
             by_column,
             squares,
+            loudest,
         }
     }
 
@@ -209,15 +235,19 @@ impl Counts {
             let (own, count) = (self.by_class[class], self.counts[column * self.classes + class]);
             let ratio =
                 rate(count, own) / rate((self.by_column[column] - count).max(0.0), total - own);
-            libm::logf(ratio).abs() + LEAST_FREEDOM
+            (libm::logf(ratio).abs() + LEAST_FREEDOM)
+                * (self.loudest / self.squares[column]).min(1.0)
         };
         let mut freedoms = Vec::from_iter(
             (0..self.squares.len())
                 .map(|column| machines.map(|machine| freedom(column, machine.class))),
         );
-        // With a mean of 1, a cost means the same on any data.
-        let sums = sum([0.0; N], self.squares.iter().copied().zip(freedoms.iter().copied()));
-        let scales = sums.map(|sum| self.squares.iter().sum::<f32>() / sum.max(f32::MIN_POSITIVE));
+        // With rows of a mean length of 1, a cost means the same on any data.
+        let mut sums = [0.0; N];
+        for (square, own) in self.squares.iter().zip(&freedoms) {
+            (0..N).for_each(|lane| sums[lane] += square * own[lane]);
+        }
+        let scales = sums.map(|sum| if sum > 0.0 { 1.0 / sum } else { 0.0 });
         freedoms.iter_mut().for_each(|own| (0..N).for_each(|lane| own[lane] *= scales[lane]));
         freedoms
     }

@@ -37,12 +37,13 @@ pub(super) fn minimize(
     let mut history = History::new(problem.x.rows());
     let mut point = Point::new(problem, problem.targets(), theta.to_vec());
     let rounding = 1e-15 * problem.targets().differentiate(&mut problem.scores(&problem.start()));
+    let mut sweeps = softmax::Sweeps::default();
     let steps = limits.steps.unwrap_or(MOST_STEPS);
     history.stop =
         if limits.steps.is_some() { StopReason::Budget } else { StopReason::Unconverged };
     for round in 1..=steps {
         let step = match problem.loss {
-            Loss::Multinomial if penalty.l1 > 0.0 => softmax::sweep(problem, penalty, &mut point),
+            Loss::Multinomial if penalty.l1 > 0.0 => sweeps.next(problem, penalty, &mut point),
             _ => point.step(problem, problem.targets(), penalty),
         };
         let progress = Progress::new(round, steps, step.loss, None);

@@ -6,7 +6,39 @@ use sgd_learn::Loss;
 use super::newton::{Point, Step};
 use super::problem::{Penalty, Problem, Targets};
 
-pub(super) fn sweep(problem: &Problem, penalty: Penalty, point: &mut Point) -> Step {
+/// Nesterov's momentum from one sweep to the next, which starts anew whenever it does not help.
+#[derive(Default)]
+pub(super) struct Sweeps {
+    last: Vec<f64>,
+    streak: f64,
+}
+
+impl Sweeps {
+    pub(super) fn next(&mut self, problem: &Problem, penalty: Penalty, point: &mut Point) -> Step {
+        let before = std::mem::replace(&mut self.last, point.theta.clone());
+        if self.streak > 0.0 {
+            let beta = self.streak / (self.streak + 3.0);
+            let ahead = |(&now, before): (&f64, f64)| {
+                if now == 0.0 { 0.0 } else { now + beta * (now - before) }
+            };
+            let ahead = Point::new(
+                problem,
+                problem.targets(),
+                point.theta.iter().zip(before).map(ahead).collect(),
+            );
+            let objective = |point: &Point| point.loss + penalty.of(&point.theta[problem.width..]);
+            if objective(&ahead) < objective(point) {
+                *point = ahead;
+            } else {
+                self.streak = 0.0;
+            }
+        }
+        self.streak += 1.0;
+        sweep(problem, penalty, point)
+    }
+}
+
+fn sweep(problem: &Problem, penalty: Penalty, point: &mut Point) -> Step {
     let classes = problem.width;
     let of_class =
         |all: &[f64], class: usize| Vec::from_iter(all[class..].iter().copied().step_by(classes));

@@ -59,7 +59,7 @@ pub(crate) fn has_leading_zero(cell: &[u8]) -> bool {
 
 /// A number of any size as spreadsheets show it: `$1,200.50`, `12.5%`, and `(3)` or `3-` for −3.
 pub(crate) fn read(cell: &str, decimal: Decimal) -> Option<Number<'_>> {
-    if is_prose(cell) {
+    if is_prose(cell) || !cell.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let (outer_currency, cell) = without_currency(cell);

@@ -61,7 +61,10 @@ fn a_named_column_is_used_or_refused() {
         &["\"name\""],
     );
     let vast = priced("name", ',', (0..10_500).map(|i| format!("n{i}")));
-    assert_error(read_as(&vast, named()), &["\"name\"", "10000 categories"]);
+    assert_eq!(
+        read_as(&vast, named()).unwrap().schema.features[0].levels.as_ref().unwrap().len(),
+        10_500
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use sgd_core::{Decay, Draws, Rule};
 use sgd_linear::{AutoL2, Settings, Solver};
 
 use super::{Shared, set};
-use crate::data::{Data, Reading};
+use crate::data::{Data, Layout, Reading};
 use crate::defaults;
 use crate::error::Result;
 
@@ -145,11 +145,15 @@ impl Linear {
 
     /// The settings for this data.
     pub fn settings(&self, data: &Data) -> Result<Settings> {
-        let mut settings = defaults::linear(data);
+        // The steps that suit images are for a ridge.
+        let is_lasso_on_images = self.l1.is_some() && matches!(data.layout(), Layout::Images(_));
+        let mut settings =
+            if is_lasso_on_images { Settings::default() } else { defaults::linear(data) };
         let is_penalty_open = self.l1.is_none() && self.l2.is_none();
         if is_penalty_open && defaults::has_too_many_terms(data) && data.is_mostly_zeros() {
             // Standardising would let the rarest columns speak loudest.
             settings.standardized = Some(0);
+            settings.margin = defaults::suits_margin(data);
         }
         set(&mut settings.loss, self.shared.chosen_loss(data, false)?);
         // The solver for these has steps of its own, which `epochs` counts.
@@ -189,7 +193,7 @@ impl Linear {
         settings.solver = solver;
         (settings.decay, settings.draws, settings.average) =
             (self.schedule, self.sampling, self.average);
-        settings.margin &= self.l2.is_none();
+        settings.margin &= self.l2.is_none() && self.epochs.is_none();
         if let Some(l1) = self.l1 {
             settings = settings.with_l2(0.0);
             match l1 {

@@ -46,7 +46,7 @@ impl Indices {
         all
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&mut self, index: u32) -> &mut u32 {
         if index >= LISTED {
             return self.high.entry(index).or_default();

@@ -12,6 +12,7 @@ use super::source::Source;
 use super::{Data, IN_MEMORY, Layout, Reading, Store};
 use crate::error::{Error, Result};
 
+pub(crate) const NO_LABEL: &str = "the line has no label; start it with one";
 /// More whole numbers in a row than these are more likely counts than classes.
 const MOST_NUMBERED_CLASSES: usize = 1000;
 
@@ -106,7 +107,7 @@ impl<'a> SparseRows<'a> {
         Ok(Self::of(Source::open(path)?.libsvm(options)?))
     }
 
-    pub(crate) fn of(file: Libsvm<'a>) -> Self {
+    fn of(file: Libsvm<'a>) -> Self {
         Self { file, records: 0 }
     }
 
@@ -127,18 +128,13 @@ impl<'a> SparseRows<'a> {
         Ok(batch)
     }
 
-    /// The same, where every row needs a label.
-    pub(crate) fn next_labelled(&mut self, path: &Path, most: usize) -> Result<SparseBatch> {
-        let batch = self.next_batch(most)?;
-        let Some(row) = batch.labels.iter().position(|label| label.is_nan()) else {
-            return Ok(batch);
-        };
-        let cause = "the line has no label; start it with one".into();
-        Err(Error::from(sgd_core::Error::Row { row, cause }).located(path, &batch.origins))
-    }
-
+    /// All the rows, each of which needs a label.
     fn whole(mut self, path: &Path) -> Result<SparseBatch> {
-        let batch = self.next_labelled(path, limits::CELLS)?;
+        let batch = self.next_batch(limits::CELLS)?;
+        if let Some(row) = batch.labels.iter().position(|label| label.is_nan()) {
+            return Err(Error::from(sgd_core::Error::Row { row, cause: NO_LABEL.into() })
+                .located(path, &batch.origins));
+        }
         if self.file.next_row()?.is_some() {
             let cause = format!(
                 "it passes the limit of {} values; train a linear model with `stream`",

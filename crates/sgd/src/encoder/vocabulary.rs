@@ -7,6 +7,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
+use sgd_core::algebra::dot;
 use sgd_learn::Sparse;
 use sgd_support::cancel;
 
@@ -162,6 +163,8 @@ impl Vocabulary {
             grams: Vec::new(),
             counts: vec![0; self.terms()],
             present: Default::default(),
+            values: Vec::new(),
+            damped: Damped::new(),
         }
     }
 
@@ -192,13 +195,16 @@ impl Vocabulary {
     }
 
     /// How far each word moves each score, by itself and by its grams, given a row of `weights` for
-    /// each term. A text has more grams than words, so each counts for about half as much.
+    /// each term. The grams are scaled as in a text of that word alone, so that a long word is not favoured.
     pub(crate) fn effects(&self, weights: ArrayView2<f64>) -> Array2<f64> {
         let mut effects = Array2::zeros((self.words.len(), weights.ncols()));
         for (place, (word, mut effect)) in self.words.keys().zip(effects.rows_mut()).enumerate() {
             effect.scaled_add(self.rarities[place], &weights.row(place));
-            self.for_known_grams(word, |term| {
-                effect.scaled_add(0.5 * self.rarities[term], &weights.row(term))
+            let mut grams = Vec::new();
+            self.for_known_grams(word, |term| grams.push(term));
+            let share = (grams.len() as f64).sqrt().recip();
+            grams.into_iter().for_each(|term| {
+                effect.scaled_add(share * self.rarities[term], &weights.row(term))
             });
         }
         effects
@@ -221,6 +227,8 @@ pub(super) struct Coder<'a> {
     counts: Vec<u32>,
     /// The present text's words and pairs, and its grams.
     present: [Vec<u32>; 2],
+    values: Vec<f64>,
+    damped: Damped,
 }
 
 impl Coder<'_> {
@@ -239,13 +247,18 @@ impl Coder<'_> {
         }
         self.count_pair(last, EDGE);
         for present in &mut self.present {
-            let value = |term: u32| {
-                self.vocabulary.rarities[term as usize] * damped(self.counts[term as usize])
+            let value = |&term: &u32| {
+                self.vocabulary.rarities[term as usize]
+                    * self.damped.of(std::mem::take(&mut self.counts[term as usize]))
             };
-            let scale =
-                (2.0 * present.iter().map(|&term| value(term).powi(2)).sum::<f64>()).sqrt().recip();
-            present.iter().for_each(|&term| out.push(first + term as usize, scale * value(term)));
-            present.drain(..).for_each(|term| self.counts[term as usize] = 0);
+            self.values.clear();
+            self.values.extend(present.iter().map(value));
+            let scale = (2.0 * dot(&self.values, &self.values)).sqrt().recip();
+            out.extend_row(
+                present.iter().map(|&term| first as u32 + term),
+                self.values.iter().map(|value| scale * value),
+            );
+            present.clear();
         }
     }
 
@@ -261,10 +274,11 @@ impl Coder<'_> {
 
     #[inline]
     fn count(&mut self, kind: usize, term: u32) {
-        if self.counts[term as usize] == 0 {
-            self.present[kind].push(term);
-        }
-        self.counts[term as usize] += 1;
+        // Whether a term is new cannot be foreseen, so it is pushed and then taken back without a branch.
+        let (count, present) = (&mut self.counts[term as usize], &mut self.present[kind]);
+        present.push(term);
+        present.truncate(present.len() - usize::from(*count > 0));
+        *count += 1;
     }
 
     fn count_pair(&mut self, first: u32, second: u32) {
@@ -274,12 +288,18 @@ impl Coder<'_> {
     }
 }
 
-/// 1 + ln count.
-#[inline]
-fn damped(count: u32) -> f64 {
-    static FIRST: std::sync::LazyLock<[f64; 64]> =
-        std::sync::LazyLock::new(|| std::array::from_fn(|count| 1.0 + libm::log(count as f64)));
-    FIRST.get(count as usize).copied().unwrap_or_else(|| 1.0 + libm::log(count.into()))
+/// 1 + ln count, which is known for the first counts.
+struct Damped([f64; 32]);
+
+impl Damped {
+    fn new() -> Self {
+        Self(std::array::from_fn(|count| 1.0 + libm::log(count as f64)))
+    }
+
+    #[inline]
+    fn of(&self, count: u32) -> f64 {
+        self.0.get(count as usize).copied().unwrap_or_else(|| 1.0 + libm::log(count.into()))
+    }
 }
 
 fn spelt(gram: Gram) -> String {

@@ -84,7 +84,7 @@ fn is_readable(word: &str) -> bool {
 
 impl Effects<'_> {
     fn leading(&self, score: usize, sign: f64, count: usize) -> Vec<(String, f64)> {
-        let effects = self.effects.index_axis(Axis(1), score);
+        let effects = self.effects.index_axis(Axis(1), score.min(self.effects.ncols() - 1));
         let strength = |(&(word, rows), effect): (&(_, u32), &f64)| {
             (word, sign * effect * f64::from(rows).sqrt().sqrt())
         };

@@ -1,5 +1,6 @@
 //! Training that goes on as more rows come.
 
+use sgd_core::Schedule;
 use sgd_learn::{Examples, Parts, Persist};
 use sgd_linear::Online;
 
@@ -75,7 +76,7 @@ impl Incremental {
     }
 
     /// Goes on from a `model` that was trained in any way, with a batch that was read by its layout.
-    pub fn after(model: Model, data: &Data) -> Result<Self> {
+    pub fn after(mut model: Model, data: &Data) -> Result<Self> {
         let offsets = model.layout.offsets(data.features());
         let examples = data.part(offsets.as_deref())?;
         let state = match (&model.estimator, &model.method) {
@@ -91,6 +92,10 @@ impl Incremental {
             }
             _ => return Err(unsuited()),
         };
+        if let Method::Net(settings) = &mut model.method {
+            // A fit ends with small steps, and a large one would undo it.
+            settings.schedule = Schedule::fixed(0.1 * settings.schedule.peak());
+        }
         let mut run = Self { model, state };
         run.learn(data).map(|()| run)
     }

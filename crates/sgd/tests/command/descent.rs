@@ -63,7 +63,7 @@ fn dependent_columns_are_named_and_predictions_stay_exact() {
     );
 
     folder.write("t.csv", "a,b,c,d,y\n1,5,2,7,3\n4,1,8,2,9\n6,3,3,9,-2\n");
-    assert_says(&folder.run(&format!("{LINEAR} --out m")).notes, &["dependent"]);
+    assert_says(&folder.run(&format!("{LINEAR} --l2 0 --out m")).notes, &["dependent"]);
     assert_near(&folder.values("m t.csv"), &[3.0, 9.0, -2.0], 1e-12);
 }
 
@@ -168,7 +168,7 @@ fn every_level_of_a_column_counts() {
 fn a_refusal_has_the_true_count_of_terms_and_the_fold_at_fault() {
     let row = |i: i32| format!("a{},b{},{}", i % 3000, i / 3, i % 7);
     let folder = Folder::with_table(table("a,b,y", 9000, row));
-    folder.fails(&format!("{LINEAR} --categorical a,b"), 2, &["terms is 5999"]);
+    folder.fails("train linear t.csv --formula y~a+b", 2, &["terms is 5999"]);
     folder.write("t.csv", table("x,y", 20, |i| format!("{i}.5,{}", 3 * i32::from(i == 7))));
     folder.fails(
         &format!("{LINEAR} --loss poisson --folds 4"),

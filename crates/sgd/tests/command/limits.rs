@@ -7,7 +7,7 @@ fn too_many_terms_are_refused_before_they_are_made() {
     let header = String::from_iter((0..30).map(|column| format!("c{column},"))) + "y";
     let row = |i: i32| format!("k{},", i % 250).repeat(30) + &(i % 11).to_string();
     let folder = Folder::with_table(table(&header, 750, row));
-    folder.fails("train linear t.csv --target y", 2, &["terms", "5000"]);
+    folder.fails("train linear t.csv --formula y~.", 2, &["terms", "5000"]);
 }
 
 #[test]
@@ -36,5 +36,8 @@ fn messages_are_short_and_name_the_true_cause() {
 
     let header = String::from_iter((0..60).map(|column| format!("c{column},"))) + "y";
     folder.write("t.csv", table(&header, 9, |i| format!("{i},").repeat(60) + &i.to_string()));
-    assert_says(&folder.run("train linear t.csv --target y").notes, &["\"c10\", and 49 more"]);
+    assert_says(
+        &folder.run("train linear t.csv --target y --l2 0").notes,
+        &["\"c10\", and 49 more"],
+    );
 }

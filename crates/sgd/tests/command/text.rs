@@ -40,10 +40,9 @@ fn every_family_reads_text_names_its_words_and_keeps_no_secret() {
             folder.json(&format!("train {family} t.csv --target label --test new.csv --out m"));
         // The best that can be done is 0.325.
         assert!(number(&trained["test"]["log_loss"]) < 0.43, "{family}: {}", trained["test"]);
-        assert_eq!(
-            [&trained["words"][0]["words"][0][0], &trained["words"][1]["words"][0][0]],
-            ["awful", "superb"]
-        );
+        assert_eq!(trained["words"][1]["words"][0][0], "superb");
+        // Either word tells of the other, so a lasso may keep only one.
+        assert!(trained["words"][0]["words"][0][0] == "awful" || family.contains("l1"));
         assert_eq!(folder.json("eval m new.csv")["log_loss"], trained["test"]["log_loss"]);
         let model = String::from_utf8_lossy(&folder.read("m")).into_owned();
         assert!(!model.contains("secret") && !model.contains("user"), "{family}");

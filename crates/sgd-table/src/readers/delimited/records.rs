@@ -76,7 +76,9 @@ impl<'a> Records<'a> {
                 record.push(&self.cell[..written]);
             }
             if raw.starts_with(b"\"") {
-                let inside = (0..raw.len()).filter(|&place| is_line_end(raw, place)).count() as u64;
+                let inside = memchr::memchr2_iter(b'\n', b'\r', raw)
+                    .filter(|&place| is_line_end(raw, place))
+                    .count() as u64;
                 record.is_misquoted |= inside > 0 && !raw.trim_ascii_end().ends_with(b"\"");
                 breaks += inside;
             }

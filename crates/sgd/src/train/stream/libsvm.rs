@@ -1,16 +1,18 @@
 //! LIBSVM files into a spool, in one pass.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use sgd_table::Libsvm;
 
 use super::spool::{Head, Spool};
 use super::{Spooled, Stream, require_taken};
 use crate::data::indices::Indices;
 use crate::data::source::Source;
-use crate::data::sparse::{Labels, require_no_columns, task_note};
-use crate::data::{Layout, SparseLayout, SparseRows};
-use crate::error::Result;
+use crate::data::sparse::{Labels, NO_LABEL, require_no_columns, task_note};
+use crate::data::{Layout, SparseLayout};
+use crate::error::{Error, Result};
 
-const VALUES_AT_ONCE: usize = 1 << 13;
+const ROWS_BETWEEN_REPORTS: usize = 1 << 12;
 
 impl Stream<'_> {
     /// `first` is the first of the `parts`, already open.
@@ -21,12 +23,7 @@ impl Stream<'_> {
         let mut first = Some(first);
         for path in parts {
             let source = first.take().map_or_else(|| Source::open(path), Ok)?;
-            self.spool_part(
-                path,
-                SparseRows::of(source.libsvm(&self.reading.options)?),
-                &mut spool,
-                &mut labels,
-            )?;
+            self.spool_part(source.libsvm(&self.reading.options)?, &mut spool, &mut labels)?;
         }
         self.require_rows(&spool)?;
         let classes = labels.classes(self.path, self.reading.roles.task)?;
@@ -51,28 +48,30 @@ impl Stream<'_> {
 
     fn spool_part(
         &mut self,
-        path: &Path,
-        mut rows: SparseRows,
+        mut file: Libsvm,
         spool: &mut Spool,
         labels: &mut Labels,
     ) -> Result<()> {
-        loop {
-            let batch = rows.next_labelled(path, VALUES_AT_ONCE)?;
-            if batch.labels.is_empty() {
-                return Ok(());
+        while let Some(row) = file.next_row()? {
+            let Some(label) = row.label else { return Err(file.error(NO_LABEL).into()) };
+            labels.add(label);
+            let entries = row
+                .entries
+                .iter()
+                .filter(|entry| entry.1 != 0.0)
+                .map(|&(index, value)| (index as usize, value));
+            let head = Head { label, weight: 1.0, offset: 0.0 };
+            match require_taken(self.choices, 0, label).and_then(|()| spool.push(0, head, entries))
+            {
+                Err(Error::Fit(sgd_core::Error::Row { cause, .. })) => {
+                    return Err(file.error(cause).into());
+                }
+                other => other?,
             }
-            for (row, &label) in batch.labels.iter().enumerate() {
-                labels.add(label);
-                let pushed = require_taken(self.choices, row, label).and_then(|()| {
-                    spool.push(
-                        row,
-                        Head { label, weight: 1.0, offset: 0.0 },
-                        batch.x.row(row).iter(),
-                    )
-                });
-                pushed.map_err(|error| error.located(path, &batch.origins))?;
+            if spool.rows.is_multiple_of(ROWS_BETWEEN_REPORTS) {
+                self.show(super::Stage::Reading { rows: spool.rows });
             }
-            self.show(super::Stage::Reading { rows: spool.rows });
         }
+        Ok(())
     }
 }

@@ -26,7 +26,7 @@ use crate::model::Model;
 use progressive::Progressive;
 use spool::{Batch, Spool};
 
-const SCORES_AT_ONCE: usize = 1 << 15;
+const SCORES_AT_ONCE: usize = 1 << 14;
 
 /// A run on a table, a LIBSVM file, a folder of parts or standard input, of any length. Its memory
 /// follows the number of terms, and not of rows.
@@ -190,7 +190,7 @@ impl<'a> Stream<'a> {
                 (places, width),
                 (SCORES_AT_ONCE / outputs).max(4096),
                 |batch| {
-                    with_examples(&batch, layout, target, |examples| {
+                    with_examples(batch, layout, target, |examples| {
                         let online = match &mut online {
                             Some(online) => online,
                             None => online.insert(Online::new(settings, examples)?),

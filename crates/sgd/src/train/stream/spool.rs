@@ -100,10 +100,11 @@ impl Spool {
         seed: Seed,
         (places, width): (&Indices, usize),
         most: usize,
-        mut each: impl FnMut(Batch) -> Result<()>,
+        mut each: impl FnMut(&Batch) -> Result<()>,
     ) -> Result<()> {
         let windows = (self.starts.len() - 1).div_ceil(WINDOW_PAGES);
         let mut words = Vec::new();
+        let mut batch = Batch { x: Sparse::new(width), heads: Vec::new() };
         for window in seed.permutation(windows) {
             self.read(window, windows, &mut words).map_err(failed)?;
             let next = |&start: &usize| Some(start + HEAD + 2 * *words.get(start)? as usize);
@@ -117,7 +118,8 @@ impl Spool {
                     .map(|row| starts[row]),
             );
             for rows in order.chunks(most) {
-                each(decode(&words, rows, places, width))?;
+                decode(&words, rows, places, &mut batch);
+                each(&batch)?;
             }
         }
         Ok(())
@@ -135,9 +137,10 @@ impl Spool {
     }
 }
 
-fn decode(words: &[u32], starts: &[usize], places: &Indices, width: usize) -> Batch {
+fn decode(words: &[u32], starts: &[usize], places: &Indices, batch: &mut Batch) {
     let single = |word: u32| f64::from(f32::from_bits(word));
-    let mut batch = Batch { x: Sparse::new(width), heads: Vec::with_capacity(starts.len()) };
+    batch.x.clear();
+    batch.heads.clear();
     for (row, &start) in starts.iter().enumerate() {
         // Shuffled rows always miss the cache.
         if let Some(&later) = starts.get(row + 8) {
@@ -153,5 +156,4 @@ fn decode(words: &[u32], starts: &[usize], places: &Indices, width: usize) -> Ba
             entries.filter_map(|entry| Some((places.place(entry[0])? as usize, single(entry[1])))),
         );
     }
-    batch
 }

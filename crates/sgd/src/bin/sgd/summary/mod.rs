@@ -173,7 +173,9 @@ fn of_words(model: &Model) -> Option<String> {
 }
 
 fn of_features(model: &Model) -> Option<String> {
-    if matches!(model.layout(), Layout::Images(_)) || uses_margin(model) {
+    let has_only_words = uses_margin(model)
+        && matches!(model.layout(), Layout::Table(schema) if schema.features.iter().all(|field| field.is_text()));
+    if matches!(model.layout(), Layout::Images(_)) || has_only_words {
         return None;
     }
     let Some(importances) = model.importances() else { return coefficients::of(model) };
