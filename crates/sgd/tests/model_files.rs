@@ -11,7 +11,7 @@ use sgd::{Checkpoint, Data, Model, Predict, Reading, Training};
 mod sealing;
 
 /// Each model with the data that it learnt from.
-const MODELS: [(&str, &str); 27] = [
+const MODELS: [(&str, &str); 31] = [
     ("format-1/net", "penguins.csv"),
     ("format-1/convolutions", "images"),
     ("format-1/least-squares", "penguins.csv"),
@@ -39,6 +39,10 @@ const MODELS: [(&str, &str); 27] = [
     ("format-3/framed", "images"),
     ("format-3/net", "penguins.csv"),
     ("format-3/checkpoint", "penguins.csv"),
+    ("format-3/text", "notes.csv"),
+    ("format-3/text-and-levels", "notes.csv"),
+    ("format-3/text-scores", "notes.csv"),
+    ("format-3/lasso", "rows.svm"),
 ];
 
 fn fixture(name: &str) -> PathBuf {

@@ -5,12 +5,15 @@
 
 use sgd_core::Seed;
 use sgd_core::algebra::{Lower, soft_threshold};
-use sgd_learn::Sparse;
+use sgd_learn::{Sparse, SparseRow};
 use sgd_support::cancel;
 
 use super::problem::Penalty;
 use crate::hessian::damped_factor;
 use crate::vector::{add_scaled, dot, vectorized};
+
+/// A row that is fitted for certain, with under this share of the mean curvature, adds only to the diagonal.
+const NEGLIGIBLE: f64 = 1e-3;
 
 /// The centred Hessian H, and its product with a direction d that changes a coordinate at a time.
 pub(super) trait Hessian {
@@ -168,11 +171,17 @@ impl Gram {
         // Each pair of a row's entries is added on one side of the diagonal or the other.
         let mut halves = vec![0.0; width * width];
         let mut sums = vec![0.0; width];
+        let negligible = NEGLIGIBLE * curvatures.iter().sum::<f64>() / curvatures.len() as f64;
         for (row, &curvature) in curvatures.iter().enumerate() {
             let row = x.row(row);
+            if curvature < negligible {
+                row.iter().for_each(|(column, value)| {
+                    halves[column * (width + 1)] += curvature * value * value
+                });
+                continue;
+            }
             for (place, (column, value)) in row.iter().enumerate() {
-                let earlier =
-                    sgd_learn::SparseRow { columns: &row.columns[..=place], values: row.values };
+                let earlier = SparseRow { columns: &row.columns[..=place], values: row.values };
                 earlier.add_to(&mut halves[column * width..][..width], &[curvature * value]);
                 sums[column] += curvature * value;
             }

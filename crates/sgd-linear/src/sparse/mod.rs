@@ -181,6 +181,7 @@ fn resolve_delta(task: &Task, problem: &mut Problem, given: Penalty) -> Loss {
 
 /// Near enough to the optimum to judge a penalty by.
 fn roughly(problem: &Problem, penalty: Penalty, theta: &mut [f64]) {
-    let limits = newton::Limits { tolerance: problem.exact().tolerance.sqrt(), steps: Some(30) };
+    let limits =
+        newton::Limits { tolerance: problem.exact().tolerance.sqrt().min(3e-4), steps: Some(30) };
     newton::minimize(problem, penalty, theta, limits, &mut |_| ControlFlow::Continue(()));
 }

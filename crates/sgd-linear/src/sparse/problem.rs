@@ -89,7 +89,7 @@ impl<'a> Problem<'a> {
 
     pub(super) fn exact(&self) -> Limits {
         let is_small = self.x.entries().values.len() * self.width <= FEW_ENTRIES;
-        Limits { tolerance: if is_small { 1e-13 } else { 1e-7 }, steps: None }
+        Limits { tolerance: if is_small { 1e-13 } else { 1e-6 }, steps: None }
     }
 
     /// Every row's scores, without its offset. θ may have any number of scores.
