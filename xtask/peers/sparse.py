@@ -84,7 +84,8 @@ def text_by_scikit_learn(is_logistic: bool, name: str) -> Result:
     terms = make_union(counter(ngram_range=(1, 2)), counter(analyzer="char_wb", ngram_range=(2, 4)))
     logistic = LogisticRegressionCV(Cs=[1, 10, 100], cv=3, scoring="neg_log_loss", max_iter=300)
     model = make_pipeline(terms, logistic if is_logistic else LinearSVC())
-    scores = {"accuracy": model.fit(train.text, train.label).score(test.text, test.label)}
+    predicted = model.fit(train.text, train.label).predict(test.text)
+    scores = {"accuracy": np.mean(predicted == test.label)}
     seconds = time.perf_counter() - start
     if is_logistic:
         scores["log_loss"] = log_loss(test.label, model.predict_proba(test.text))
