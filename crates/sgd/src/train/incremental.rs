@@ -29,7 +29,6 @@ pub struct Incremental {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "a run has only one")]
 enum State {
     /// Its inputs are the model's, less these centres and over these spreads.
     Linear(Online, Vec<(f64, f64)>),
