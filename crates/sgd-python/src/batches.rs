@@ -131,12 +131,7 @@ pub fn fit_in_parts(
             &linear.in_parts(&template)?,
             |reader, query| {
                 let sums = ask.call1((Model(reader.clone()), json!(query).to_string()))?;
-                Ok::<_, Failure>(
-                    sums.extract::<PyReadonlyArray1<f64>>()
-                        .map_err(PyErr::from)?
-                        .as_array()
-                        .to_vec(),
-                )
+                Ok::<_, Failure>(sums.extract::<PyReadonlyArray1<f64>>()?.as_array().to_vec())
             },
         )?;
         let stop = model.history().stop;
