@@ -83,6 +83,11 @@ impl Model {
     /// A linear model's coefficients, intercept first, class by class. Of a text's terms, which may be
     /// millions, it has only those that a lasso kept; [`Model::words`] sums them up.
     pub fn coefficients(&self) -> Option<Vec<Coefficient>> {
+        Some(self.each_coefficient()?.collect())
+    }
+
+    /// Its [`coefficients`](Self::coefficients) one at a time, since millions take much memory.
+    pub fn each_coefficient(&self) -> Option<impl Iterator<Item = Coefficient>> {
         let linear = self.linear()?;
         let estimates = linear.coefficients();
         let squares = linear.inference();
@@ -92,7 +97,8 @@ impl Model {
         let p_values = squares.map(|fit| &fit.p_values).or(glm.map(|fit| &fit.p_values));
         let critical = squares.map_or(GlmInference::CRITICAL_VALUE, |fit| fit.critical_value(0.95));
         let has_ratios = linear.loss().has_link() && linear.loss() != sgd_learn::Loss::Multinomial;
-        let coefficient = |((score, term), &estimate): ((usize, usize), &f64)| {
+        let coefficient = move |(score, term): (usize, usize)| {
+            let estimate = estimates[[score, term]];
             let of_term = |list: Option<&Vec<f64>>| known(list?[term]);
             let class =
                 |classes: &[String]| classes[classes.len() - estimates.nrows() + score].clone();
@@ -116,14 +122,12 @@ impl Model {
             .flat_map(|encoder| &encoder.wide)
             .filter_map(|wide| Some(wide.vocabulary()?.terms()));
         let first_of_text = estimates.ncols() - of_texts.sum::<usize>();
-        let is_listed = |&((_, term), &estimate): &((usize, usize), &f64)| {
-            term < first_of_text || estimate != 0.0
+        let is_listed = move |&(score, term): &(usize, usize)| {
+            term < first_of_text || estimates[[score, term]] != 0.0
         };
-        let candidates = estimates.slice(ndarray::s![
-            ..,
-            ..if linear.l1() > 0.0 { estimates.ncols() } else { first_of_text }
-        ]);
-        Some(candidates.indexed_iter().filter(is_listed).map(coefficient).collect())
+        let terms = if linear.l1() > 0.0 { estimates.ncols() } else { first_of_text };
+        let candidates = ndarray::indices((estimates.nrows(), terms)).into_iter();
+        Some(candidates.filter(is_listed).map(coefficient))
     }
 
     /// Those of a linear model that has standard errors.

@@ -107,3 +107,14 @@ fn a_table_too_large_for_memory_is_refused_before_it_is_read() {
     File::options().write(true).open(folder.path("t.csv")).unwrap().set_len(20 << 30).unwrap();
     folder.fails("train boost t.csv --target y", 1, &["21.5 GB", "--stream"]);
 }
+
+#[test]
+fn early_rows_count_no_more_in_the_progressive_auc_than_in_the_accuracy() {
+    // Each feature gives its label away, so only its first rows can be wrong.
+    let row = |feature: usize| format!("{} {feature}:1\n", feature % 2);
+    let folder = Folder::new();
+    folder.write("rows", String::from_iter((1..=16_000).map(row)).repeat(50));
+    let scores = &folder.json("train linear rows --stream")["progressive"];
+    assert!(number(&scores["accuracy"]) > 0.98);
+    assert!(number(&scores["auc"]) > 0.98);
+}

@@ -13,6 +13,8 @@ pub(super) struct Progressive {
     /// The sums of the targets, and of the rows' weights times their exposures.
     targets: Vec<f64>,
     exposure: f64,
+    /// The scores of the batch before.
+    latest: Scores,
     own: Pool,
     baseline: Pool,
 }
@@ -51,6 +53,7 @@ impl Progressive {
             batches: 0,
             targets: vec![0.0; outputs],
             exposure: 0.0,
+            latest: Scores::default(),
             own: Pool::default(),
             baseline: Pool::default(),
         }
@@ -73,16 +76,19 @@ impl Progressive {
             Array2::from_shape_fn(predicted.dim(), |(row, output)| means[output] * exposure(row));
         let predictions =
             Predictions { predicted, trivial, y, weights: examples.weights().map(<[_]>::to_vec) };
-        // Sorting costs as much as learning, so batches are ranked ever more seldom.
+        // Sorting costs as much as learning, so batches are ranked ever more seldom. Each stands for
+        // those that follow it, or the early ones would count for too much.
         let is_ranked = self.batches.isqrt().pow(2) == self.batches;
         self.batches += 1;
-        let own = if is_ranked {
+        self.latest = if is_ranked {
             predictions.scores(self.loss)
         } else {
-            predictions.unranked(&predictions.predicted, self.loss)
+            let Scores { auc, average_precision, .. } = self.latest;
+            let unranked = predictions.unranked(&predictions.predicted, self.loss);
+            Scores { auc, average_precision, ..unranked }
         };
         let baseline = predictions.baseline(self.loss);
-        self.own.add(&own, examples.total_weight(rows));
+        self.own.add(&self.latest, examples.total_weight(rows));
         self.baseline.add(&baseline, examples.total_weight(rows));
         self.rows += rows.len();
     }

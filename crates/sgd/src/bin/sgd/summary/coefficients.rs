@@ -15,17 +15,14 @@ type Column = (&'static str, usize, fn(&Coefficient) -> Option<f64>);
 
 pub fn of(model: &Model) -> Option<String> {
     let Estimator::Linear(linear) = model.estimator() else { return None };
-    let mut all = model.coefficients()?;
-    let class = all.first()?.class.clone();
-    let count = all.len();
+    let first = Vec::from_iter(model.each_coefficient()?.take(MOST_SHOWN));
+    let class = first.first()?.class.clone();
+    let (largest, count) = largest_and_count(model.each_coefficient()?);
     let is_sorted = count > MOST_SHOWN
         && linear.inference().is_none()
         && linear.glm_inference().is_none()
         && (linear.l1() > 0.0 || count > MOST_IN_ORDER);
-    if is_sorted {
-        all.retain(|coefficient| coefficient.estimate != 0.0);
-        all.sort_by(|a, b| b.estimate.abs().total_cmp(&a.estimate.abs()));
-    }
+    let listed = if is_sorted { largest } else { first };
     let columns = columns(linear);
     let has_class = linear.coefficients().nrows() > 1;
     let labels = &["class", "term"][usize::from(!has_class)..];
@@ -37,13 +34,10 @@ pub fn of(model: &Model) -> Option<String> {
         class.chain([&coefficient.name]).cloned().chain(columns.iter().map(shown)).collect()
     };
     let header = labels.iter().copied().chain(columns.iter().map(|column| column.0));
-    let mut lines = vec![table(header, labels.len(), all.iter().take(MOST_SHOWN).map(row))];
+    let mut lines = vec![table(header, labels.len(), listed.iter().map(row))];
     if count > MOST_SHOWN {
         let which = if is_sorted { " smaller ones" } else { " more" };
-        lines.push(format!(
-            "… and {}{which}, which --json lists.",
-            count - all.len().min(MOST_SHOWN)
-        ));
+        lines.push(format!("… and {}{which}, which --json lists.", count - listed.len()));
     }
     if linear.l1() > 0.0 {
         let zeros = linear.coefficients().iter().filter(|&&estimate| estimate == 0.0).count();
@@ -63,6 +57,22 @@ pub fn of(model: &Model) -> Option<String> {
     lines.extend(squares.map(|fit| of_least_squares(fit, has_intercept)));
     lines.extend(linear.glm_inference().map(of_glm));
     Some(lines.join("\n"))
+}
+
+/// The largest coefficients that are not 0, largest first, and the number of all.
+fn largest_and_count(all: impl Iterator<Item = Coefficient>) -> (Vec<Coefficient>, usize) {
+    let mut largest: Vec<Coefficient> = Vec::new();
+    let mut count = 0;
+    for coefficient in all {
+        count += 1;
+        let size = coefficient.estimate.abs();
+        if size > 0.0 {
+            let place = largest.partition_point(|kept| kept.estimate.abs() >= size);
+            largest.insert(place, coefficient);
+            largest.truncate(MOST_SHOWN);
+        }
+    }
+    (largest, count)
 }
 
 fn columns(linear: &Linear) -> Vec<Column> {
