@@ -33,6 +33,7 @@ impl<'a> Features<'a> {
         if let Self::WithTexts(_, texts) = self { texts } else { &[] }
     }
 
+    #[inline]
     fn dim(&self) -> (usize, usize) {
         match self {
             Self::Pixels(x) => x.dim(),
@@ -48,6 +49,7 @@ impl<'a> Features<'a> {
     }
 
     /// The number of features.
+    #[inline]
     pub fn columns(&self) -> usize {
         self.dim().1
     }
@@ -76,7 +78,7 @@ impl<'a> Features<'a> {
     ///
     /// # Panics
     /// If there is no such row or column.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, row: usize, column: usize) -> f64 {
         match self {
             Self::Pixels(x) => f64::from(x[[row, column]]) / 255.0,

@@ -9,6 +9,7 @@
 //! ```
 
 mod examples;
+mod exp;
 mod features;
 mod fit;
 mod link;

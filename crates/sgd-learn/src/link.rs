@@ -1,3 +1,5 @@
+use crate::exp::exp_of_negative;
+
 /// How a model's scores become its predictions. Code outside [`Loss`](crate::Loss) asks for this, and
 /// not for the loss itself, so that a new loss with a known link needs no other change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +35,11 @@ impl Link {
 }
 
 /// Replaces scores by probabilities, and returns ln Σ eᵖ.
+#[inline(always)]
 pub(crate) fn softmax(scores: &mut [f64]) -> f64 {
-    let highest = scores.iter().copied().fold(f64::MIN, f64::max);
-    scores.iter_mut().for_each(|score| *score = libm::exp(*score - highest));
+    let highest =
+        scores.iter().fold(f64::MIN, |most, &score| if score > most { score } else { most });
+    scores.iter_mut().for_each(|score| *score = exp_of_negative(*score - highest));
     let total: f64 = scores.iter().sum();
     scores.iter_mut().for_each(|score| *score /= total);
     highest + libm::log(total)

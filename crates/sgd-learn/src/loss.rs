@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Name, Result};
 
 use crate::Targets;
+use crate::exp::exp_of_negative;
 use crate::link::{Link, softmax};
 use crate::sample::Sample;
 
@@ -258,15 +259,19 @@ impl Loss {
                     total += Self::Squared.differentiate(y, std::slice::from_mut(score));
                 }
             }
-            // The factors are at most 2, so a thousand can share one logarithm.
+            // The factors are at most 2, so many can share one logarithm.
             Self::Logistic => {
-                for (scores, y) in scores.chunks_mut(1000).zip(y.chunks(1000)) {
+                const SHARING: usize = 64;
+                for (scores, y) in scores.chunks_mut(SHARING).zip(y.chunks(SHARING)) {
+                    // The sums have a loop of their own, so that this one vectorises.
+                    let mut terms = [(1.0, 0.0); SHARING];
+                    for ((score, &y), term) in scores.iter_mut().zip(y).zip(&mut terms) {
+                        (term.0, term.1, *score) = logistic(y, *score);
+                    }
                     let mut product = 1.0;
-                    for (score, &y) in scores.iter_mut().zip(y) {
-                        let (factor, rest, gradient) = logistic(y, *score);
+                    for (factor, rest) in &terms[..y.len()] {
                         product *= factor;
                         total += rest;
-                        *score = gradient;
                     }
                     total += libm::log(product);
                 }
@@ -354,7 +359,7 @@ fn binomial(y: f64, p: f64) -> (f64, f64) {
 /// The logistic loss as ln(factor) + rest, so that neither overflows, and its gradient.
 #[inline(always)]
 fn logistic(y: f64, p: f64) -> (f64, f64, f64) {
-    let odds = libm::exp(-p.abs());
+    let odds = exp_of_negative(-p.abs());
     let probability = if p >= 0.0 { 1.0 } else { odds } / (1.0 + odds);
     (1.0 + odds, p.max(0.0) - y * p, probability - y)
 }

@@ -5,7 +5,7 @@
 use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
 
-use super::tiles::for_each_tile;
+use super::tiles::{for_each_tile, widest};
 use super::vector::{Block, LANES, Vector, floats_mut};
 
 /// Rows in a band.
@@ -55,22 +55,29 @@ pub(crate) fn propagate_and_update<S: Simd>(
     a: &[Block],
     below: &mut [Block],
 ) {
-    let mut weights = weights.as_chunks_mut::<BAND>().0;
-    below.fill(Block::default());
-    // Last band first: the forward pass has just left those in the nearest cache.
-    for &changes in change.as_chunks::<BAND>().0.iter().rev() {
-        let Some(band) = weights.split_off_mut(weights.len() - a.len()..) else { break };
-        for ((rows, a), below) in band.iter_mut().zip(a).zip(&mut *below) {
-            let a = a.load(simd);
-            let mut sum = below.load(simd);
-            for (row, change) in rows.iter_mut().zip(changes) {
-                let before = row.load(simd);
-                sum = before.mul_add_precise(change, sum);
-                row.store(a.mul_add_precise(change, before));
+    let bands = weights.as_chunks_mut::<BAND>().0;
+    let changes = change.as_chunks::<BAND>().0;
+    for_each_tile!(a.len(), widest::<S>(7, 3), |first, width, WIDTH| {
+        let mut sums = [Vector::splat(simd, 0.0); WIDTH];
+        let mut inputs = sums;
+        for (input, a) in inputs.iter_mut().zip(&a[first..first + width]) {
+            *input = a.load(simd);
+        }
+        // Last band first: the forward pass has just left those in the nearest cache.
+        for (band, &changes) in changes.iter().enumerate().rev() {
+            let band = &mut bands[band * a.len() + first..][..width];
+            for block in 0..width {
+                for (row, change) in band[block].iter_mut().zip(changes) {
+                    let before = row.load(simd);
+                    sums[block] = before.mul_add_precise(change, sums[block]);
+                    row.store(inputs[block].mul_add_precise(change, before));
+                }
             }
+        }
+        for (below, sum) in below[first..first + width].iter_mut().zip(sums) {
             below.store(sum);
         }
-    }
+    });
 }
 
 /// `sums` += Σ factor × row, for `rows` as long as `sums`.

@@ -8,13 +8,12 @@ use fearless_simd_macros::simd;
 use sgd_learn::Features;
 
 use super::rows::{Alter, copy_rows};
-use super::tiles::for_each_tile;
-use super::vector::{Block, LANES, floats, floats_mut, transpose};
+use super::tiles::{for_each_tile, widest};
+use super::transpose::transpose;
+use super::vector::{Block, LANES, floats, floats_mut};
 
-/// The columns that one mask covers. A tile of so many rows of the other factor fits the nearest cache.
+/// The columns that one mask covers. A tile of so many rows of the other factor stays near in the cache.
 const WORD: usize = u64::BITS as usize;
-/// With a value beside them, this many sums fit AVX2's 16 registers.
-const WIDEST_TILE: usize = 13;
 
 #[derive(Default)]
 pub(crate) struct SparseMatrix {
@@ -107,7 +106,7 @@ impl SparseMatrix {
         for word in 0..words {
             let other = floats(&other[word * WORD * other_pitch..]);
             let values = &floats(&self.values)[word * WORD..];
-            for_each_tile!(columns.div_ceil(lanes), WIDEST_TILE, |first, width, WIDTH| {
+            for_each_tile!(columns.div_ceil(lanes), widest::<S>(16, 13), |first, width, WIDTH| {
                 let other = (&other[first * lanes..], other_pitch * LANES);
                 for (place, row) in rows.clone().enumerate() {
                     let mask = self.masks[row * words + word];

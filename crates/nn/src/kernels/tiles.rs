@@ -7,7 +7,7 @@ pub(crate) const fn widest<S: Simd>(avx512: usize, other: usize) -> usize {
     if S::f32s::LEN == 16 { avx512 } else { other }
 }
 
-/// Cuts `$count` things into nearly equal tiles of at most `$widest` ≤ 13, and runs `$body` on each
+/// Cuts `$count` things into nearly equal tiles of at most `$widest` ≤ 16, and runs `$body` on each
 /// with its `$first` thing, its `$width`, and a constant `$room` for arrays of that many sums.
 ///
 /// Each width gets unrolled code of its own, except on SSE: its long stand-in for a fused
@@ -21,7 +21,9 @@ macro_rules! for_each_tile {
         let narrow = if tiles > 1 { count / tiles } else { count };
         for tile in 0..tiles {
             let $width = narrow + usize::from(tile < count - narrow * tiles);
-            for_each_tile!(@widths $widest, $width, $room, $body, 1 2 3 4 5 6 7 8 9 10 11 12 13);
+            for_each_tile!(
+                @widths $widest, $width, $room, $body, 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16
+            );
             $first += $width;
         }
     }};

@@ -5,7 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, f32x16, u32x16};
+use fearless_simd::{f32x16, u32x16};
 
 pub(crate) const LANES: usize = 16;
 
@@ -67,40 +67,6 @@ pub(crate) fn floats(blocks: &[Block]) -> &[f32] {
 #[inline(always)]
 pub(crate) fn floats_mut(blocks: &mut [Block]) -> &mut [f32] {
     bytemuck::cast_slice_mut(blocks)
-}
-
-/// Writes the transpose of a `rows` × `columns` matrix; each matrix comes with its pitch, the
-/// distance between its rows. Rows are read, and written with zeros, up to a multiple of 8.
-#[inline(always)]
-pub(crate) fn transpose<S: Simd>(
-    simd: S,
-    (rows, columns): (usize, usize),
-    (from, from_pitch): (&[f32], usize),
-    (to, to_pitch): (&mut [f32], usize),
-) {
-    for top in (0..rows).step_by(8) {
-        for left in (0..columns).step_by(8) {
-            let mut tile = [f32x8::splat(simd, 0.0); 8];
-            for (i, line) in tile.iter_mut().enumerate() {
-                if top + i < rows {
-                    let start = (top + i) * from_pitch + left;
-                    *line = f32x8::from_slice(simd, &from[start..start + 8]);
-                }
-            }
-            for _ in 0..3 {
-                let before = tile;
-                for i in 0..4 {
-                    (tile[2 * i], tile[2 * i + 1]) = before[i].interleave(before[i + 4]);
-                }
-            }
-            for (j, line) in tile.iter().enumerate() {
-                if left + j < columns {
-                    let start = (left + j) * to_pitch + top;
-                    line.store_slice(&mut to[start..start + 8]);
-                }
-            }
-        }
-    }
 }
 
 /// eˣ for x clamped to ±30, past which products of sigmoids become subnormal and slow.

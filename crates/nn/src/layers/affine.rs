@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::kind::{Backward, Forward};
+use super::lanes;
 use super::layout::Layout;
 use crate::kernels::matmul::{self, Terms};
 use crate::kernels::prelude::*;
@@ -64,9 +65,17 @@ fn propagate<S: Simd>(simd: S, layout: &Layout, pass: Backward) {
 }
 
 /// Saves ∂loss/∂W = Σ a′δᵀ and ∂loss/∂b = Σ δ, over the examples and the positions that share them.
+pub(super) fn save_gradient(layout: &Layout, pass: &mut Backward) {
+    if lanes::pays(layout) {
+        vectorized!(lanes::save_gradient(layout, pass));
+    } else {
+        vectorized!(save_outer_products(layout, pass));
+    }
+}
+
 #[simd]
 #[inline(never)]
-pub(super) fn save_gradient<S: Simd>(simd: S, layout: &Layout, pass: &mut Backward) {
+fn save_outer_products<S: Simd>(simd: S, layout: &Layout, pass: &mut Backward) {
     let Backward { inputs, output_gradient, saved: gradient, scratch, .. } = pass;
     let size = LANES * layout.pitch;
     let together = if layout.weight_sets == 1 { (TRANSPOSED_BLOCKS / size).max(1) } else { 1 };

@@ -43,6 +43,9 @@ pub(crate) struct Forward<'a> {
     pub inputs: &'a [Block],
     pub outputs: &'a mut [Block],
     pub keys: Keys,
+    /// For whatever else its backward pass will need.
+    pub notes: &'a mut Vec<Block>,
+    pub scratch: &'a mut Vec<Block>,
 }
 
 /// All that is not a gradient is as it was in [`Forward`].
@@ -50,6 +53,7 @@ pub(crate) struct Backward<'a> {
     pub parameters: &'a [Block],
     pub inputs: &'a [Block],
     pub outputs: &'a [Block],
+    pub notes: &'a [Block],
     /// ∂loss/∂outputs, which the layer may overwrite.
     pub output_gradient: &'a mut [Block],
     /// For ∂loss/∂inputs. It holds stale values.

@@ -23,6 +23,6 @@ impl Kind for Local {
     /// ∂loss/∂a (height, width, maps) → ∂loss/∂a′ (height′, width′, maps′), and the gradients of
     /// each position's W and b.
     fn backward(&self, layout: &Layout, pass: Backward) {
-        affine::backward(layout, pass, |layout, pass| vectorized!(save_gradient(layout, pass)));
+        affine::backward(layout, pass, save_gradient);
     }
 }

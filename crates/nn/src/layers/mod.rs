@@ -6,6 +6,7 @@ mod convolution;
 mod dense;
 mod dropout;
 mod kind;
+mod lanes;
 mod layout;
 mod local;
 mod max_pool;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Result};
 
 pub use activation::Activation;
+use convolution::Convolution;
 pub(crate) use kind::{Backward, Forward, GradientSum, Keys, Kind};
 pub(crate) use layout::Layout;
 pub use layout::Shape;
@@ -44,10 +46,20 @@ impl Layer {
     pub(crate) fn kind(self) -> Box<dyn Kind> {
         match self {
             Self::Dense(units, activation) => Box::new(dense::Dense { units, activation }),
-            Self::Convolution(window) => Box::new(convolution::Convolution(window)),
+            Self::Convolution(window) => Box::new(Convolution { window, pool: None }),
             Self::Local(window) => Box::new(local::Local(window)),
             Self::MaxPool(size) => Box::new(max_pool::MaxPool { size }),
             Self::Dropout(share) => Box::new(dropout::Dropout { share }),
+        }
+    }
+
+    /// The code that does both its work and that of the layer `above`, if there is any.
+    pub(crate) fn fused_with(self, above: Self) -> Option<Box<dyn Kind>> {
+        match (self, above) {
+            (Self::Convolution(window), Self::MaxPool(side)) if !window.bias_per_unit => {
+                Some(Box::new(Convolution { window, pool: Some(side) }))
+            }
+            _ => None,
         }
     }
 

@@ -4,13 +4,37 @@ use crate::kernels::prelude::*;
 use crate::layers::{Backward, Forward, Keys, Kind, Layer, Layout, affine};
 
 pub(crate) struct MicroBatch {
-    layers: Vec<Box<dyn Kind>>,
+    stages: Vec<Stage>,
     pub keys: Keys,
-    /// The input and each layer's output, and after each a block of zeros for padding to read.
+    /// The input and each stage's output, and after each a block of zeros for padding to read.
     activations: Vec<Vec<Block>>,
     /// The loss's gradient in each of `activations`. Prediction leaves it empty.
     gradients: Vec<Vec<Block>>,
     scratch: Vec<Block>,
+}
+
+/// A layer, or two that one pass does together.
+struct Stage {
+    kind: Box<dyn Kind>,
+    /// Its first layer's.
+    depth: usize,
+    outputs: usize,
+    notes: Vec<Block>,
+}
+
+impl Stage {
+    fn all(layers: &[Layer], layouts: &[Layout]) -> Vec<Self> {
+        let mut stages = Vec::new();
+        let mut depth = 0;
+        while let Some(layer) = layers.get(depth) {
+            let fused = layers.get(depth + 1).and_then(|&above| layer.fused_with(above));
+            let last = depth + usize::from(fused.is_some());
+            let kind = fused.unwrap_or_else(|| layer.kind());
+            stages.push(Self { kind, depth, outputs: layouts[last].outputs(), notes: Vec::new() });
+            depth = last + 1;
+        }
+        stages
+    }
 }
 
 /// What the passes begin with, as sixteen rows.
@@ -22,19 +46,21 @@ pub(crate) enum Start {
 }
 
 impl Start {
-    /// The first layer that is left to do.
-    fn depth(self) -> usize {
+    /// The first stage that is left to do.
+    fn stage(self) -> usize {
         usize::from(self == Self::Sums)
     }
 }
 
 impl MicroBatch {
     pub(crate) fn new(layers: &[Layer], layouts: &[Layout]) -> Self {
-        let sizes = std::iter::once(layouts[0].inputs).chain(layouts.iter().map(Layout::outputs));
+        let stages = Stage::all(layers, layouts);
+        let outputs = stages.iter().map(|stage| stage.outputs);
+        let sizes = std::iter::once(layouts[0].inputs).chain(outputs);
         Self {
-            layers: layers.iter().map(|layer| layer.kind()).collect(),
-            keys: None,
             activations: sizes.map(|size| zeros(size + 1)).collect(),
+            stages,
+            keys: None,
             gradients: Vec::new(),
             scratch: Vec::new(),
         }
@@ -49,26 +75,29 @@ impl MicroBatch {
         rows: &[Block],
     ) {
         let (_padding, first) =
-            self.activations[start.depth()].split_last_mut().expect("it has one");
+            self.activations[start.stage()].split_last_mut().expect("it has one");
         vectorized!(by_feature(rows, first));
         if start == Start::Sums {
             let activation = layouts[0].activation;
             vectorized!(activation => forward(first));
         }
-        for (depth, layout) in layouts.iter().enumerate().skip(start.depth()) {
-            let (below, above) = self.activations.split_at_mut(depth + 1);
+        for (place, stage) in self.stages.iter_mut().enumerate().skip(start.stage()) {
+            let layout = &layouts[stage.depth];
+            let (below, above) = self.activations.split_at_mut(place + 1);
             let pass = Forward {
                 parameters: &parameters[layout.parameters.clone()],
-                inputs: &below[depth],
-                outputs: &mut above[0][..layout.outputs()],
-                keys: keys_of_layer(self.keys, depth),
+                inputs: &below[place],
+                outputs: &mut above[0][..stage.outputs],
+                keys: keys_of_layer(self.keys, stage.depth),
+                notes: &mut stage.notes,
+                scratch: &mut self.scratch,
             };
-            self.layers[depth].forward(layout, pass);
+            stage.kind.forward(layout, pass);
         }
     }
 
     pub(crate) fn copy_output(&self, lane: usize, out: &mut [f64]) {
-        for (out, block) in out.iter_mut().zip(&self.activations[self.layers.len()]) {
+        for (out, block) in out.iter_mut().zip(&self.activations[self.stages.len()]) {
             *out = block.0[lane].into();
         }
     }
@@ -78,7 +107,7 @@ impl MicroBatch {
         if self.gradients.is_empty() {
             self.gradients = self.activations.iter().map(|values| zeros(values.len())).collect();
         }
-        &mut self.gradients[self.layers.len()]
+        &mut self.gradients[self.stages.len()]
     }
 
     /// Backpropagates, and writes into `saved` what each layer's update will need. Any `rows` of sums
@@ -91,21 +120,24 @@ impl MicroBatch {
         rows: &mut [Block],
         saved: &mut [Block],
     ) {
-        let lowest = layouts.iter().position(|layout| !layout.parameters.is_empty()).unwrap_or(0);
-        for (depth, layout) in layouts.iter().enumerate().skip(lowest.max(start.depth())).rev() {
-            let (below, above) = self.gradients.split_at_mut(depth + 1);
+        let has_parameters = |stage: &Stage| !layouts[stage.depth].parameters.is_empty();
+        let lowest = self.stages.iter().position(has_parameters).unwrap_or(0);
+        for (place, stage) in self.stages.iter().enumerate().skip(lowest.max(start.stage())).rev() {
+            let layout = &layouts[stage.depth];
+            let (below, above) = self.gradients.split_at_mut(place + 1);
             let pass = Backward {
                 parameters: &parameters[layout.parameters.clone()],
-                inputs: &self.activations[depth],
-                outputs: &self.activations[depth + 1][..layout.outputs()],
-                output_gradient: &mut above[0][..layout.outputs()],
-                input_gradient: &mut below[depth],
-                needs_input_gradient: depth > lowest,
+                inputs: &self.activations[place],
+                outputs: &self.activations[place + 1][..stage.outputs],
+                notes: &stage.notes,
+                output_gradient: &mut above[0][..stage.outputs],
+                input_gradient: &mut below[place],
+                needs_input_gradient: place > lowest,
                 saved: &mut saved[layout.saved.clone()],
-                keys: keys_of_layer(self.keys, depth),
+                keys: keys_of_layer(self.keys, stage.depth),
                 scratch: &mut self.scratch,
             };
-            self.layers[depth].backward(layout, pass);
+            stage.kind.backward(layout, pass);
         }
         if start == Start::Sums {
             let deltas = &mut self.gradients[1][..layouts[0].units];

@@ -1,4 +1,5 @@
 use derive_setters::Setters;
+use fearless_simd::i32x16;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Result, Seed};
@@ -20,11 +21,18 @@ pub struct Distortion {
     pub shear: f32,
     /// Movement along each side, as a share of it.
     pub shift: f32,
+    /// Whether half the images are mirrored, left to right.
+    #[serde(default)]
+    pub mirror: bool,
 }
 
 impl Distortion {
     /// Suits handwriting.
-    pub const HANDWRITING: Self = Self { degrees: 10.0, scale: 0.12, shear: 0.15, shift: 0.07 };
+    pub const HANDWRITING: Self =
+        Self { degrees: 10.0, scale: 0.12, shear: 0.15, shift: 0.07, mirror: false };
+    /// Suits photographs, which are mostly upright and as likely to face either way.
+    pub const PHOTOGRAPHS: Self =
+        Self { degrees: 0.0, scale: 0.1, shear: 0.0, shift: 0.1, mirror: true };
 
     pub(super) fn validate(&self) -> Result<()> {
         let is_angle = (0.0..=180.0).contains(&self.degrees);
@@ -47,6 +55,8 @@ impl Distortion {
         let across = (wide * cosine, tall * sine);
         let down = (wide * (shear * cosine - sine), tall * (shear * sine + cosine));
         let shift = [shape.width, shape.height].map(|side| within(self.shift) * side as f32);
+        let facing = if self.mirror && within(1.0) < 0.0 { -1.0 } else { 1.0 };
+        let across = (facing * across.0, facing * across.1);
         // A frame of zeros, one wide before the image and two after it, spares a test per pixel.
         framed.resize((shape.width + 3) * (shape.height + 3), 0.0);
         vectorized!(resample(Warp { across, down, shift }, shape, image, framed));
@@ -62,7 +72,7 @@ struct Warp {
 
 /// Resamples each map of `image` bilinearly, with zeros outside it.
 #[simd]
-fn resample<S: Simd>(_: S, warp: Warp, shape: Shape, image: &mut [f32], framed: &mut [f32]) {
+fn resample<S: Simd>(simd: S, warp: Warp, shape: Shape, image: &mut [f32], framed: &mut [f32]) {
     let Warp { across, down, shift } = warp;
     let Shape { height, width, maps } = shape;
     let centre = ((width - 1) as f32 / 2.0, (height - 1) as f32 / 2.0);
@@ -78,22 +88,43 @@ fn resample<S: Simd>(_: S, warp: Warp, shape: Shape, image: &mut [f32], framed: 
             let dy = y as f32 - centre.1;
             let start_u = moved.0 + dy * down.0 - centre.0 * across.0;
             let start_v = moved.1 + dy * down.1 - centre.0 * across.1;
-            for (x, pixel) in (0_i32..).zip(line.chunks_exact_mut(maps)) {
-                let u = (start_u + x as f32 * across.0).clamp(0.0, (width + 1) as f32);
-                let v = (start_v + x as f32 * across.1).clamp(0.0, (height + 1) as f32);
-                pixel[map] = bilinear(framed, pitch, u, v);
+            let mut x = Vector::from_fn(simd, |lane| lane as f32);
+            for pixels in line.chunks_mut(LANES * maps) {
+                let u = (x * across.0 + start_u).max(0.0).min((width + 1) as f32);
+                let v = (x * across.1 + start_v).max(0.0).min((height + 1) as f32);
+                let values = bilinear(simd, (framed, pitch), u, v);
+                pixels.chunks_exact_mut(maps).zip(values).for_each(|(to, value)| to[map] = value);
+                x += LANES as f32;
             }
         }
     }
 }
 
 #[inline(always)]
-fn bilinear(image: &[f32], pitch: usize, x: f32, y: f32) -> f32 {
+fn bilinear<S: Simd>(
+    simd: S,
+    (image, pitch): (&[f32], usize),
+    x: Vector<S>,
+    y: Vector<S>,
+) -> [f32; LANES] {
     let left = x.floor();
     let top = y.floor();
-    let corner = &image[top as u32 as usize * pitch + left as u32 as usize..][..pitch + 2];
-    let mix = |a: f32, b: f32, share: f32| a + share * (b - a);
-    let upper = mix(corner[0], corner[1], x - left);
-    let lower = mix(corner[pitch], corner[pitch + 1], x - left);
-    mix(upper, lower, y - top)
+    let corners = top.to_int::<i32x16<S>>() * pitch as i32 + left.to_int::<i32x16<S>>();
+    let mut lines = [[[0.0; 2]; LANES]; 2];
+    for (lane, corner) in corners.to_array().into_iter().enumerate() {
+        let square = &image[corner as u32 as usize..][..pitch + 2];
+        lines[0][lane].copy_from_slice(&square[..2]);
+        lines[1][lane].copy_from_slice(&square[pitch..]);
+    }
+    let upper = between(simd, &lines[0], x - left);
+    let lower = between(simd, &lines[1], x - left);
+    (upper + (y - top) * (lower - upper)).into()
+}
+
+/// A `share` of the way from the first of each pair to the second.
+#[inline(always)]
+fn between<S: Simd>(simd: S, pairs: &[[f32; 2]; LANES], share: Vector<S>) -> Vector<S> {
+    let (low, high) = pairs.as_flattened().split_at(LANES);
+    let (from, to) = Vector::from_slice(simd, low).deinterleave(Vector::from_slice(simd, high));
+    from + share * (to - from)
 }

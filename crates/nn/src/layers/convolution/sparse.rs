@@ -1,183 +1,128 @@
-//! The backward pass for a δ that is mostly zero, as it is below a max pool. Each δ that is not zero
-//! adds its patch to its map's ∂loss/∂W, and its map's W to its patch's ∂loss/∂a′.
-
-use std::ops::Range;
+//! The backward pass below a max pool, where only each square's winner has a δ. Each δ that is not
+//! zero adds its patch to its map's ∂loss/∂W, and its map's W to its patch's ∂loss/∂a′.
+//!
+//! Here the examples' frames lie one after another, so that a row of a patch fills a few vectors.
 
 use fearless_simd::{f32x8, u32x16};
 
+use super::frame::Frame;
 use crate::kernels::prelude::*;
-use crate::kernels::tiles::for_each_tile;
+use crate::kernels::tiles::{for_each_tile, widest};
+use crate::layers::Activation;
 use crate::layers::kind::Backward;
 use crate::layers::layout::Layout;
 
-/// Floats in a piece of a patch. What a piece holds past its row's end is never used.
-const PIECE: usize = 8;
-/// Positions at a time, so that their patches stay near in the cache.
-const POSITIONS: usize = 32;
+/// The most squares at a time.
+const MOST_SQUARES: usize = 32;
+/// Fewer are taken if they have more inputs than this, so that their patches stay near in the cache.
+const NEAR_INPUTS: usize = 512;
 
-/// Whether over two thirds of a sample of the gradient is zero.
 #[simd]
-pub(super) fn pays<S: Simd>(simd: S, gradient: &[Block]) -> bool {
-    let sample = gradient.iter().step_by(61);
-    let all = sample.len() * LANES;
-    let zeros =
-        sample.map(|block| block.load(simd).simd_eq(0.0).to_bitmask().count_ones() as usize);
-    3 * zeros.sum::<usize>() > 2 * all
+#[inline(never)]
+pub(super) fn backward<S: Simd>(simd: S, layout: &Layout, pass: Backward) {
+    if Frame::new(layout).run <= 8 {
+        in_pieces::<S, f32x8<S>>(simd, layout, pass);
+    } else {
+        in_pieces::<S, Vector<S>>(simd, layout, pass);
+    }
 }
 
-#[simd]
-pub(super) fn backward<S: Simd>(simd: S, layout: &Layout, pass: Backward) {
-    let frames = Frames::new(layout);
-    let pieces = frames.pieces();
+/// A piece is one `V` of a patch's row. What it holds past that row's end is never used.
+#[inline(always)]
+fn in_pieces<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, layout: &Layout, pass: Backward) {
+    let frame = Frame::new(layout);
+    // An odd number of blocks spreads the examples over the cache's sets.
+    let pitch = ((frame.len.div_ceil(LANES) + 1) | 1) * LANES;
+    let run = frame.run.next_multiple_of(V::LEN);
+    let patch = layout.size * run;
+    let all_patches = (layout.units * patch).next_multiple_of(LANES);
+    let copies = 1 + usize::from(pass.needs_input_gradient);
     pass.scratch.clear();
-    pass.scratch
-        .resize(frames.pitch * (1 + usize::from(pass.needs_input_gradient)), Block::default());
-    let (images, image_gradients) = floats_mut(pass.scratch).split_at_mut(frames.pitch * LANES);
-    frames.fill(simd, pass.inputs, images);
+    pass.scratch.resize(2 * all_patches / LANES + copies * pitch, Block::default());
+    let (weights, rest) = floats_mut(pass.scratch).split_at_mut(all_patches);
+    let (sums, rest) = rest.split_at_mut(all_patches);
+    let (images, image_gradients) = rest.split_at_mut(LANES * pitch);
 
-    // Each map's W and its gradient, piece by piece.
-    let mut weights = vec![[0.0; PIECE]; layout.units * pieces.len()];
-    let mut sums = weights.clone();
-    for (theirs, ours) in frames.weight_places() {
-        weights.as_flattened_mut()[ours] = floats(pass.parameters)[theirs];
+    for (row, start) in frame.rows() {
+        let inputs = (floats(&pass.inputs[row.clone()]), LANES);
+        transpose(simd, (row.len(), LANES), inputs, (&mut images[start..], pitch));
     }
+    for y in 0..layout.size {
+        let rows = (floats(&pass.parameters[y * frame.run * layout.pitch..]), layout.pitch * LANES);
+        transpose(simd, (frame.run, layout.units), rows, (&mut weights[y * run..], patch));
+    }
+
+    let pieces = Vec::from_iter((0..patch).step_by(V::LEN).map(|i| i / run * frame.row + i % run));
+    let squares = (NEAR_INPUTS / layout.input.maps).clamp(4, MOST_SQUARES);
     let mut bias_sums = zeros(layout.units);
-    let mut deltas = Deltas::new();
-    for first in (0..layout.positions).step_by(POSITIONS) {
-        let positions = first..layout.positions.min(first + POSITIONS);
-        let corners = Vec::from_iter(positions.clone().map(|position| frames.corner(position)));
+    let mut deltas = Deltas::new(layout.activation, pitch);
+    for first in (0..pass.outputs.len()).step_by(squares * layout.units) {
+        let end = pass.outputs.len().min(first + squares * layout.units);
         for (map, bias_sum) in bias_sums.iter_mut().enumerate() {
-            let blocks = positions.clone().map(|position| position * layout.units + map);
-            let factors = blocks.map(|block| (&pass.output_gradient[block], &pass.outputs[block]));
-            deltas.list(simd, &frames, factors.zip(&corners), bias_sum);
-            let own = map * pieces.len()..(map + 1) * pieces.len();
-            deltas.add_patches(simd, images, &pieces, &mut sums[own.clone()]);
+            let blocks = (first + map..end).step_by(layout.units);
+            let factors =
+                blocks.map(|i| [&pass.output_gradient[i], &pass.outputs[i], &pass.notes[i]]);
+            deltas.list(simd, factors, bias_sum);
+            deltas.add_patches::<S, V>(simd, images, &pieces, &mut sums[map * patch..]);
             if pass.needs_input_gradient {
-                deltas.add_weights(simd, &frames, &weights[own], image_gradients);
+                for (y, weights) in weights[map * patch..][..patch].chunks_exact(run).enumerate() {
+                    deltas.add_weights::<S, V>(
+                        simd,
+                        weights,
+                        &mut image_gradients[y * frame.row..],
+                    );
+                }
             }
         }
     }
 
     pass.saved.fill(Block::default());
-    for (theirs, ours) in frames.weight_places() {
-        floats_mut(pass.saved)[theirs] = sums.as_flattened()[ours];
+    for y in 0..layout.size {
+        let rows = floats_mut(&mut pass.saved[y * frame.run * layout.pitch..]);
+        let sums = (&sums[y * run..], patch);
+        transpose(simd, (layout.units, frame.run), sums, (rows, layout.pitch * LANES));
     }
     for (bias, sum) in floats_mut(&mut pass.saved[layout.biases_of(0)]).iter_mut().zip(bias_sums) {
         *bias = sum.total(simd);
     }
-    if pass.needs_input_gradient {
-        frames.empty(simd, image_gradients, pass.input_gradient);
+    for (row, start) in frame.rows().filter(|_| pass.needs_input_gradient) {
+        let gradient = (floats_mut(&mut pass.input_gradient[row.clone()]), LANES);
+        transpose(simd, (LANES, row.len()), (&image_gradients[start..], pitch), gradient);
     }
 }
 
-/// The sixteen examples' inputs one after another, each in its frame of padding. A row of a patch
-/// is then a run of floats.
-struct Frames<'a> {
-    layout: &'a Layout,
-    /// Floats in a framed row, and from one example to the next.
-    row: usize,
-    pitch: usize,
-    /// Pieces in a row of a patch.
-    span: usize,
-}
-
-impl<'a> Frames<'a> {
-    fn new(layout: &'a Layout) -> Self {
-        let Layout { input, padding, size, .. } = *layout;
-        let row = (input.width + 2 * padding) * input.maps;
-        // An odd number of blocks spreads the examples over the cache's sets.
-        let blocks = ((input.height + 2 * padding) * row + PIECE).div_ceil(LANES) | 1;
-        Self { layout, row, pitch: blocks * LANES, span: (size * input.maps).div_ceil(PIECE) }
-    }
-
-    /// Where a position's patch begins.
-    fn corner(&self, position: usize) -> u32 {
-        let Layout { input, output, stride, .. } = *self.layout;
-        (stride * (position / output.width * self.row + position % output.width * input.maps))
-            as u32
-    }
-
-    /// Where each piece of a patch begins, from its corner.
-    fn pieces(&self) -> Vec<usize> {
-        let piece = |index: usize| index / self.span * self.row + index % self.span * PIECE;
-        (0..self.layout.size * self.span).map(piece).collect()
-    }
-
-    /// Each weight's place among the layer's parameters, and among the floats of all maps' pieces.
-    fn weight_places(&self) -> impl Iterator<Item = (usize, usize)> {
-        let Layout { taps, units, size, pitch, .. } = *self.layout;
-        let run = self.span * PIECE;
-        (0..taps).flat_map(move |tap| {
-            let place = tap / (taps / size) * run + tap % (taps / size);
-            (0..units).map(move |map| (tap * pitch * LANES + map, map * size * run + place))
-        })
-    }
-
-    /// Each row's blocks among the inputs, and where it begins in a frame.
-    fn rows(&self) -> impl Iterator<Item = (Range<usize>, usize)> {
-        let Layout { input, padding, .. } = *self.layout;
-        let length = input.width * input.maps;
-        (0..input.height).map(move |y| {
-            (y * length..(y + 1) * length, (y + padding) * self.row + padding * input.maps)
-        })
-    }
-
-    #[inline(always)]
-    fn fill<S: Simd>(&self, simd: S, inputs: &[Block], frames: &mut [f32]) {
-        for (blocks, start) in self.rows() {
-            transpose(
-                simd,
-                (blocks.len(), LANES),
-                (floats(&inputs[blocks]), LANES),
-                (&mut frames[start..], self.pitch),
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn empty<S: Simd>(&self, simd: S, frames: &[f32], inputs: &mut [Block]) {
-        for (blocks, start) in self.rows() {
-            transpose(
-                simd,
-                (LANES, blocks.len()),
-                (&frames[start..], self.pitch),
-                (floats_mut(&mut inputs[blocks]), LANES),
-            );
-        }
-    }
-}
-
-/// One map's δ at some positions, without the zeros.
+/// One map's δ in some squares, without the zeros.
 struct Deltas {
+    activation: Activation,
+    /// From one example's frame to the next.
+    pitch: usize,
     /// Of each one's patch, among the frames.
-    corners: [u32; POSITIONS * LANES],
-    values: [f32; POSITIONS * LANES],
+    corners: [u32; MOST_SQUARES * LANES],
+    values: [f32; MOST_SQUARES * LANES],
     count: usize,
 }
 
 impl Deltas {
-    fn new() -> Self {
-        Self { corners: [0; _], values: [0.0; _], count: 0 }
+    fn new(activation: Activation, pitch: usize) -> Self {
+        Self { activation, pitch, corners: [0; _], values: [0.0; _], count: 0 }
     }
 
-    /// Takes δ = ∂loss/∂a ⊙ h′ from each position's ∂loss/∂a, a and corner, and adds it to `total`.
+    /// Takes δ = ∂loss/∂a ⊙ h′ from each square's ∂loss/∂a, a and winner, and adds it to `total`.
     #[inline(always)]
     fn list<'a, S: Simd>(
         &mut self,
         simd: S,
-        frames: &Frames,
-        positions: impl Iterator<Item = ((&'a Block, &'a Block), &'a u32)>,
+        squares: impl Iterator<Item = [&'a Block; 3]>,
         total: &mut Block,
     ) {
-        let examples = u32x16::from_fn(simd, |lane| (lane * frames.pitch) as u32);
+        let examples = u32x16::from_fn(simd, |lane| (lane * self.pitch) as u32);
         let mut sum = total.load(simd);
         let mut count = 0;
-        for ((gradient, a), &corner) in positions {
-            let delta =
-                gradient.load(simd) * frames.layout.activation.derivative(simd, a.load(simd));
+        for [gradient, a, winner] in squares {
+            let delta = gradient.load(simd) * self.activation.derivative(simd, a.load(simd));
             sum += delta;
             let deltas = delta.split();
-            let corners = (examples + corner).split();
+            let corners = (examples + winner.load(simd).bitcast::<u32x16<S>>()).split();
             for (delta, corners) in [(deltas.0, corners.0), (deltas.1, corners.1)] {
                 let non_zero = !delta.simd_eq(0.0);
                 delta.compress(non_zero).store_slice(&mut self.values[count..count + 8]);
@@ -197,62 +142,58 @@ impl Deltas {
             .map(|(&corner, &delta)| (corner as usize, delta))
     }
 
-    /// `sums` += Σ δ × patch.
+    /// `sums` += Σ δ × patch, whose `pieces` begin so far from its corner.
     #[inline(always)]
-    fn add_patches<S: Simd>(
+    fn add_patches<S: Simd, V: SimdFloat<S, Element = f32>>(
         &self,
         simd: S,
         images: &[f32],
         pieces: &[usize],
-        sums: &mut [[f32; PIECE]],
+        sums: &mut [f32],
     ) {
         // Slices of one length need one check between them.
         let length = images.len() - pieces[pieces.len() - 1];
-        for_each_tile!(pieces.len(), 9, |first, width, WIDTH| {
-            let mut registers = [f32x8::splat(simd, 0.0); WIDTH];
+        for_each_tile!(pieces.len(), widest::<S>(10, 6), |first, width, WIDTH| {
+            let sums = &mut sums[first * V::LEN..][..width * V::LEN];
+            let mut registers = [V::splat(simd, 0.0); WIDTH];
             let mut sources = [images; WIDTH];
             for piece in 0..width {
-                registers[piece] = f32x8::load_array_ref(simd, &sums[first + piece]);
+                registers[piece] = V::from_slice(simd, &sums[piece * V::LEN..][..V::LEN]);
                 sources[piece] = &images[pieces[first + piece]..][..length];
             }
             for (corner, delta) in self.entries() {
                 for piece in 0..width {
-                    let inputs = f32x8::from_slice(simd, &sources[piece][corner..corner + PIECE]);
+                    let inputs = V::from_slice(simd, &sources[piece][corner..corner + V::LEN]);
                     registers[piece] = inputs.mul_add_precise(delta, registers[piece]);
                 }
             }
             for piece in 0..width {
-                registers[piece].store_array(&mut sums[first + piece]);
+                registers[piece].store_slice(&mut sums[piece * V::LEN..][..V::LEN]);
             }
         });
     }
 
-    /// Each patch of `gradients` += δ × `weights`.
+    /// The row of `gradients` at each corner += δ × `weights`. Patches overlap, so the tiles set the
+    /// order of these sums, and are the same on every CPU.
     #[inline(always)]
-    fn add_weights<S: Simd>(
+    fn add_weights<S: Simd, V: SimdFloat<S, Element = f32>>(
         &self,
         simd: S,
-        frames: &Frames,
-        weights: &[[f32; PIECE]],
+        weights: &[f32],
         gradients: &mut [f32],
     ) {
-        for (row, weights) in weights.chunks_exact(frames.span).enumerate() {
-            for_each_tile!(frames.span, 8, |first, width, WIDTH| {
-                let mut registers = [f32x8::splat(simd, 0.0); WIDTH];
-                for (register, weights) in registers.iter_mut().zip(&weights[first..first + width])
-                {
-                    *register = f32x8::load_array_ref(simd, weights);
+        for_each_tile!(weights.len() / V::LEN, 6, |first, width, WIDTH| {
+            let mut registers = [V::splat(simd, 0.0); WIDTH];
+            for (piece, register) in registers[..width].iter_mut().enumerate() {
+                *register = V::from_slice(simd, &weights[(first + piece) * V::LEN..][..V::LEN]);
+            }
+            let gradients = &mut gradients[first * V::LEN..];
+            for (corner, delta) in self.entries() {
+                let row = gradients[corner..corner + width * V::LEN].chunks_exact_mut(V::LEN);
+                for (sums, weights) in row.zip(registers) {
+                    weights.mul_add_precise(delta, V::from_slice(simd, sums)).store_slice(sums);
                 }
-                let gradients = &mut gradients[row * frames.row + first * PIECE..];
-                for (corner, delta) in self.entries() {
-                    let run = gradients[corner..corner + width * PIECE].as_chunks_mut().0;
-                    for (sums, weights) in run.iter_mut().zip(registers) {
-                        weights
-                            .mul_add_precise(delta, f32x8::load_array_ref(simd, sums))
-                            .store_array(sums);
-                    }
-                }
-            });
-        }
+            }
+        });
     }
 }

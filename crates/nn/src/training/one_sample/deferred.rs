@@ -24,6 +24,7 @@ use crate::training::epoch::Epoch;
 
 /// Steps in a group. More would pass over W less often, but lengthen each step's sum over s.
 const GROUP: usize = 32;
+const GROUP_BLOCKS: usize = GROUP / LANES;
 
 /// `parameters` are the first layer's.
 pub(super) fn train(
@@ -54,7 +55,7 @@ pub(super) fn train(
             });
         }
     });
-    halves.iter_mut().for_each(|half| half.update(&changes));
+    halves.into_iter().for_each(|half| half.finish(&changes));
 }
 
 /// Takes a group's steps, from the one numbered `start`, and keeps each one's c in `changes`.
@@ -68,11 +69,13 @@ fn take_steps<S: Simd>(
     losses: &mut [f32],
 ) {
     let blocks = changes.len() / GROUP;
-    let mut inner_products = [Block::default(); GROUP / LANES];
+    let mut inner_products = [Block::default(); GROUP_BLOCKS];
     for (t, loss) in losses.iter_mut().enumerate() {
-        second.prefetch(t + 2);
-        add(simd, first.sums_of(t), second.sums_of(t), stepper.sums());
-        add(simd, &first.inner_products[t], &second.inner_products[t], &mut inner_products);
+        // They may lie in another core's cache.
+        second.products_of((t + 2) % GROUP).iter().for_each(Block::prefetch);
+        let [left, right] = [first.products_of(t), second.products_of(t)];
+        add(simd, left, right, &mut inner_products);
+        add(simd, &left[GROUP_BLOCKS..], &right[GROUP_BLOCKS..], stepper.sums());
         add_combination(simd, &floats(&inner_products)[..t], changes, stepper.sums());
         *loss = stepper.step(simd, epoch, start + t);
         changes[t * blocks..][..blocks].copy_from_slice(stepper.change());
@@ -111,33 +114,32 @@ fn keeping_a_thread_awake(work: impl FnOnce() + Send) {
 /// Some of the inputs, with their weights and their share of a group's products.
 struct Half<'a> {
     inputs: Range<usize>,
-    /// A row for each input, `pitch` apart, of which so many `blocks` hold its `units`.
-    weights: &'a mut [Block],
+    layout: &'a Layout,
+    /// Where the weights go back to.
+    parameters: &'a mut [Block],
+    /// A row for each input: its value in each x_s, and then its weights. So one product with x_t
+    /// gives both x_s·x_t and W₀x_t.
+    rows: Vec<Block>,
+    /// Those, with a row for each t.
+    products: Vec<Block>,
+    /// Blocks in a row of either.
     pitch: usize,
-    blocks: usize,
-    units: usize,
     /// A row for each example.
     x: SparseMatrix,
     transposed: SparseMatrix,
-    /// W₀x_t, and x_s·x_t, with a row for each t.
-    sums: Vec<Block>,
-    inner_products: [[Block; GROUP / LANES]; GROUP],
 }
 
 impl<'a> Half<'a> {
-    fn new(layout: &Layout, inputs: Range<usize>, weights: &'a mut [Block]) -> Self {
-        let blocks = layout.units.div_ceil(LANES);
-        Self {
-            inputs,
-            weights,
-            pitch: layout.pitch,
-            blocks,
-            units: layout.units,
-            x: SparseMatrix::default(),
-            transposed: SparseMatrix::default(),
-            sums: zeros(GROUP * blocks),
-            inner_products: [Default::default(); GROUP],
+    fn new(layout: &'a Layout, inputs: Range<usize>, parameters: &'a mut [Block]) -> Self {
+        // Odd, to spread the rows over the cache's sets.
+        let pitch = (GROUP_BLOCKS + layout.pitch) | 1;
+        let mut rows = zeros(inputs.len() * pitch + GROUP_BLOCKS);
+        for (row, weights) in rows.chunks_exact_mut(pitch).zip(parameters.chunks(layout.pitch)) {
+            row[GROUP_BLOCKS..][..layout.pitch].copy_from_slice(weights);
         }
+        let products = zeros(GROUP * pitch);
+        let [x, transposed] = Default::default();
+        Self { inputs, layout, parameters, rows, products, pitch, x, transposed }
     }
 
     /// Ends one group with its `changes`, and begins the next.
@@ -147,15 +149,11 @@ impl<'a> Half<'a> {
         }
         self.update(changes);
         vectorized!(self => read(epoch, steps));
-        let examples = 0..self.x.rows();
-        self.sums.fill(Block::default());
-        let sums = (&mut self.sums[..], self.blocks);
-        vectorized!(self.x => add_product(examples.clone(), (self.weights, self.pitch), self.units, sums));
-
-        let transposed = self.transposed.dense();
-        let inner_products = self.inner_products.as_flattened_mut();
-        inner_products.fill(Block::default());
-        vectorized!(self.x => add_product(examples, transposed, self.x.rows(), (inner_products, GROUP / LANES)));
+        self.products.fill(Block::default());
+        let rows = (&self.rows[..], self.pitch);
+        let products = (&mut self.products[..], self.pitch);
+        let columns = GROUP + self.layout.units;
+        vectorized!(self.x => add_product(0..self.x.rows(), rows, columns, products));
     }
 
     #[simd]
@@ -163,25 +161,34 @@ impl<'a> Half<'a> {
         let x = epoch.x.with_columns(self.inputs.clone());
         self.x.read(simd, &x, &epoch.order[steps], &mut None);
         self.transposed.transpose(simd, &self.x);
+        let (values, blocks) = self.transposed.dense();
+        for (row, values) in self.rows.chunks_exact_mut(self.pitch).zip(values.chunks(blocks)) {
+            for (to, from) in row[..GROUP_BLOCKS].iter_mut().zip(values) {
+                to.store(from.load(simd));
+            }
+        }
     }
 
     /// W += Σ c_s·x_sᵀ.
     fn update(&mut self, changes: &[Block]) {
         changes.iter().for_each(Block::prefetch);
         let inputs = 0..self.transposed.rows();
-        let weights = (&mut *self.weights, self.pitch);
-        vectorized!(self.transposed => add_product(inputs, (changes, self.blocks), self.units, weights));
+        let changes = (changes, changes.len() / GROUP);
+        let weights = (&mut self.rows[GROUP_BLOCKS..], self.pitch);
+        vectorized!(self.transposed => add_product(inputs, changes, self.layout.units, weights));
     }
 
-    fn sums_of(&self, example: usize) -> &[Block] {
-        &self.sums[example * self.blocks..][..self.blocks]
-    }
-
-    /// Its products may lie in another core's cache.
-    #[inline(always)]
-    fn prefetch(&self, example: usize) {
-        if let Some(inner_products) = self.inner_products.get(example) {
-            self.sums_of(example).iter().chain(inner_products).for_each(Block::prefetch);
+    /// Ends the last group.
+    fn finish(mut self, changes: &[Block]) {
+        self.update(changes);
+        let parameters = self.parameters.chunks_mut(self.layout.pitch);
+        for (row, weights) in self.rows.chunks_exact(self.pitch).zip(parameters) {
+            weights.copy_from_slice(&row[GROUP_BLOCKS..][..weights.len()]);
         }
+    }
+
+    #[inline(always)]
+    fn products_of(&self, example: usize) -> &[Block] {
+        &self.products[example * self.pitch..][..self.pitch]
     }
 }
