@@ -19,7 +19,7 @@ pub(crate) const MISSING: u8 = 255;
 /// Bins in a machine word.
 pub(crate) const GROUP: usize = 8;
 /// Rows that are binned together.
-const TILE: usize = 16;
+pub(crate) const TILE: usize = 16;
 /// The bins are chosen from at most this many rows.
 const SAMPLE: usize = 200_000;
 /// A category of fewer training rows counts as missing, or the model would give those rows away.
@@ -58,7 +58,7 @@ impl Binning {
     }
 
     /// The same for several values. Their searches step together, so the core can overlap them.
-    fn bins(&self, values: [f64; TILE]) -> [u8; TILE] {
+    pub(crate) fn bins(&self, values: [f64; TILE]) -> [u8; TILE] {
         let mut below = [0; TILE];
         let mut step = self.marks.len().checked_ilog2().map_or(0, |power| 1 << power);
         while step > 0 {
@@ -196,6 +196,12 @@ impl RowBins {
         Self { lines, rows, groups }
     }
 
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> &[u8] {
+        self.words()[row * self.groups..][..self.groups].as_flattened()
+    }
+
+    #[inline(always)]
     pub(crate) fn words(&self) -> &[[u8; GROUP]] {
         &bytemuck::cast_slice(&self.lines)[..self.rows * self.groups]
     }

@@ -105,7 +105,8 @@ impl Settings {
         }
         trees.truncate(trees.len() / history.curve.len() * best_round.max(1));
         if best_round == 0 {
-            trees.fill_with(|| Tree::new(Vec::new(), vec![0.0], vec![history.rows as u32]));
+            let zeros = vec![0.0; trees[0].width()];
+            trees.fill(Tree::new(Vec::new(), zeros, vec![history.rows as u32]));
         }
         // The model is the members' mean.
         trees.iter_mut().flat_map(|tree| &mut tree.values).for_each(|v| *v /= members.len() as f64);

@@ -7,7 +7,7 @@ use crate::histogram::{Histogram, Source};
 use crate::partition::Partition;
 use crate::split::{BestSplit, LEAST_HESSIAN, Search};
 use crate::sums::Sums;
-use crate::tree::{Split, Tree};
+use crate::tree::{Split, Test, Tree};
 
 /// With fewer features, moving a histogram to another core takes longer than searching it.
 const LEAST_SHARED_FEATURES: usize = 64;
@@ -23,6 +23,12 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
+    /// Moves the rows of `leaf` that go right into a new leaf.
+    pub(crate) fn split(&mut self, leaf: usize, column: &[u8], test: Test) {
+        self.fitted.split(leaf, column, test);
+        self.others.split(leaf, column, test);
+    }
+
     fn histogram(&mut self, source: Source, leaf: usize) -> Histogram {
         cancel::check();
         let mut histogram =
@@ -129,8 +135,7 @@ impl<'a> Grower<'a> {
         let BestSplit { feature, test, gain, left } = split;
         let unit = self.search.units.gradient;
         self.splits.push(Split { leaf: leaf as u16, feature, test, gain: gain * unit * unit });
-        self.workspace.fitted.split(leaf, &self.source.data.by_columns[feature], test);
-        self.workspace.others.split(leaf, &self.source.data.by_columns[feature], test);
+        self.workspace.split(leaf, &self.source.data.by_columns[feature], test);
         self.totals.push(self.totals[leaf] - left);
         self.totals[leaf] = left;
         [leaf, self.totals.len() - 1]

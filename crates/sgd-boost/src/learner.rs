@@ -9,6 +9,7 @@ use crate::grower::{Grower, Limits, Workspace};
 use crate::histogram::Source;
 use crate::partition::Partition;
 use crate::scores::Scores;
+use crate::shared::{Classes, SharedGrower};
 use crate::split::Search;
 use crate::sums::Derivatives;
 use crate::tree::Tree;
@@ -22,6 +23,7 @@ pub(crate) struct Learner<'a> {
     fitted: Vec<u32>,
     others: Vec<u32>,
     derivatives: Derivatives,
+    of_all_classes: Vec<Classes>,
     workspace: Workspace,
 }
 
@@ -35,6 +37,7 @@ impl<'a> Learner<'a> {
             fitted: Vec::new(),
             others: Vec::new(),
             derivatives: h.room_for_derivatives(),
+            of_all_classes: Vec::new(),
             workspace: Workspace::default(),
         }
     }
@@ -56,7 +59,8 @@ impl<'a> Learner<'a> {
         self.others.sort();
     }
 
-    /// The member's tree of this `number`, for the gradient in one `score` of `h`.
+    /// The member's tree of this `number`, for the gradient in one `score` of `h`, or in all
+    /// if they share their trees.
     pub(crate) fn fit(&mut self, h: &Scores, score: usize, number: usize) -> Tree {
         let Self { settings, data, least_leaf, .. } = *self;
         let units = h.write_derivatives(score, &mut self.derivatives);
@@ -75,8 +79,12 @@ impl<'a> Learner<'a> {
         };
         self.workspace.fitted.reset(&self.fitted);
         self.workspace.others.reset(&self.others);
-        let limits =
-            Limits { leaves: settings.leaves_in(number / h.width()), depth: settings.depth };
+        let leaves = settings.leaves_in(number / h.width());
+        let limits = Limits { leaves, depth: settings.depth };
+        if settings.leaf_width(h.width()) > 1 {
+            let grower = SharedGrower::new(data, search, h, &mut self.of_all_classes);
+            return grower.grow(limits, &mut self.workspace, h.width());
+        }
         // Inside the pool, the other threads stay awake from one split to the next.
         let workspace = &mut self.workspace;
         let mut tree = rayon::scope(|_| Grower::new(limits, source, search, workspace).grow());

@@ -38,6 +38,7 @@ mod quadrature;
 mod scores;
 mod settings;
 mod shapley;
+mod shared;
 mod split;
 mod statistics;
 mod sums;

@@ -19,6 +19,7 @@ pub(crate) struct Member<'a> {
     pub h: Scores<'a>,
     learner: Learner<'a>,
     step_size: f64,
+    leaf_width: usize,
     /// The scores of its held-out rows at the best round so far.
     best_held_out: Vec<f64>,
 }
@@ -33,17 +34,18 @@ impl<'a> Member<'a> {
         let seed = Seed::new(settings.seed);
         let seed = if number == 0 { seed } else { seed.named("member").nth(number as u64) };
         let learner = Learner::new(settings, data, &h, seed);
-        Self { h, learner, step_size: settings.step_size, best_held_out: Vec::new() }
+        let leaf_width = settings.leaf_width(h.width());
+        Self { h, learner, step_size: settings.step_size, leaf_width, best_held_out: Vec::new() }
     }
 
-    /// Adds a tree to each score, and returns them.
+    /// Adds a tree to each score, or one to all, and returns them.
     pub(crate) fn round(&mut self, round: usize) -> Vec<Tree> {
-        let Self { h, learner, step_size, .. } = self;
+        let Self { h, learner, step_size, leaf_width, .. } = self;
         let is_exponential = h.loss.has_link();
         let longest = if is_exponential { LONGEST_MOVE } else { f64::INFINITY };
         let mut trees = Vec::new();
         learner.draw_rows(h, round);
-        for score in 0..h.width() {
+        for score in (0..h.width()).step_by(*leaf_width) {
             // Fit a regressor g to the negative gradient.
             let mut g = learner.fit(h, score, (round - 1) * h.width() + score);
             // h ← h + ρg.

@@ -16,7 +16,7 @@ pub struct Model {
     pub(crate) loss: Loss,
     /// The constant for each score.
     pub(crate) start: Vec<f64>,
-    /// Round by round and member by member, a tree for each score.
+    /// Round by round and member by member, a tree for each score or one for all.
     pub(crate) trees: Vec<Tree>,
     pub(crate) members: usize,
     pub(crate) history: History,
@@ -78,7 +78,12 @@ impl Model {
     }
 
     pub(crate) fn trees_in_a_round(&self) -> usize {
-        self.members * self.start.len()
+        self.members * self.start.len() / self.leaf_width()
+    }
+
+    /// The values in a leaf: one, or one for each score.
+    pub(crate) fn leaf_width(&self) -> usize {
+        self.trees.first().map_or(1, Tree::width)
     }
 
     pub(crate) fn features(&self) -> usize {
@@ -90,14 +95,19 @@ impl Model {
         column.checked_sub(self.features()).map_or(column, |place| self.statistics[place].feature)
     }
 
-    /// A column's bin for a row of `features`.
+    /// A column's value for a row of `features`.
     #[inline(always)]
-    pub(crate) fn bin(&self, column: usize, features: &[f64]) -> u8 {
-        let value = features.get(column).copied().unwrap_or_else(|| {
+    pub(crate) fn value(&self, column: usize, features: &[f64]) -> f64 {
+        features.get(column).copied().unwrap_or_else(|| {
             let statistic = &self.statistics[column - features.len()];
             statistic.of(features[statistic.feature])
-        });
-        self.binnings[column].bin(value)
+        })
+    }
+
+    /// The same as its bin.
+    #[inline(always)]
+    pub(crate) fn bin(&self, column: usize, features: &[f64]) -> u8 {
+        self.binnings[column].bin(self.value(column, features))
     }
 
     pub(crate) fn splits(&self) -> impl Iterator<Item = &Split> {

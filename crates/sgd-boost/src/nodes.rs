@@ -23,16 +23,19 @@ impl Model {
         &self.start
     }
 
-    /// Each tree's nodes. With K scores, tree t adds to score t mod K. A `feature` past the last
-    /// is one of the [`Model::statistics`].
+    /// Each tree's nodes. With K scores, tree t adds to score t mod K, so a shared tree comes
+    /// once for each. A `feature` past the last is one of the [`Model::statistics`].
     pub fn nodes(&self) -> impl Iterator<Item = Vec<Node>> {
-        self.trees.iter().map(|tree| self.nodes_of(tree))
+        let places =
+            move |tree| (0..self.leaf_width()).map(move |place| self.nodes_of(tree, place));
+        self.trees.iter().flat_map(places)
     }
 
-    fn nodes_of(&self, tree: &Tree) -> Vec<Node> {
+    fn nodes_of(&self, tree: &Tree, place: usize) -> Vec<Node> {
         let splits = tree.splits.iter().zip(&tree.forks);
         let splits = splits.map(|(split, fork)| self.node(split, fork.children.map(usize::from)));
-        splits.chain(tree.values.iter().map(|&value| Node::Leaf(value))).collect()
+        let values = tree.values[place..].iter().step_by(tree.width());
+        splits.chain(values.map(|&value| Node::Leaf(value))).collect()
     }
 
     fn node(&self, &Split { feature, test, .. }: &Split, children: [usize; 2]) -> Node {

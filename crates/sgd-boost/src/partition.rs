@@ -1,8 +1,12 @@
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, mask32x16, u32x16};
 use rayon::prelude::*;
+use sgd_core::algebra::add_scaled;
+use sgd_support::simd;
 
-use crate::tree::Test;
+use crate::tree::{Test, Tree};
 
 /// Rows that one task sorts.
 const CHUNK: usize = 32_768;
@@ -39,18 +43,8 @@ impl Partition {
         let set = test.left_bins();
         let goes_right: [[bool; 32]; 8] =
             set.map(|word| std::array::from_fn(|bit| word >> bit & 1 == 0));
-        let goes_right = goes_right.as_flattened();
-        let sort = |(rows, rights): (&mut [u32], &mut [u32])| {
-            // Writing to both sides leaves no branch to mispredict.
-            let mut moved = 0;
-            for place in 0..rows.len() {
-                let row = rows[place];
-                rows[place - moved] = row;
-                rights[moved] = row;
-                moved += usize::from(goes_right[usize::from(column[row as usize])]);
-            }
-            (rows.len() - moved, moved)
-        };
+        let goes_right = goes_right.as_flattened().first_chunk().expect("one for each bin");
+        let sort = |(rows, rights): (&mut [u32], &mut [u32])| dispatch!(simd::level(), simd => sort(simd, (column, goes_right), rows, rights));
         let counts: Vec<(usize, usize)> =
             rows.par_chunks_mut(CHUNK).zip(rights.par_chunks_mut(CHUNK)).map(sort).collect();
 
@@ -67,20 +61,49 @@ impl Partition {
         }
     }
 
-    /// Adds its leaf's value to the score of each row from `first` on that `scores` covers.
-    pub(crate) fn add_values(
-        &self,
-        values: &[f64],
-        first: usize,
-        scores: &mut [f64],
-        pitch: usize,
-    ) {
+    /// Adds its leaf's values to the scores of each row from `first` on that `scores` covers.
+    pub(crate) fn add_values(&self, tree: &Tree, first: usize, scores: &mut [f64], pitch: usize) {
         let end = first + scores.len().div_ceil(pitch);
-        for (leaf, value) in values.iter().enumerate() {
+        for (leaf, values) in tree.values.chunks(tree.width()).enumerate() {
             let rows = self.rows(leaf);
             let [from, to] =
                 [first, end].map(|limit| rows.partition_point(|&row| (row as usize) < limit));
-            rows[from..to].iter().for_each(|&row| scores[(row as usize - first) * pitch] += value);
+            let places = rows[from..to].iter().map(|&row| (row as usize - first) * pitch);
+            match values {
+                [value] => places.for_each(|place| scores[place] += value),
+                _ => places.for_each(|place| add_scaled(&mut scores[place..], 1.0, values)),
+            }
         }
     }
+}
+
+/// Moves the `rows` that go left to their front, and the others to `rights`. Returns how many of each.
+/// Writing to both sides leaves no branch to mispredict.
+#[inline(always)]
+fn sort<S: Simd>(
+    simd: S,
+    (column, goes_right): (&[u8], &[bool; 256]),
+    rows: &mut [u32],
+    rights: &mut [u32],
+) -> (usize, usize) {
+    const LANES: usize = 16;
+    let side = |row: u32| usize::from(goes_right[usize::from(column[row as usize])]);
+    let whole = rows.len() - rows.len() % LANES;
+    let mut moved = 0;
+    for place in (0..whole).step_by(LANES) {
+        let line = &rows[place..place + LANES];
+        let sides = line.iter().rev().fold(0, |sides, &row| 2 * sides + side(row));
+        let line = u32x16::from_slice(simd, line);
+        let mask = mask32x16::from_bitmask(simd, sides as u64);
+        line.compress(!mask).store_slice(&mut rows[place - moved..][..LANES]);
+        line.compress(mask).store_slice(&mut rights[moved..][..LANES]);
+        moved += sides.count_ones() as usize;
+    }
+    for place in whole..rows.len() {
+        let row = rows[place];
+        rows[place - moved] = row;
+        rights[moved] = row;
+        moved += side(row);
+    }
+    (rows.len() - moved, moved)
 }

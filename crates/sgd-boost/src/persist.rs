@@ -61,7 +61,7 @@ fn restore_binnings(parts: &Parts, features: &Array2<u32>) -> Result<Vec<Binning
     features.rows().into_iter().map(binning).collect::<Option<_>>().ok_or_else(out_of_range)
 }
 
-fn restore_trees(parts: &Parts, features: usize) -> Result<Vec<Tree>> {
+fn restore_trees(parts: &Parts, features: usize, width: usize) -> Result<Vec<Tree>> {
     let sizes: Array1<u32> = parts.tensor("tree_sizes")?;
     let words: Array2<u32> = parts.tensor("splits")?;
     let gains: Array1<f64> = parts.tensor("gains")?;
@@ -75,9 +75,10 @@ fn restore_trees(parts: &Parts, features: usize) -> Result<Vec<Tree>> {
     };
     let tree = |&size: &u32| {
         let splits = take(&mut all_splits, size as usize)?;
-        let values = take(&mut all_values, size as usize + 1)?;
-        let rows = all_rows.as_mut().map_or(Some(Vec::new()), |all| take(all, values.len()))?;
-        let is_valid = values.len() <= MOST_LEAVES && splits.iter().enumerate().all(in_range);
+        let leaves = splits.len() + 1;
+        let values = take(&mut all_values, leaves * width)?;
+        let rows = all_rows.as_mut().map_or(Some(Vec::new()), |all| take(all, leaves))?;
+        let is_valid = leaves <= MOST_LEAVES && splits.iter().enumerate().all(in_range);
         is_valid.then(|| Tree::new(splits, values, rows))
     };
     sizes.iter().map(tree).collect::<Option<_>>().ok_or_else(out_of_range)
@@ -123,6 +124,9 @@ impl Persist for Model {
         parts.set_tensor("splits", Array2::from(Vec::from_iter(self.splits().map(words))));
         parts.set_tensor("gains", Array1::from_iter(self.splits().map(|split| split.gain)));
         parts.set_tensor("leaves", Array1::from_iter(leaves));
+        if self.leaf_width() > 1 {
+            parts.set_field("shared_trees", true);
+        }
         if self.members > 1 {
             parts.set_field("members", self.members);
         }
@@ -144,10 +148,13 @@ impl Persist for Model {
             (1..=Targets::MOST_CLASSES).contains(&scores) && loss.scores(scores) == scores;
         Parts::require(features.ncols() == 2 && scores_fit, "the features or scores")?;
         let binnings = restore_binnings(parts, &features)?;
-        let trees = restore_trees(parts, binnings.len())?;
+        let width =
+            if parts.field::<Option<bool>>("shared_trees")? == Some(true) { scores } else { 1 };
+        let trees = restore_trees(parts, binnings.len(), width)?;
         let statistics = restore_statistics(parts, binnings.len())?;
         let members = parts.field::<Option<u8>>("members")?.map_or(1, usize::from);
-        Parts::require(members > 0 && trees.len().is_multiple_of(members * scores), "the trees")?;
+        let are_whole_rounds = trees.len().is_multiple_of(members * scores / width);
+        Parts::require(members > 0 && are_whole_rounds, "the trees")?;
         Ok(Self::new(binnings, statistics, loss, start, trees, members, Persist::restore(parts)?))
     }
 }

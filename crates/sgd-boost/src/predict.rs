@@ -3,11 +3,13 @@
 use fearless_simd::dispatch;
 use ndarray::Array2;
 use rayon::prelude::*;
+use sgd_core::algebra::add_scaled;
 use sgd_core::{Error, Result};
 use sgd_learn::{Features, History, Predict};
 use sgd_support::{cancel, simd};
 
 use crate::Model;
+use crate::bins::TILE;
 use crate::tree::{BLOCK, Tree};
 
 /// Fewer rows than this are quicker one at a time.
@@ -51,13 +53,13 @@ impl Model {
     pub fn with_row_counts<'x>(mut self, x: impl Into<Features<'x>>) -> Result<Self> {
         let x = x.into();
         self.shape_of_predictions(&x)?;
-        self.trees.iter_mut().for_each(|tree| tree.rows = vec![0; tree.values.len()]);
+        self.trees.iter_mut().for_each(|tree| tree.rows = vec![0; tree.splits.len() + 1]);
         for index in 0..x.rows().div_ceil(BLOCK) {
             let columns = self.columns(&x, index);
             let rows = BLOCK.min(x.rows() - index * BLOCK);
             for tree in &mut self.trees {
-                let leaves = tree.leaves_of(&columns, rows).into_iter().take(rows);
-                leaves.for_each(|leaf| tree.rows[usize::from(leaf)] += 1);
+                let leaves = dispatch!(simd::level(), simd => tree.leaves_of(simd, &columns, rows));
+                leaves[..rows].iter().for_each(|&leaf| tree.rows[usize::from(leaf)] += 1);
             }
         }
         Ok(self)
@@ -72,10 +74,15 @@ impl Model {
     pub(crate) fn columns(&self, x: &Features, index: usize) -> Vec<[u8; BLOCK]> {
         cancel::check();
         let mut columns = vec![[0; BLOCK]; self.binnings.len()];
-        let mut values = vec![0.0; x.columns()];
-        for (place, row) in (index * BLOCK..x.rows()).take(BLOCK).enumerate() {
-            x.copy_row(row, &mut values);
-            self.used.iter().for_each(|&column| columns[column][place] = self.bin(column, &values));
+        let rows = index * BLOCK..x.rows().min((index + 1) * BLOCK);
+        let mut tile = vec![vec![0.0; x.columns()]; TILE];
+        for first in rows.clone().step_by(TILE) {
+            tile.iter_mut().zip(first..rows.end).for_each(|(values, row)| x.copy_row(row, values));
+            for &column in &self.used {
+                let values = std::array::from_fn(|place| self.value(column, &tile[place]));
+                let bins = self.binnings[column].bins(values);
+                columns[column][first - rows.start..][..TILE].copy_from_slice(&bins);
+            }
         }
         columns
     }
@@ -88,10 +95,15 @@ impl Model {
     /// Adds whole rounds of `trees` to a block's scores, and writes its predictions.
     fn advance(&self, block: &mut Block, trees: &[Tree], out: &mut [f64]) {
         let rows = out.chunks_exact_mut(self.loss.outputs(self.start.len()));
-        dispatch!(simd::level(), _ => for (index, tree) in trees.iter().enumerate() {
-            let scores = block.scores[index % self.start.len()].iter_mut();
-            let leaves = tree.leaves_of(&block.columns, rows.len());
-            scores.zip(leaves).for_each(|(score, leaf)| *score += tree.values[usize::from(leaf)]);
+        let width = self.leaf_width();
+        dispatch!(simd::level(), simd => for (index, tree) in trees.iter().enumerate() {
+            let leaves = tree.leaves_of(simd, &block.columns, rows.len());
+            for place in 0..width {
+                let scores = block.scores[(index * width + place) % self.start.len()].iter_mut();
+                let scores = scores.take(rows.len());
+                let value = |leaf: u16| tree.values[usize::from(leaf) * width + place];
+                scores.zip(&leaves).for_each(|(score, &leaf)| *score += value(leaf));
+            }
         });
         for (place, row) in rows.enumerate() {
             row.iter_mut().zip(&block.scores).for_each(|(out, scores)| *out = scores[place]);
@@ -105,8 +117,11 @@ impl Model {
         let mut bins = vec![0; self.binnings.len()];
         self.used.iter().for_each(|&column| bins[column] = self.bin(column, &values));
         out[..self.start.len()].copy_from_slice(&self.start);
-        for trees in self.trees.chunks(self.start.len()) {
-            out.iter_mut().zip(trees).for_each(|(score, tree)| *score += tree.value(&bins));
+        let width = self.leaf_width();
+        for trees in self.trees.chunks(self.start.len() / width) {
+            for (scores, tree) in out.chunks_mut(width).zip(trees) {
+                add_scaled(scores, 1.0, tree.values_for(&bins, width));
+            }
         }
         self.loss.link().invert(out);
     }

@@ -20,7 +20,7 @@ pub(crate) struct Scores<'a> {
     /// `loss` with this round's δ.
     resolved: Loss,
     pub split: &'a Split,
-    weights: &'a Weights,
+    pub weights: &'a Weights,
     /// The training rows, each as many times as it counts.
     pub copies: usize,
     /// The rows that are not for training, in rising order.
@@ -72,6 +72,14 @@ impl<'a> Scores<'a> {
         self.width
     }
 
+    pub(crate) fn rows(&self) -> usize {
+        self.y.len()
+    }
+
+    pub(crate) fn gradients_of(&self, row: usize) -> &[f64] {
+        &self.gradients[row * self.width..][..self.width]
+    }
+
     pub(crate) fn of(&self, row: usize) -> &[f64] {
         &self.scores[row * self.width..][..self.width]
     }
@@ -98,7 +106,7 @@ impl<'a> Scores<'a> {
         self.gradients = gradients;
         self.largest_gradient = largest.into_iter().fold(0.0, f64::max);
         self.training_loss = totals.iter().sum::<f64>() / self.weights.total(train);
-        self.validation_loss = self.held_out_loss();
+        self.validation_loss = dispatch!(simd::level(), _ => self.held_out_loss());
     }
 
     /// Writes the gradients of the rows from `first`. Returns their total loss and the largest |wg|.
@@ -139,14 +147,17 @@ impl<'a> Scores<'a> {
         .sum()
     }
 
+    #[inline(always)]
     fn held_out_loss(&self) -> Option<f64> {
         let rows = &self.split.validation;
+        let loss = self.loss.comparable();
         let mut scores = vec![0.0; self.width];
-        let losses = rows.iter().map(|&row| {
+        let mut total = 0.0;
+        for &row in rows {
             scores.copy_from_slice(self.of(row));
-            self.weights.of(row) * self.loss.comparable().differentiate(self.y[row], &mut scores)
-        });
-        (!rows.is_empty()).then(|| losses.sum::<f64>() / self.weights.total(rows))
+            total += self.weights.of(row) * loss.differentiate(self.y[row], &mut scores);
+        }
+        (!rows.is_empty()).then(|| total / self.weights.total(rows))
     }
 
     pub(crate) fn room_for_derivatives(&self) -> Derivatives {
@@ -159,7 +170,7 @@ impl<'a> Scores<'a> {
 
     /// The hessian that the splits are chosen by, from the gradient `g`.
     #[inline(always)]
-    fn hessian(&self, row: usize, g: f64) -> f64 {
+    pub(crate) fn hessian(&self, row: usize, g: f64) -> f64 {
         self.loss.tree_hessian(self.y[row], g, self.width)
     }
 
@@ -223,11 +234,11 @@ impl<'a> Scores<'a> {
         });
     }
 
-    /// Adds `tree` to one `score` of every row. The `partitions` say which leaf each row is in.
+    /// Adds `tree` to every row, from this `score` on. The `partitions` say which leaf each row is in.
     pub(crate) fn add(&mut self, score: usize, tree: &Tree, partitions: [&Partition; 2]) {
         self.scores.par_chunks_mut(CHUNK * self.width).enumerate().for_each(|(chunk, scores)| {
             for partition in partitions {
-                partition.add_values(&tree.values, chunk * CHUNK, &mut scores[score..], self.width);
+                partition.add_values(tree, chunk * CHUNK, &mut scores[score..], self.width);
             }
         });
     }

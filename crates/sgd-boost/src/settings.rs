@@ -20,6 +20,10 @@ pub struct Settings {
     pub loss: Option<Loss>,
     /// The most rounds, by default 100. Multinomial loss grows a tree for each class in a round.
     pub trees: usize,
+    /// Whether the classes share one tree in a round instead, with a value for each in every leaf.
+    /// With many classes that is far quicker. Its splits part one category from the rest, never a set.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared_trees: bool,
     /// ρ, the share of each tree that is added; by default 0.1, and at most 1.
     pub step_size: f64,
     /// The most leaves in a tree; by default 31, and at most 4,096.
@@ -77,6 +81,7 @@ impl Default for Settings {
         Self {
             loss: None,
             trees: 100,
+            shared_trees: false,
             step_size: 0.1,
             leaves: 31,
             first_leaves: None,
@@ -128,6 +133,11 @@ impl Settings {
             first + (self.step_size.max(needed) * rounds as f64) as usize
         };
         self.first_leaves.map_or(self.leaves, grown).min(self.leaves)
+    }
+
+    /// The values in a leaf, for a model of so many `scores`.
+    pub(crate) fn leaf_width(&self, scores: usize) -> usize {
+        if self.shared_trees { scores } else { 1 }
     }
 
     pub(crate) fn least_leaf(&self, rows: usize) -> usize {

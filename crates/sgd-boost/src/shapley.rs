@@ -40,16 +40,21 @@ impl Model {
         Error::require(self.has_row_counts(), "a leaf's count of rows", "unknown", expected)?;
         let games: Vec<Game> = self.trees.par_iter().map(|tree| Game::new(self, tree)).collect();
         let mut base = Array1::from(self.start.clone());
-        games.iter().enumerate().for_each(|(index, game)| base[index % scores] += game.mean(0));
+        // Each place in a tree's leaves is a game of its own, for the next score.
+        let places = |game| (0..self.leaf_width()).map(move |place| (game, place));
+        let plays: Vec<(&Game, usize)> = games.iter().flat_map(places).collect();
+        for (index, &(game, place)) in plays.iter().enumerate() {
+            base[index % scores] += game.mean(0, place);
+        }
 
         let width = (scores * features).max(1);
         let mut values = vec![0.0; x.rows() * scores * features];
         values.par_chunks_mut(BLOCK * width).enumerate().for_each(|(index, values)| {
             let mut walk = Walk::new(self.columns(&x, index), features);
             let mut phi = vec![[0.0; BLOCK]; width];
-            for (index, game) in games.iter().enumerate() {
+            for (index, &(game, place)) in plays.iter().enumerate() {
                 cancel::check();
-                walk.add(game, &mut phi[index % scores * features..]);
+                walk.add(game, place, &mut phi[index % scores * features..]);
             }
             for (row, values) in values.chunks_mut(width).enumerate() {
                 values.iter_mut().zip(&phi).for_each(|(value, phi)| *value = phi[row]);
@@ -94,13 +99,14 @@ impl<'a> Game<'a> {
     }
 
     /// A node's value when no feature is known.
-    fn mean(&self, node: usize) -> f64 {
-        let Some(fork) = self.tree.forks.get(node) else { return self.leaf(node) };
-        (0..2).map(|side| self.shares[node][side] * self.mean(fork.children[side].into())).sum()
+    fn mean(&self, node: usize, place: usize) -> f64 {
+        let Some(fork) = self.tree.forks.get(node) else { return self.leaf(node, place) };
+        let of_child = |side: usize| self.mean(fork.children[side].into(), place);
+        (0..2).map(|side| self.shares[node][side] * of_child(side)).sum()
     }
 
-    fn leaf(&self, node: usize) -> f64 {
-        self.tree.values[node - self.tree.forks.len()]
+    fn leaf(&self, node: usize, place: usize) -> f64 {
+        self.tree.values[(node - self.tree.forks.len()) * self.tree.width() + place]
     }
 }
 
@@ -149,15 +155,18 @@ struct Walk {
     /// For each level of the path and each point: the product of all factors down to there, and
     /// then the sum of v × product over the leaves below.
     stack: Vec<(Lanes, Lanes)>,
+    /// Of the value that counts, in each leaf.
+    place: usize,
 }
 
 impl Walk {
     fn new(columns: Vec<[u8; BLOCK]>, features: usize) -> Self {
         let factors = vec![Factor { zero: 1.0, one: [true; BLOCK] }; features];
-        Self { columns, factors, stack: Vec::new() }
+        Self { columns, factors, stack: Vec::new(), place: 0 }
     }
 
-    fn add(&mut self, game: &Game, phi: &mut [Lanes]) {
+    fn add(&mut self, game: &Game, place: usize, phi: &mut [Lanes]) {
+        self.place = place;
         self.make_room(game.points.len());
         self.stack[..game.points.len()].iter_mut().for_each(|level| level.0 = [1.0; BLOCK]);
         self.visit(game, 0, 0, phi);
@@ -171,7 +180,7 @@ impl Walk {
     fn visit(&mut self, game: &Game, node: usize, level: usize, phi: &mut [Lanes]) {
         let below = level + game.points.len();
         let Some(fork) = game.tree.forks.get(node) else {
-            let value = game.leaf(node);
+            let value = game.leaf(node, self.place);
             return self.stack[level..below].iter_mut().for_each(|(products, sums)| {
                 sums.iter_mut().zip(products).for_each(|(sum, product)| *sum = value * *product);
             });
@@ -240,9 +249,9 @@ mod tests {
     use crate::Settings;
 
     /// The tree's mean value when only the features in the set `known` are.
-    fn worth(model: &Model, tree: &Tree, bins: &[u8], known: usize) -> f64 {
+    fn worth(model: &Model, (tree, place): (&Tree, usize), bins: &[u8], known: usize) -> f64 {
         let mut rows = Vec::from_iter(tree.rows.iter().map(|&rows| f64::from(rows)));
-        let mut values = tree.values.clone();
+        let mut values = Vec::from_iter(tree.values.chunks(tree.width()).map(|leaf| leaf[place]));
         for (number, split) in tree.splits.iter().enumerate().rev() {
             let [left, right] = [usize::from(split.leaf), number + 1];
             let total = rows[left] + rows[right];
@@ -265,7 +274,9 @@ mod tests {
         for ((row, score, feature), found) in found.indexed_iter() {
             let bin = |column| model.bin(column, &x.row(row).to_vec());
             let bins = Vec::from_iter((0..model.binnings.len()).map(bin));
-            let trees = || model.trees.iter().skip(score).step_by(model.start.len());
+            let places = |tree| (0..model.leaf_width()).map(move |place| (tree, place));
+            let trees =
+                || model.trees.iter().flat_map(places).skip(score).step_by(model.start.len());
             let worth = |known| trees().map(|tree| worth(model, tree, &bins, known)).sum::<f64>();
             let gain = |known: usize| {
                 let weight = factorial(known.count_ones()) * factorial(5 - known.count_ones());
@@ -286,6 +297,8 @@ mod tests {
         let model = settings.fit(&x, &y).unwrap();
         assert_shapley_values(&model, &few);
         assert_shapley_values(&settings.fit(&x, &y.mapv(|y| y as u32 / 10)).unwrap(), &few);
+        let shared = settings.clone().with_shared_trees(true);
+        assert_shapley_values(&shared.fit(&x, &y.mapv(|y| y as u32 / 10)).unwrap(), &few);
         let with_statistic = settings.clone().with_statistics_from(3).with_members(2);
         assert_shapley_values(&with_statistic.fit(&x, &y).unwrap(), &few);
         // Other rows leave most leaves empty.

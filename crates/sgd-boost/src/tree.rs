@@ -1,10 +1,14 @@
 //! A tree as the list of its splits, in the order in which they were made.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{mask8x64, u8x16, u8x64};
+
 /// Rows that pass through a tree together.
-pub(crate) const BLOCK: usize = 128;
-/// A split on a set does not vectorise, so it costs as much as so many on numbers; and so does a walk.
-const SET_COST: usize = 12;
-const WALK_COST: usize = 128;
+pub(crate) const BLOCK: usize = 256;
+/// A row's walk costs as much as trying so many splits on a whole block.
+const WALK_COST: usize = 4;
+/// The splits that are tried so: as many as leave a leaf's number in a byte.
+const SCANNED: usize = u8::MAX as usize;
 
 /// Which bins go left.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,6 +41,24 @@ impl Test {
         }
     }
 
+    /// [`Test::goes_right`], for many bins at once.
+    #[inline(always)]
+    fn which_go_right<S: Simd>(&self, simd: S, bins: &[u8; 64]) -> mask8x64<S> {
+        let bins = u8x64::load_array_ref(simd, bins);
+        match *self {
+            Self::AtMost { bin, missing_left } => {
+                (bins + u8::from(missing_left)).simd_gt(bin + u8::from(missing_left))
+            }
+            Self::Among(set) => {
+                let [low, high]: [[u8; 16]; 2] = bytemuck::cast(set.map(u32::to_le));
+                let places = (bins >> 3) & 15;
+                let bytes = bins.simd_lt(128).select(look_up(low, places), look_up(high, places));
+                let bits = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
+                (bytes & look_up(bits, bins & 7)).simd_eq(0)
+            }
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn goes_right(&self, bin: u8) -> bool {
         match *self {
@@ -47,6 +69,11 @@ impl Test {
             Self::Among(set) => set[usize::from(bin / 32)] >> (bin % 32) & 1 == 0,
         }
     }
+}
+
+#[inline(always)]
+fn look_up<S: Simd>(table: [u8; 16], places: u8x64<S>) -> u8x64<S> {
+    u8x64::block_splat(u8x16::load_array(places.simd, table)).swizzle_dyn_within_blocks(places)
 }
 
 /// Split number i moves the rows of `leaf` that go right into the new leaf i + 1.
@@ -61,15 +88,15 @@ pub(crate) struct Split {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tree {
     pub splits: Vec<Split>,
-    /// What each leaf adds to the score, with the step size in it.
+    /// What each leaf adds to its score, or to each score, with the step size in it.
     pub values: Vec<f64>,
     /// The rows that each leaf was fitted to. The oldest model files have none.
     pub rows: Vec<u32>,
     /// The splits again, for walking down. Node 0 is the root, a child's number is above its
     /// parent's, and the leaves' numbers follow the splits'.
     pub forks: Vec<Fork>,
-    /// What [`Tree::scan`] costs a row, in splits on a number.
-    scan_cost: usize,
+    /// The node that grows from each leaf of the [`SCANNED`] splits, if there are more splits.
+    entries: Vec<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,76 +118,91 @@ impl Fork {
 impl Tree {
     pub(crate) fn new(splits: Vec<Split>, values: Vec<f64>, rows: Vec<u32>) -> Self {
         // Undoing the splits from the last, this is the node that has grown from each leaf.
-        let mut grown = Vec::from_iter((0..values.len()).map(|leaf| (splits.len() + leaf) as u16));
-        let fork = |(number, split): (usize, &Split)| {
+        let mut grown = Vec::from_iter((0..=splits.len()).map(|leaf| (splits.len() + leaf) as u16));
+        let mut forks = Vec::with_capacity(splits.len());
+        let mut entries = Vec::new();
+        for (number, split) in splits.iter().enumerate().rev() {
             let left = std::mem::replace(&mut grown[usize::from(split.leaf)], number as u16);
             let children = [left, grown[number + 1]];
-            Fork { goes_left: split.test.left_bins(), feature: split.feature as u32, children }
-        };
-        let mut forks = Vec::from_iter(splits.iter().enumerate().rev().map(fork));
+            let goes_left = split.test.left_bins();
+            forks.push(Fork { goes_left, feature: split.feature as u32, children });
+            if number == SCANNED {
+                entries = grown[..=SCANNED].to_vec();
+            }
+        }
         forks.reverse();
-        let cost = |split: &Split| if let Test::Among(_) = split.test { SET_COST } else { 1 };
-        Self { scan_cost: splits.iter().map(cost).sum(), splits, values, rows, forks }
+        Self { splits, values, rows, forks, entries }
+    }
+
+    /// The values in a leaf.
+    pub(crate) fn width(&self) -> usize {
+        self.values.len() / (self.splits.len() + 1)
     }
 
     /// The leaves of the first `rows` rows of a block.
     #[inline(always)]
-    pub(crate) fn leaves_of(&self, columns: &[[u8; BLOCK]], rows: usize) -> [u16; BLOCK] {
-        if self.scan_cost * BLOCK <= WALK_COST * rows {
-            self.scan(columns)
-        } else {
-            self.walk(columns, rows)
+    pub(crate) fn leaves_of<S: Simd>(
+        &self,
+        simd: S,
+        columns: &[[u8; BLOCK]],
+        rows: usize,
+    ) -> [u16; BLOCK] {
+        if self.splits.len().min(SCANNED) > WALK_COST * rows {
+            return self.walk(columns, rows, [0; BLOCK]);
         }
+        let leaves = self.scan(simd, columns);
+        if self.entries.is_empty() {
+            return leaves.map(u16::from);
+        }
+        self.walk(columns, rows, leaves.map(|leaf| self.entries[usize::from(leaf)]))
     }
 
-    /// All the rows go down a level at a time, so that no row waits for another's loads.
+    /// All the rows go down from their `nodes` a level at a time, so that none waits for another's loads.
     #[inline(always)]
-    fn walk(&self, columns: &[[u8; BLOCK]], rows: usize) -> [u16; BLOCK] {
+    fn walk(&self, columns: &[[u8; BLOCK]], rows: usize, mut nodes: [u16; BLOCK]) -> [u16; BLOCK] {
         let first_leaf = self.forks.len() as u16;
-        let mut nodes = [0_u16; BLOCK];
-        let mut walking: [u8; BLOCK] = std::array::from_fn(|row| row as u8);
-        let mut count = rows;
+        let mut walking = [0_u8; BLOCK];
+        let mut count = 0;
+        for (row, &node) in nodes[..rows].iter().enumerate() {
+            walking[count % BLOCK] = row as u8;
+            count += usize::from(node < first_leaf);
+        }
         while count > 0 {
             let mut kept = 0;
             for place in 0..count.min(BLOCK) {
-                let row = usize::from(walking[place]) % BLOCK;
+                let row = usize::from(walking[place]);
                 let fork = &self.forks[usize::from(nodes[row])];
-                nodes[row] = fork.children[fork.side(columns[fork.feature as usize][row])];
+                let child = fork.children[fork.side(columns[fork.feature as usize][row])];
+                nodes[row] = child;
                 walking[kept % BLOCK] = row as u8;
-                kept += usize::from(nodes[row] < first_leaf);
+                kept += usize::from(child < first_leaf);
             }
             count = kept;
         }
         nodes.map(|node| node.saturating_sub(first_leaf))
     }
 
-    /// What the tree adds to the score of one row of `bins`.
-    pub(crate) fn value(&self, bins: &[u8]) -> f64 {
+    /// What the tree adds to the scores of one row of `bins`.
+    pub(crate) fn values_for(&self, bins: &[u8], width: usize) -> &[f64] {
         let mut node = 0;
         while let Some(fork) = self.forks.get(node) {
             node = fork.children[fork.side(bins[fork.feature as usize])].into();
         }
-        self.values[node - self.forks.len()]
+        &self.values[(node - self.forks.len()) * width..][..width]
     }
 
-    /// Trying every split on every row vectorises, and for the usual few dozen leaves that beats
-    /// walking down the tree.
+    /// Trying every split on every row vectorises, and for the first splits that beats walking.
     #[inline(always)]
-    fn scan(&self, columns: &[[u8; BLOCK]]) -> [u16; BLOCK] {
-        let mut leaves = [0_u16; BLOCK];
-        for (new, split) in (1..).zip(&self.splits) {
-            let mut apply = |test: Test| {
-                for (leaf, &bin) in leaves.iter_mut().zip(&columns[split.feature]) {
-                    *leaf =
-                        (*leaf).max(new * u16::from((*leaf == split.leaf) & test.goes_right(bin)));
-                }
-            };
-            // A copy of the loop for each kind of test.
-            match split.test {
-                Test::AtMost { bin, missing_left } => apply(Test::AtMost { bin, missing_left }),
-                Test::Among(set) => apply(Test::Among(set)),
+    fn scan<S: Simd>(&self, simd: S, columns: &[[u8; BLOCK]]) -> [u8; BLOCK] {
+        let mut leaves = [u8x64::splat(simd, 0); BLOCK / 64];
+        for (number, split) in self.splits.iter().take(SCANNED).enumerate() {
+            let new = u8x64::splat(simd, number as u8 + 1);
+            for (leaves, bins) in leaves.iter_mut().zip(columns[split.feature].as_chunks().0) {
+                let moves =
+                    leaves.simd_eq(split.leaf as u8) & split.test.which_go_right(simd, bins);
+                *leaves = moves.select(new, *leaves);
             }
         }
-        leaves
+        bytemuck::cast(leaves.map(<[u8; 64]>::from))
     }
 }

@@ -14,6 +14,7 @@ const LEAST_ROWS_FOR_ENSEMBLES: usize = 30;
 const MOST_ROWS_FOR_ENSEMBLES: usize = 100_000;
 const LEAST_ROWS_FOR_A_PENALTY: usize = 3;
 const MOST_UNPENALIZED_TERMS: usize = 5000;
+const LEAST_CLASSES_TO_SHARE: usize = 10;
 const MEMBERS: usize = 5;
 /// The share held out for early stopping.
 pub(crate) const VALIDATION: f64 = 0.1;
@@ -137,7 +138,8 @@ pub(crate) fn boost_with(
         // Neighbouring pixels say much the same.
         Layout::Images(_) => plain.with_column_share(0.2),
         _ if stops_early && data.rows() <= MOST_ROWS_FOR_ENSEMBLES => {
-            regularised(plain, data.rows())
+            let classes = data.layout().classes().map_or(1, |classes| classes.len());
+            shared_among(classes, regularised(plain, data.rows()))
         }
         _ if !stops_early && is_left_open => tested(plain, data.layout().predictors()),
         _ => plain.with_trees(if stops_early { 1000 } else { 100 }),
@@ -159,6 +161,16 @@ fn regularised(plain: sgd_boost::Settings, rows: usize) -> sgd_boost::Settings {
         .with_column_share(0.8)
         .with_thresholds(2)
         .with_few_categories(255)
+}
+
+/// Many classes share their trees, which then need more leaves from the start. These were chosen on
+/// the validation loss of made-up tables and of small pictures of digits.
+fn shared_among(classes: usize, settings: sgd_boost::Settings) -> sgd_boost::Settings {
+    if classes < LEAST_CLASSES_TO_SHARE {
+        return settings;
+    }
+    let settings = settings.with_shared_trees(true).with_first_leaves(classes.min(64));
+    settings.with_step_size(0.1).with_patience(30).with_l2(1.0)
 }
 
 /// The best of many splits of noise gains about twice the logarithm of their number. These were
