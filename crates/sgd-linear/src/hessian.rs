@@ -17,9 +17,18 @@ type Curvature<'a> = &'a (dyn Fn(usize, usize, usize) -> f64 + Sync);
 
 /// The mean of weight·curvature ⊗ zzᵀ, with the penalty. `None` if it is not finite.
 pub(crate) fn hessian(f: &Penalized, curvature: Curvature) -> Option<Cholesky> {
-    let size = f.dimension();
+    of_scores(f, f.scores(), curvature)
+}
+
+/// One class's block on its diagonal, from the `curvature` in that class's score.
+pub(crate) fn class_block(f: &Penalized, curvature: Curvature) -> Option<Cholesky> {
+    of_scores(f, 1, curvature)
+}
+
+fn of_scores(f: &Penalized, scores: usize, curvature: Curvature) -> Option<Cholesky> {
+    let size = scores * f.rows.width();
     let mut mean = zeros(size);
-    for part in in_segments(f.terms(), 2048.max(8 * size), |rows| sum(f, curvature, rows)) {
+    for part in in_segments(f.terms(), 2048.max(8 * size), |rows| sum(f, scores, curvature, rows)) {
         for (mean, sums) in mean.iter_mut().zip(&part) {
             add_scaled(mean, 1.0 / f.terms() as f64, sums);
         }
@@ -39,9 +48,9 @@ fn zeros(size: usize) -> Lower {
     (1..=size).map(|length| vec![0.0; length]).collect()
 }
 
-fn sum(f: &Penalized, curvature: Curvature, rows: Rows) -> Lower {
+fn sum(f: &Penalized, scores: usize, curvature: Curvature, rows: Rows) -> Lower {
     let width = f.rows.width();
-    let mut sums = zeros(f.dimension());
+    let mut sums = zeros(scores * width);
     let mut z = vec![0.0; width];
     let mut columns = vec![[0.0; BLOCK_ROWS]; width];
     vectorized!(for first in rows.clone().step_by(BLOCK_ROWS) {
@@ -51,7 +60,7 @@ fn sum(f: &Penalized, curvature: Curvature, rows: Rows) -> Lower {
             f.rows.fill(row, &mut z);
             columns.iter_mut().zip(&z).for_each(|(column, &z)| column[place] = z);
         }
-        for (k, l) in (0..f.scores()).flat_map(|k| (0..=k).map(move |l| (k, l))) {
+        for (k, l) in (0..scores).flat_map(|k| (0..=k).map(move |l| (k, l))) {
             let mut factors = [0.0; BLOCK_ROWS];
             for (factor, row) in factors.iter_mut().zip(block.clone()) {
                 *factor = f.weight(row) * curvature(row, k, l);

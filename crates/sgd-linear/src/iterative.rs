@@ -26,7 +26,7 @@ pub(crate) fn fit(
     loss: Loss,
     observer: Observer,
 ) -> Result<Model> {
-    let solver = solver(settings, loss, loss.scores(examples.y().outputs()) * design.terms.len())?;
+    let solver = solver(settings, loss, design.terms.len())?;
     let (centre, spread) = centre_and_spread(examples, loss, design.intercept);
     let ridge = settings.l2 / curvature(loss, spread);
     let is_prescribed = settings.step_size.is_some() || settings.epochs.is_some();
@@ -70,10 +70,10 @@ pub(crate) fn fit(
     Ok(model)
 }
 
-fn solver(settings: &Settings, loss: Loss, coefficients: usize) -> Result<Solver> {
-    let suits = suits_newton(loss, coefficients) && settings.step_size.is_none();
+fn solver(settings: &Settings, loss: Loss, terms: usize) -> Result<Solver> {
+    let suits = suits_newton(loss, terms) && settings.step_size.is_none();
     let expected = "a different one: Newton's takes no step size, and for a smooth loss at most \
-                    1,024 coefficients";
+                    1,024 terms";
     let is_possible = suits || settings.implied_solver() != Some(Solver::Newton);
     Error::require(is_possible, Name::option("the solver", "solver"), "Newton's method", expected)?;
     let usual = if suits { Solver::Newton } else { Solver::Batch };

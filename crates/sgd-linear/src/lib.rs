@@ -13,6 +13,7 @@
 //! ```
 
 mod basis;
+mod conjugate;
 mod descent;
 mod design;
 mod direct;

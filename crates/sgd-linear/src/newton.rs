@@ -4,12 +4,15 @@ use ndarray::{aview_mut1, aview1};
 use sgd_core::{FiniteSum, StopReason};
 use sgd_learn::{History, Link, Observer, Progress};
 
+use crate::conjugate;
 use crate::hessian::hessian;
 use crate::objective::{Minimized, Penalized};
 use crate::vector::{add_scaled, dot};
 
-/// A step costs rows × coefficients², so with more than these, gradient descent is quicker.
+/// A hessian costs rows × coefficients², so with more than these in a score, descent is quicker.
 pub(crate) const MOST_COEFFICIENTS: usize = 1024;
+/// With more coefficients in all their scores, classes get their step from conjugate gradients.
+const MOST_FACTORED: usize = 256;
 const MOST_STEPS: usize = 100;
 /// Stop once a full step promises to lower the mean loss by less than this. The promise, gᵀH⁻¹g,
 /// is the same in any basis.
@@ -57,14 +60,13 @@ fn scale(f: &Penalized) -> f64 {
 fn newton_step(f: &Penalized, theta: &[f64], g: &[f64]) -> Option<Vec<f64>> {
     let outputs = f.loss.outputs(f.scores());
     let predictions = f.predictions(theta);
+    if f.scores() > 2 && f.dimension() > MOST_FACTORED {
+        return conjugate::newton_step(f, &predictions, g);
+    }
     let curvature = |row, k, l| f.loss.hessian(f.target(row), &predictions[row * outputs..], k, l);
     let mut step = hessian(f, &curvature)?.solve(g);
-    // Softmax sees only the differences of its scores, so their sum is kept at 0.
     if f.scores() > 1 {
-        let width = f.rows.width();
-        let mut mean = vec![0.0; width];
-        step.chunks(width).for_each(|part| add_scaled(&mut mean, 1.0 / f.scores() as f64, part));
-        step.chunks_mut(width).for_each(|part| add_scaled(part, -1.0, &mean));
+        conjugate::centre(f, &mut step);
     }
     Some(step)
 }
