@@ -1,5 +1,7 @@
 //! Arrow's arrays as typed columns. Parquet files, and frames of polars and pyarrow, come this way.
 
+use std::ops::Range;
+
 use arrow_array::cast::AsArray;
 use arrow_array::timezone::Tz;
 use arrow_array::types::*;
@@ -8,12 +10,30 @@ use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 
 use super::Declared;
+use crate::block::Block;
 use crate::{Column, Datum};
 
 const OUT_OF_RANGE: Datum = Datum::Text("a time out of range");
 
-/// Gives the value in a row.
-type Values<'a> = Box<dyn Fn(usize) -> Datum<'a> + Send + Sync + 'a>;
+type Values<'a> = Box<dyn Chunk<'a> + 'a>;
+
+/// Some rows of a column.
+trait Chunk<'a>: Send + Sync {
+    fn value(&self, row: usize) -> Datum<'a>;
+
+    /// Makes some `rows` a block's cells, from this `place` in a `column` down. One call serves them
+    /// all, so that each type gets a loop of its own.
+    fn fill(&self, rows: Range<usize>, block: &mut Block, (place, column): (usize, usize)) {
+        (place..).zip(rows).for_each(|(place, row)| block.set(place, column, self.value(row)));
+    }
+}
+
+impl<'a, F: Fn(usize) -> Datum<'a> + Send + Sync> Chunk<'a> for F {
+    #[inline(always)]
+    fn value(&self, row: usize) -> Datum<'a> {
+        self(row)
+    }
+}
 
 impl<'a> Column<'a> {
     /// The columns of a table whose rows are in some `batches`.
@@ -42,9 +62,14 @@ impl<'a> Column<'a> {
             column.declared = Declared::Nested;
             return column;
         };
-        let column = Self::typed(field.name(), rows, move |row| {
-            let chunk = starts.partition_point(|&start| start <= row) - 1;
-            each[chunk](row - starts[chunk])
+        let column = Self::new(field.name(), rows, move |rows, block, column| {
+            for (values, ends) in each.iter().zip(starts.windows(2)) {
+                let shared = rows.start.max(ends[0])..rows.end.min(ends[1]);
+                if !shared.is_empty() {
+                    let own = shared.start - ends[0]..shared.end - ends[0];
+                    values.fill(own, block, (shared.start - rows.start, column));
+                }
+            }
         });
         match field.data_type() {
             DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => column.of_strings(),
@@ -95,7 +120,8 @@ fn is_dictionary(field: &Field) -> bool {
 fn levels(array: &dyn Array) -> Vec<String> {
     let dictionary = array.as_any_dictionary().values();
     let Some(level) = values(dictionary) else { return Vec::new() };
-    let text = |place| if let Datum::Text(text) = level(place) { Some(text.into()) } else { None };
+    let text =
+        |place| if let Datum::Text(text) = level.value(place) { Some(text.into()) } else { None };
     (0..dictionary.len()).filter_map(text).collect()
 }
 
@@ -172,8 +198,8 @@ fn dictionary(array: &dyn Array) -> Option<Values<'_>> {
     let dictionary = array.as_any_dictionary();
     let key = values(dictionary.keys())?;
     let level = values(dictionary.values())?;
-    Some(Box::new(move |row| match key(row) {
-        Datum::Integer(key) => level(key as usize),
+    Some(Box::new(move |row| match key.value(row) {
+        Datum::Integer(key) => level.value(key as usize),
         _ => Datum::Null,
     }))
 }

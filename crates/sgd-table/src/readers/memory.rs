@@ -98,7 +98,7 @@ impl<'a> Column<'a> {
         Self { declared: name.parse().map_or(self.declared, Declared::Times), ..self }
     }
 
-    fn new(
+    pub(super) fn new(
         name: &str,
         rows: usize,
         fill: impl Fn(Range<usize>, &mut Block, usize) + Send + Sync + 'a,

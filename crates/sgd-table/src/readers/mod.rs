@@ -63,7 +63,7 @@ pub(crate) fn file<'a>(
     let start = start_of(name, &mut file)?;
     #[cfg(feature = "parquet")]
     if Format::of(&start) == Format::Parquet && file.metadata().is_ok_and(|about| about.is_file()) {
-        return parquet::open(name, file, options);
+        return parquet::open(name, || File::open(path), options);
     }
     stream(name, Cursor::new(start).chain(file), options, schema)
 }
@@ -97,7 +97,8 @@ fn open<'a>(
         Format::Workbook => Err(unbuilt("workbooks")),
         #[cfg(feature = "parquet")]
         Format::Parquet => {
-            parquet::open(name, bytes::Bytes::from(source::whole(name, bytes)?), options)
+            let bytes = bytes::Bytes::from(source::whole(name, bytes)?);
+            parquet::open(name, || Ok(bytes.clone()), options)
         }
         #[cfg(not(feature = "parquet"))]
         Format::Parquet => Err(unbuilt("parquet")),

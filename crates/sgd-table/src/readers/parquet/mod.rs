@@ -4,11 +4,13 @@ pub(super) mod parts;
 
 use std::collections::VecDeque;
 use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
     ParquetRecordBatchReaderBuilder,
@@ -16,6 +18,7 @@ use parquet::arrow::arrow_reader::{
 use parquet::basic::Type as Physical;
 use parquet::file::reader::ChunkReader;
 use parquet::schema::types::Type;
+use rayon::prelude::*;
 
 use super::memory::{blocks, rows_at_once};
 use super::source::{Declared, Opened, Source, guarded, require_holdable};
@@ -23,12 +26,16 @@ use crate::block::Block;
 use crate::error::listed;
 use crate::{Column, Datum, Error, Options};
 
+/// The most tasks that decode a file.
+const READERS: usize = 16;
+
 /// One file.
 struct Part {
     name: String,
     rows: usize,
     schema: SchemaRef,
-    batches: ParquetRecordBatchReader,
+    /// Each decodes some of the columns, so that the threads can share them.
+    readers: Vec<ParquetRecordBatchReader>,
     /// The columns that its folders stand for, with their one value.
     partition: Vec<(String, String)>,
 }
@@ -43,9 +50,10 @@ struct Parquet {
     line: u64,
 }
 
-pub(super) fn open(
+/// Each call of `bytes` must give a reader with a position of its own.
+pub(super) fn open<R: ChunkReader + 'static>(
     name: &str,
-    bytes: impl ChunkReader + 'static,
+    bytes: impl Fn() -> io::Result<R>,
     options: &Options,
 ) -> Result<Opened<'static>, Error> {
     let part = Part::open(name, bytes)?;
@@ -99,16 +107,20 @@ fn damaged(error: impl ToString) -> String {
 impl Part {
     fn in_folder(folder: &Path, path: &Path) -> Result<Self, Error> {
         let name = path.display().to_string();
-        let file = File::open(path).map_err(|error| Error::new(&name, error))?;
-        let mut part = Self::open(&name, file)?;
+        let mut part = Self::open(&name, || File::open(path))?;
         part.partition = parts::partition(folder, path);
         part.partition.retain(|(name, _)| part.schema.column_with_name(name).is_none());
         Ok(part)
     }
 
-    fn open(name: &str, bytes: impl ChunkReader + 'static) -> Result<Self, Error> {
+    fn open<R: ChunkReader + 'static>(
+        name: &str,
+        bytes: impl Fn() -> io::Result<R>,
+    ) -> Result<Self, Error> {
+        let bytes = || bytes().map_err(|error| error.to_string());
         guarded(name, || {
-            let about = ArrowReaderMetadata::load(&bytes, Default::default()).map_err(damaged)?;
+            let about =
+                ArrowReaderMetadata::load(&bytes()?, Default::default()).map_err(damaged)?;
             for chunk in about.metadata().row_groups().iter().flat_map(|group| group.columns()) {
                 let size = chunk.uncompressed_size().unsigned_abs();
                 require_holdable(size, "a column of one row group")?;
@@ -116,21 +128,42 @@ impl Part {
             let schema = safe_schema(&about);
             let options = ArrowReaderOptions::new().with_schema(schema.clone());
             let about = ArrowReaderMetadata::try_new(about.metadata().clone(), options);
-            let builder =
-                ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, about.map_err(damaged)?);
-            let rows = builder.metadata().file_metadata().num_rows().try_into().map_err(damaged)?;
-            let batches = builder.with_batch_size(rows_at_once(schema.fields().len())).build();
-            let batches = batches.map_err(damaged)?;
-            Ok(Self { name: name.into(), rows, schema, batches, partition: Vec::new() })
+            let about = about.map_err(damaged)?;
+            let rows = about.metadata().file_metadata().num_rows().try_into().map_err(damaged)?;
+            let width = schema.fields().len();
+            let each = width.div_ceil(READERS).max(1);
+            let reader = |first: usize| {
+                let own =
+                    ProjectionMask::roots(about.parquet_schema(), first..width.min(first + each));
+                let builder =
+                    ParquetRecordBatchReaderBuilder::new_with_metadata(bytes()?, about.clone());
+                builder
+                    .with_projection(own)
+                    .with_batch_size(rows_at_once(width))
+                    .build()
+                    .map_err(damaged)
+            };
+            let readers = (0..width).step_by(each).map(reader).collect::<Result<_, _>>()?;
+            Ok(Self { name: name.into(), rows, schema, readers, partition: Vec::new() })
         })
     }
 
     fn next_batch(&mut self) -> Result<Option<RecordBatch>, Error> {
-        guarded(&self.name, || self.batches.next().transpose().map_err(damaged))
+        let decode = |reader: &mut ParquetRecordBatchReader| {
+            guarded(&self.name, || reader.next().transpose().map_err(damaged))
+        };
+        // In order, so that the error does not depend on the threads.
+        let parts = Vec::from_par_iter(self.readers.par_iter_mut().map(decode));
+        let parts: Vec<Option<RecordBatch>> = parts.into_iter().collect::<Result<_, _>>()?;
+        let columns =
+            Vec::from_iter(parts.iter().flatten().flat_map(RecordBatch::columns).cloned());
+        let batch =
+            (!columns.is_empty()).then(|| RecordBatch::try_new(self.schema.clone(), columns));
+        batch.transpose().map_err(|error| Error::new(&self.name, damaged(error)))
     }
 
     fn columns<'a>(&'a self, batch: &'a RecordBatch) -> Vec<Column<'a>> {
-        let mut columns = Column::of_arrow(&self.batches.schema(), std::slice::from_ref(batch));
+        let mut columns = Column::of_arrow(&self.schema, std::slice::from_ref(batch));
         for (name, value) in &self.partition {
             columns.push(Column::typed(name, batch.num_rows(), move |_| Datum::Text(value)));
         }
