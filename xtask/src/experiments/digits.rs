@@ -1,7 +1,6 @@
 //! Figures 15 to 18: the images, and one run of architecture I on them.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use ndarray::Array1;
@@ -17,7 +16,7 @@ const EPOCHS: usize = 5;
 const SETTING: &str = "Architecture I, step 0.1, 5 epochs: the first of Table 1's seeds.";
 
 pub fn experiments() -> [Experiment; 4] {
-    let run = Rc::new(OnceCell::new());
+    let run = Arc::new(OnceLock::new());
     let on_test_images = |id, title, most| {
         let run = run.clone();
         let compute = move |context: &Context| outcomes(context, &run, most);
@@ -42,7 +41,7 @@ struct TrainingRecord {
 
 fn train_once<'a>(
     context: &Context,
-    run: &'a OnceCell<TrainingRecord>,
+    run: &'a OnceLock<TrainingRecord>,
 ) -> Result<&'a TrainingRecord> {
     if let Some(run) = run.get() {
         return Ok(run);
@@ -91,7 +90,7 @@ fn present_samples(title: &str, sheet: &Sheet) -> Shown {
     Shown::figure(figure, "The first training images, with 0 drawn white and 255 black.")
 }
 
-fn losses(context: &Context, run: &OnceCell<TrainingRecord>) -> Result<Sheet> {
+fn losses(context: &Context, run: &OnceLock<TrainingRecord>) -> Result<Sheet> {
     let losses = &train_once(context, run)?.losses;
     let sums = losses.iter().scan(0.0, |sum, &loss| {
         *sum += f64::from(loss);
@@ -119,7 +118,7 @@ fn present_losses(title: &str, sheet: &Sheet) -> Shown {
     Shown::charts(title, charts, caption)
 }
 
-fn outcomes(context: &Context, run: &OnceCell<TrainingRecord>, most: usize) -> Result<Sheet> {
+fn outcomes(context: &Context, run: &OnceLock<TrainingRecord>, most: usize) -> Result<Sheet> {
     let data = context.data();
     let run = train_once(context, run)?;
     let mut sheet = Sheet::new(["image", "label", "prediction", "right"]);

@@ -5,8 +5,8 @@ use sgd_plot::{Chart, Figure, Sheet};
 
 use super::context::Context;
 
-type Compute = dyn Fn(&Context) -> Result<Sheet>;
-type Present = dyn Fn(&str, &Sheet) -> Shown;
+type Compute = dyn Fn(&Context) -> Result<Sheet> + Send + Sync;
+type Present = dyn Fn(&str, &Sheet) -> Shown + Send + Sync;
 
 pub struct Experiment {
     pub id: String,
@@ -21,8 +21,8 @@ impl Experiment {
     pub(super) fn new(
         id: impl Into<String>,
         title: impl Into<String>,
-        compute: impl Fn(&Context) -> Result<Sheet> + 'static,
-        present: impl Fn(&str, &Sheet) -> Shown + 'static,
+        compute: impl Fn(&Context) -> Result<Sheet> + Send + Sync + 'static,
+        present: impl Fn(&str, &Sheet) -> Shown + Send + Sync + 'static,
     ) -> Self {
         Self {
             id: id.into(),
@@ -38,8 +38,9 @@ impl Experiment {
     }
 
     pub fn compute(&self, context: &Context) -> Result<Sheet> {
-        context.running.replace(self.id.clone());
-        (self.compute)(context)
+        let mut context = context.clone();
+        context.running.clone_from(&self.id);
+        (self.compute)(&context)
     }
 
     pub fn present(&self, sheet: &Sheet) -> Shown {

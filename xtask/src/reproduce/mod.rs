@@ -5,10 +5,12 @@ mod page;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::value_parser;
+use rayon::prelude::*;
 use sgd_plot::{Sheet, animation, save};
 
 use crate::experiments::{self, Context, Experiment, Shown};
@@ -91,25 +93,27 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(writeln!(io::stdout(), "{message}")?)
 }
 
-/// Hands each experiment's sheet to `job`, and returns the seconds that all of it took.
+/// Hands each experiment's sheet to `job`, and returns the seconds that all of it took. They share one
+/// queue of work, so no core waits while one of them draws, or ends its last run.
 fn compute_each(
     chosen: &[&Experiment],
     context: &Context,
-    job: &mut dyn FnMut(&Experiment, &Sheet) -> Result<()>,
+    job: &(dyn Fn(&Experiment, &Sheet) -> Result<()> + Sync),
 ) -> Result<f64> {
     let started = Instant::now();
-    for experiment in chosen {
-        let begun = Instant::now();
+    chosen.iter().par_bridge().try_for_each(|experiment| {
         job(experiment, &experiment.compute(context).with_context(|| experiment.id.clone())?)?;
-        anstream::eprintln!("{:<24}{:>6.1} s", experiment.id, begun.elapsed().as_secs_f64());
-    }
+        let seconds = started.elapsed().as_secs_f64();
+        context.bars.suspend(|| anstream::eprintln!("{seconds:>6.1} s  {}", experiment.id));
+        anyhow::Ok(())
+    })?;
     Ok(started.elapsed().as_secs_f64())
 }
 
 fn write_files(chosen: &[&Experiment], context: &Context, folder: &Path) -> Result<f64> {
     std::fs::create_dir_all(folder)
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-    compute_each(chosen, context, &mut |experiment, sheet| {
+    compute_each(chosen, context, &|experiment, sheet| {
         save(&folder.join(format!("{}.csv", experiment.id)), &sheet.to_csv())?;
         let Shown { figures, frames, .. } = experiment.present(sheet);
         for (stem, figure) in figures {
@@ -124,15 +128,17 @@ fn write_files(chosen: &[&Experiment], context: &Context, folder: &Path) -> Resu
 }
 
 fn check(chosen: &[&Experiment], context: &Context, folder: &Path) -> Result<String> {
-    let mut different = Vec::new();
-    let seconds = compute_each(chosen, context, &mut |Experiment { id, .. }, sheet| {
+    let different = Mutex::new(Vec::new());
+    let seconds = compute_each(chosen, context, &|Experiment { id, .. }, sheet| {
         let csv = folder.join(format!("{id}.csv"));
         if let Some(difference) = check::difference(&csv, &sheet.to_csv()) {
             anstream::eprintln!("{difference}");
-            different.push(id.clone());
+            different.lock().expect("no holder panics").push(id.clone());
         }
         Ok(())
     })?;
+    let mut different = different.into_inner().expect("no holder panics");
+    different.sort();
     ensure!(
         different.is_empty(),
         "the saved results differ for {}; if that is intended, run again without --check",
