@@ -8,11 +8,12 @@ array([7.])
 
 from importlib.metadata import version
 
+from ._auto import AutoClassifier, AutoRegressor
 from ._boost import BoostClassifier, BoostRegressor
 from ._display import Picture, Summary, Table
 from ._errors import DataError, DivergenceError, OptionError
-from ._estimator import SgdWarning
-from ._files import load
+from ._estimator import Progress, SgdWarning
+from ._files import load, pictures
 from ._lessons import Race, Theory, mnist, race, theory
 from ._linear import LinearClassifier, LinearRegressor
 from ._minimize import Minimum, minimize
@@ -21,6 +22,8 @@ from ._sgd import Report
 
 __version__ = version("sgd")
 __all__ = [
+    "AutoClassifier",
+    "AutoRegressor",
     "BoostClassifier",
     "BoostRegressor",
     "DataError",
@@ -32,6 +35,7 @@ __all__ = [
     "NetRegressor",
     "OptionError",
     "Picture",
+    "Progress",
     "Race",
     "Report",
     "SgdWarning",
@@ -41,6 +45,7 @@ __all__ = [
     "load",
     "minimize",
     "mnist",
+    "pictures",
     "race",
     "theory",
 ]

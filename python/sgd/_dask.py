@@ -72,7 +72,8 @@ def fit(estimator: "Estimator", X: Any, y: Any, sample_weight: Any) -> None:
     import dask
 
     arguments = estimator._arguments()
-    for name in ("formula", "complete_rows", "class_weight", "group", "time", "refit", "missing"):
+    of_splits = ("group", "time", "refit", "folds")
+    for name in ("formula", "complete_rows", "class_weight", "missing", "errors", *of_splits):
         if arguments.get(name):
             raise ValueError(f"{name} cannot be given with Dask's rows; leave it out")
     parts = [
@@ -90,6 +91,7 @@ def fit(estimator: "Estimator", X: Any, y: Any, sample_weight: Any) -> None:
         columns, arguments, getattr(y, "name", None) if hasattr(y, "index") else None, targets
     )
     arguments |= {"plain_numbers": True, "keep_rare_categories": True}
+    arguments |= estimator._about_classes(classes)
 
     def ask(model: _sgd.Model, query: str) -> Array:
         reader = copy.copy(estimator)

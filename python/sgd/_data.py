@@ -101,6 +101,12 @@ class Columns:
         self.groups.append((1, cells if isinstance(cells, Coded) else cells[:, np.newaxis]))
         return name
 
+    def with_target(self, name: str, cells: Array | Coded) -> list[tuple[list[str], object]]:
+        """Return `native` with a target, for which no other column of its name may be taken."""
+        self.names = [own + "_" if own == name else own for own in self.names]
+        self.add(name, cells)
+        return self.native()
+
     def native(self) -> list[tuple[list[str], object]]:
         """Return each group's names and cells."""
         groups, first = [], 0
@@ -150,10 +156,25 @@ def durations(values: Any) -> Array | None:
 
 def pixels(X: Any) -> Array:
     """Return images as bytes, or as single precision."""
-    images: Array = check_array(
+    values: Array = check_array(
         unmasked(X), dtype=[np.float32, np.uint8], allow_nd=True, input_name="X"
     )
-    return np.require(images, requirements="A")
+    return np.require(values, requirements="A")
+
+
+def images(X: Any) -> Array:
+    """Return `pixels` that are grey, or have a last axis of red, green and blue."""
+    values = pixels(X)
+    if values.ndim < 3 or values.shape[3:] not in ((), (1,), (3,)):
+        raise ValueError(
+            f"X must be count × height × width, or that × 3 colours, but is {values.shape}"
+        )
+    return values
+
+
+def index_of(X: Any) -> Any:
+    """Return a pandas frame's index, or None for anything else."""
+    return X.index if _is_pandas(X) else None
 
 
 def text(cell: Any) -> str:

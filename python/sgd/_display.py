@@ -4,6 +4,7 @@ import base64
 import csv
 import html
 import io
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ._data import Array
+from ._data import Array, index_of
 from ._sgd import Drawing
 
 MOST_ROWS_SHOWN = 40
@@ -40,6 +41,13 @@ class Table(dict[str, Array]):
             for name, cells in zip(header, zip(*rows, strict=True), strict=True)
         )
 
+    def indexed_like(self, X: Any, repeats: int = 1) -> "Table":
+        """Return its columns as series with the index of `X`, if that is a pandas frame."""
+        if (index := index_of(X)) is None:
+            return self
+        series, index = sys.modules["pandas"].Series, index.repeat(repeats)
+        return Table((name, series(column, index, name=name)) for name, column in self.items())
+
     def __repr__(self) -> str:
         rows = self._shown()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -54,14 +62,19 @@ class Table(dict[str, Array]):
         return "<table>" + "".join(f"<tr>{cells}</tr>" for cells in lines) + "</table>"
 
     def _shown(self) -> list[list[str]]:
-        def shown(column: Array) -> list[str]:
-            cells = [
-                f"{cell:.6g}" if isinstance(cell, float) else str(cell)
-                for cell in column[:MOST_ROWS_SHOWN]
-            ]
+        def shown(name: str, column: Array) -> list[str]:
+            cells = [_cell(name, cell) for cell in np.asarray(column)[:MOST_ROWS_SHOWN]]
             return cells + ["…"] * (len(column) > MOST_ROWS_SHOWN)
 
-        return [list(self), *map(list, zip(*map(shown, self.values()), strict=True))]
+        return [list(self), *map(list, zip(*map(shown, self, self.values()), strict=True))]
+
+
+def _cell(column: str, cell: Any) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    if column.endswith("p_value") and cell < 1e-300:
+        return "<1e-300"
+    return f"{cell:.9g}" if column == "ratio" and abs(cell - 1) < 1e-3 else f"{cell:.6g}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,7 +92,8 @@ class Summary:
 
     def _statistics(self) -> str:
         return "; ".join(
-            f"{name.replace('_', ' ')} {value:.6g}" for name, value in self.statistics.items()
+            f"{name.replace('_', ' ')} {_cell(name, value)}"
+            for name, value in self.statistics.items()
         )
 
 

@@ -1,32 +1,30 @@
-"""What the six estimators share."""
+"""What all the estimators share."""
 
 import json
-import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from os import PathLike
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from . import _dask, _problem, _sgd
+from . import _dask, _memory, _problem, _sgd
 from ._data import (
     Array,
     Coded,
     Columns,
     SparseRows,
     are_labels,
+    images,
     pixels,
     plain,
     positional_names,
     text,
-    unmasked,
 )
 from ._display import Table
 
@@ -34,50 +32,14 @@ Self = TypeVar("Self", bound="Estimator")
 Result = TypeVar("Result")
 Column = str | int
 
-SHARED_DOC = """\
-loss : str
-    For numbers "squared", "absolute", "huber", "quantile" or "poisson".
-huber_delta, quantile : float
-    A regressor's parameter of that loss.
-class_weight : "balanced" or dict
-    Makes a classifier's classes count alike, or gives each a weight. `scores_` ignores these.
-validation : float
-    The share of the rows to hold out; 0 trains on all and never stops early.
-refit : bool
-    Then fits again to every row, for as many rounds as did best on the held-out ones.
-group, time : str or int
-    A column of X, by name or index. Rows are then held out by whole groups, or the latest.
-offset : str or int
-    For a regressor of counts, the column with the logarithm of each row's exposure.
-categorical, numeric, text, ignore : list of str or int
-    Columns to take as categories, as numbers or as free text, and columns to leave out.
-missing, not_missing : list of str
-    More texts that mean missing, and usual ones such as "NA" that are values after all.
-    "COLUMN=TEXT" means missing in that column alone.
-decimal : "point" or "comma"
-    The decimal mark of numbers that are given as text.
-date_order : "dmy", "mdy" or "ymd"
-    How to read a text such as 01/02/03.
-random_state : int
-    Fixes all that is random. None is a fixed seed too.
-n_jobs : int
-    Threads, by default one for each core. The result is the same for any number.
-verbose : bool
-    Shows the progress of a fit.
 
-A parameter that is None gets what the `sgd` command would choose for the data.
+class Progress(NamedTuple):
+    """A fit after an epoch or a round, as its callback sees it."""
 
-Attributes
-----------
-n_features_in_, feature_names_in_, classes_
-    As in scikit-learn.
-settings_ : dict
-    The settings that were used.
-scores_ : dict
-    The scores on the training rows and on any held-out rows, beside a constant's.
-notes_ : list of str
-    How the columns were read.
-"""
+    round: int
+    rounds: int
+    loss: float
+    validation_loss: float | None
 
 
 class SgdWarning(UserWarning):
@@ -100,6 +62,7 @@ class Estimator(BaseEstimator):
     loss: str | None = None
     validation: float | None = None
     refit: bool = False
+    folds: int | None = None
     group: Column | None = None
     time: Column | None = None
     categorical: Sequence[Column] | None = None
@@ -114,37 +77,51 @@ class Estimator(BaseEstimator):
     n_jobs: int | None = None
     verbose: bool = False
 
-    def fit(self: Self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self: Self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        eval_set: Any = None,
+        callback: Callable[[Progress], object] | None = None,
+    ) -> Self:
         """Train on an array, a sparse matrix or a frame.
 
         A frame may hold text, categories, dates and missing values. A linear model also takes
         Dask's arrays and frames. A weight of 2 is the row twice, and 0 leaves it out.
+
+        `eval_set=(X, y)` gives rows to stop early by, in place of a share of the training rows.
+        `callback` gets a `Progress` after each epoch or round, and stops the fit by returning True.
         """
-        if _dask.is_dask(X) and self._family == "linear" and y is not None:
+        if _dask.is_dask(X):
+            if self._family != "linear" or y is None or (eval_set, callback) != (None, None):
+                raise ValueError(
+                    "only a linear model with a y of its own, and no eval_set or callback, "
+                    "is fitted to Dask's rows"
+                )
             _dask.fit(self, X, y, sample_weight)
             return self
-        if _dask.is_dask(X):
-            raise ValueError("only a linear model with a y of its own is fitted to Dask's rows")
         X, y, name, sample_weight = self._split(X, y, sample_weight)
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        arguments = self._arguments()
         classes, targets = self._targets(y)
         if are_labels(targets) and len(targets.values) < 2:
             raise ValueError("y holds only one class, and classification needs at least two")
-        if isinstance(arguments.get("class_weight"), dict):
-            weights = arguments.pop("class_weight")
-            arguments["class_factors"] = _problem.class_factors(weights, classes)
+        arguments = self._arguments() | self._about_classes(classes)
         rows, columns = self._training_rows(X, arguments, name, targets, sample_weight)
-        names = columns.names[: columns.names.index(arguments["target"])] if columns else None
+        given = None if eval_set is None else self._given(eval_set, X, columns, arguments, classes)
+        show = _show_progress if self.verbose else None
+        consult = callback and (lambda *state: callback(Progress(*state)))
         try:
-            show = _show_progress if self.verbose else None
-            model, facts = _sgd.fit(self._family, arguments, rows, self._threads(), show)
+            watchers = (show, consult)
+            model, facts = _sgd.fit(self._family, arguments, rows, given, self._threads(), watchers)
         finally:
             if self.verbose:
                 print(file=sys.stderr)
+        names = columns.names[: columns.names.index(arguments["target"])] if columns else None
         self._adopt(model, names, bool(columns and columns.has_names), classes)
         self._tell(json.loads(facts))
         return self
@@ -152,14 +129,36 @@ class Estimator(BaseEstimator):
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write a model file, which `sgd.load` and the `sgd` command open.
 
-        A name that ends in `.onnx` gets ONNX, for other programs. A file of another kind is
-        replaced only with `force`.
+        A name that ends in `.onnx` gets ONNX. A file of another kind is replaced only with `force`.
         """
-        self._fitted().save(path, force)
+        self._fitted().save(path, _memory.of(self), force)
 
-    def report(self, X: Any, y: Any) -> _sgd.Report:
-        """Return the scores on some rows, with charts of the errors."""
-        return self._fitted().report(self._labelled_rows(X, y), self._threads())
+    def to_onnx(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write it as ONNX, for other programs, with its preprocessing inside."""
+        self._fitted().save_onnx(path, force)
+
+    def report(self, X: Any, y: Any = None, sample_weight: Any = None) -> _sgd.Report:
+        """Return the command's report: scores and charts for these rows, and how the fit went.
+
+        The rows that a linear model was fitted to also get their diagnostics.
+        """
+        X, y, _, sample_weight = self._split(X, y, sample_weight)
+        if y is None:
+            raise ValueError("a report needs the target y")
+        model, weights = self._fitted(), _problem.weights(sample_weight)
+        earlier = [
+            (part, scores["rows"], name, score, baseline)
+            for part, scores in getattr(self, "scores_", {}).items()
+            for name, baseline in scores["baseline"].items()
+            if None not in (score := scores[name], baseline)
+        ]
+        return model.report(self._labelled_rows(X, y), weights, earlier, self._threads())
+
+    @property
+    def history_(self) -> Table:
+        """The loss after each epoch or round, with NaN where no rows were held out."""
+        loss, validation = self._fitted().history().T
+        return Table(round=np.arange(1, len(loss) + 1), loss=loss, validation_loss=validation)
 
     def words(self, count: int = 10) -> Table:
         """Return the words that matter most, for each column of free text and each class."""
@@ -171,9 +170,12 @@ class Estimator(BaseEstimator):
             ]
         )
 
-    def explain(self, X: Any) -> _sgd.Report:
-        """Return charts of permutation importance, partial dependence and any contributions."""
-        return warned(self._fitted().explain(self._rows(X), self._threads()))
+    def explain(self, X: Any, row: int | None = None) -> _sgd.Report:
+        """Return charts of permutation importance, partial dependence and any contributions.
+
+        With `row`, a position in X from 0, it charts that row's contributions instead.
+        """
+        return warned(self._fitted().explain(self._rows(X), row, self._threads()))
 
     def learning_curve(self) -> _sgd.Report:
         """Return a chart of the loss in each epoch or round."""
@@ -202,6 +204,10 @@ class Estimator(BaseEstimator):
             arguments["random_state"] = self.random_state.randint(2**31)
         return {name: plain(value) for name, value in arguments.items()}
 
+    def _about_classes(self, classes: Array | None) -> dict[str, Any]:
+        """Return the arguments that name classes, as the native module takes them."""
+        return {}
+
     def _threads(self) -> int:
         if self.n_jobs is None or self.n_jobs == -1:
             return 0
@@ -214,24 +220,45 @@ class Estimator(BaseEstimator):
     def _training_rows(
         self, X: Any, arguments: dict[str, Any], name: Any, y: Array | Coded, sample_weight: Any
     ) -> tuple[object, Columns | None]:
-        roles = ("group", "time", "offset", "formula", "categorical", "numeric", "text", "ignore")
+        roles = (*_problem.ROLES_OF_ONE, *_problem.ROLES_OF_MANY, "formula")
         names_columns = any(arguments.get(role) is not None for role in roles)
         if issparse(X):
             if names_columns:
                 raise ValueError("arguments that name columns are for tables, but X is sparse")
-            weights = (
-                None if sample_weight is None else _problem.numbers(sample_weight, "sample_weight")
-            )
-            return SparseRows.of(X, y, weights), None
-        if are_labels(y) and getattr(X, "ndim", 2) == 3:
+            _problem.add_monotone(arguments, positional_names(X.shape[1]))
+            return SparseRows.of(X, y, _problem.weights(sample_weight)), None
+        if are_labels(y) and getattr(X, "ndim", 2) > 2:
             if names_columns or sample_weight is not None:
                 raise ValueError(
                     "weights, and arguments that name columns, are for tables, but X holds images"
                 )
-            return (pixels(X), image_labels(y)), None
+            return (images(X), _problem.spelt_out(y)), None
         columns = Columns(X)
         _problem.add_roles(columns, arguments, name, y, sample_weight)
         return columns.native(), columns
+
+    def _given(
+        self, eval_set: Any, X: Any, columns: Columns | None, arguments: dict[str, Any], known: Any
+    ) -> object:
+        """Return validation rows in the form of the training rows `X`, which have these columns."""
+        if self.validation is not None:
+            raise ValueError("eval_set takes the place of validation; give one")
+        if isinstance(eval_set, list) and len(eval_set) == 1:
+            (eval_set,) = eval_set
+        if not isinstance(eval_set, tuple | list) or len(eval_set) != 2:
+            raise TypeError("eval_set must be one pair, (X, y)")
+        rows, y, _, _ = self._split(eval_set[0], eval_set[1], None)
+        targets = self._known_targets(y, known)
+        given = Columns(rows) if columns else None
+        if not (given and given.is_frame) and np.shape(rows)[1:] != np.shape(X)[1:]:
+            raise ValueError(f"the X of eval_set is {np.shape(rows)}, but X is {np.shape(X)}")
+        if columns and given:
+            if not (given.is_frame and columns.is_frame):
+                given.names = columns.names[: len(given.names)]
+            return given.with_target(arguments["target"], targets)
+        if issparse(X):
+            return SparseRows.of(rows, targets)
+        return images(rows), _problem.spelt_out(targets)
 
     def _adopt(
         self, model: _sgd.Model, names: list[str] | None, has_names: bool, classes: Array | None
@@ -240,8 +267,9 @@ class Estimator(BaseEstimator):
         self._model = model
         self._run: _sgd.Run | None = None
         self._description = json.loads(model.describe())
-        self._image_size = self._description["layout"].get("images", {}).get("size")
-        self.settings_ = self._description["settings"][self._family]
+        frame = self._description["layout"].get("images")
+        self._image_size = frame and frame["size"] + [3] * (frame["colours"] == 3)
+        self.settings_ = self._description["settings"][self._description["family"]]
         self._sparse = self._description["layout"].get("sparse")
         shape = self._sparse["width"] if self._sparse else self._image_size
         self.n_features_in_ = len(names) if names else int(np.prod(shape))
@@ -249,12 +277,10 @@ class Estimator(BaseEstimator):
         self.__dict__.pop("feature_names_in_", None)
         if has_names:
             self.feature_names_in_ = np.array(names, dtype=object)
-        if classes is not None:
-            places = {label: place for place, label in enumerate(self._description["classes"])}
-            spelt = [text(label).strip() for label in classes]
-            # A class whose every row has the weight 0 is not in the model.
-            self.classes_ = classes[[label in places for label in spelt]]
-            self._class_places = [places[label] for label in spelt if label in places]
+        self._adopt_classes(classes)
+
+    def _adopt_classes(self, classes: Array | None) -> None:
+        """Take the labels that the native model's classes stand for, if it has any."""
 
     def _tell(self, facts: dict[str, Any]) -> None:
         self.scores_ = facts["scores"]
@@ -290,13 +316,11 @@ class Estimator(BaseEstimator):
             )
 
     def _images(self, X: Any) -> Array:
-        images = pixels(X)
-        if images.ndim == 2 and [*images.shape] != self._image_size:
-            self._require_width(images.shape[1])
-            return images.reshape(-1, *self._image_size)
-        if images.ndim != 3:
-            raise ValueError(f"X must be count × height × width, but its shape is {images.shape}")
-        return images
+        values = pixels(X)
+        if values.ndim == 2 and [*values.shape] != self._image_size:
+            self._require_width(values.shape[1])
+            return values.reshape(-1, *self._image_size)
+        return images(values)
 
     def _sparse_rows(self, X: Any, y: Array | Coded | None = None) -> SparseRows:
         rows = SparseRows.of(X, y)
@@ -305,30 +329,31 @@ class Estimator(BaseEstimator):
             self._require_width(rows.width)
         return rows
 
-    def _labelled_rows(self, X: Any, y: Any) -> object:
+    def _known_targets(self, y: Any, known: Any) -> Array | Coded:
+        """Return a target's column, with its labels spelt as these known classes are."""
         classes, targets = self._targets(y)
-        if classes is not None and isinstance(targets, Coded):
-            # True is the label 1, though they are spelt otherwise.
-            known = {label: text(label) for label in self.classes_}
-            targets = targets._replace(values=[*map(known.get, classes, targets.values)])
+        if classes is None or not isinstance(targets, Coded):
+            return targets
+        # True is the label 1, though they are spelt otherwise.
+        spellings = {label: text(label).strip() for label in known}
+        return targets._replace(values=[*map(spellings.get, classes, targets.values)])
+
+    def _labelled_rows(self, X: Any, y: Any) -> object:
+        targets = self._known_targets(y, getattr(self, "classes_", None))
         if self._sparse:
             return self._sparse_rows(X, targets)
         if self._image_size:
-            return self._images(X), image_labels(targets)
-        columns = self._columns(X)
-        target = self._description["layout"]["table"]["target"]["name"]
-        # A column of X that is named like the target must not be taken for it.
-        columns.names = [name + "_" if name == target else name for name in columns.names]
-        columns.add(target, targets)
-        return columns.native()
+            return self._images(X), _problem.spelt_out(targets)
+        name = self._description["layout"]["table"]["target"]["name"]
+        return self._columns(X).with_target(name, targets)
 
     def _rows(self, X: Any) -> object:
         if self._sparse:
             return self._sparse_rows(X)
         if not self._image_size:
             return self._columns(X).native()
-        images = self._images(X)
-        return images, [0] * len(images)
+        values = self._images(X)
+        return values, [""] * len(values)
 
     def _predict(self, X: Any) -> Array:
         model = self._fitted()
@@ -338,80 +363,6 @@ class Estimator(BaseEstimator):
             if predicted is not None:
                 return predicted
         return warned(model.predict(self._rows(X), self._threads()))
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class Regressor(RegressorMixin, Estimator):
-    """An estimator of numbers."""
-
-    huber_delta: float | None = None
-    quantile: float | None = None
-    offset: Column | None = None
-
-    def predict(self, X: Any) -> Any:
-        """Return a number for each row. For a target of durations it is in seconds."""
-        if _dask.is_dask(X):
-            return _dask.blockwise(self.predict, X, float)
-        return self._predict(X)[:, 0]
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return R²."""
-        return float(super().score(X, _problem.in_seconds(unmasked(y)), sample_weight))
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class Classifier(ClassifierMixin, Estimator):
-    """An estimator of classes."""
-
-    class_weight: str | dict[Any, float] | None = None
-
-    def predict(self, X: Any, threshold: float | None = None) -> Any:
-        """Return each row's likeliest class, or the second of two from this probability on."""
-        if _dask.is_dask(X):
-            return _dask.blockwise(
-                partial(self.predict, threshold=threshold), X, self.classes_.dtype
-            )
-        places = _sgd.Model.predicted_classes(self.predict_proba(X), threshold)
-        return self.classes_[places]
-
-    def predict_proba(self, X: Any) -> Any:
-        """Return a row of probabilities for each row, in the order of `classes_`."""
-        if _dask.is_dask(X):
-            return _dask.blockwise(self.predict_proba, X, float, len(self.classes_))
-        return self._predict(X).take(self._class_places, axis=1)
-
-    def _targets(self, y: Any) -> tuple[Array, Coded]:
-        return _problem.labels(y)
-
-
-class Additive(Estimator):
-    """An estimator whose scores split exactly among its features."""
-
-    def contributions(self, X: Any) -> Table:
-        """Return `base` and a column for each feature; a row of them adds up to the model's score.
-
-        A score is the prediction, a count's logarithm, or the log-odds of the second class. With
-        more classes, each row of X gives a row for each class.
-        """
-        names, base, values = warned(self._fitted().contributions(self._rows(X), self._threads()))
-        rows, scores, features = values.shape
-        if getattr(self, "_class_places", None) == [1, 0] and scores == 1:
-            base, values = [-base[0]], -values
-        classes = (
-            [np.tile(self.classes_[np.argsort(self._class_places)], rows)] if scores > 1 else []
-        )
-        columns = [*classes, np.tile(base, rows), *values.reshape(-1, features).T]
-        return Table(zip(names, columns, strict=True))
-
-
-def image_labels(y: Array | Coded) -> list[int]:
-    """Return the labels of images, which a model file holds as whole numbers."""
-    if not are_labels(y) or not all(
-        re.fullmatch(r"0|-?[1-9][0-9]{0,8}", label) for label in y.values
-    ):
-        raise ValueError("y must hold whole numbers of at most nine digits, since X holds images")
-    numbers = [*map(int, y.values)]
-    return [numbers[code] for code in y.codes]
 
 
 def _show_progress(done: int, rounds: int, loss: float, validation: float | None) -> None:

@@ -1,4 +1,4 @@
-"""Opening model files."""
+"""Opening model files and folders of pictures."""
 
 import json
 from os import PathLike
@@ -7,34 +7,44 @@ from typing import Any
 
 import numpy as np
 
-from . import _sgd
-from ._boost import BoostClassifier, BoostRegressor
+from . import _memory, _sgd
+from ._auto import FAMILIES
 from ._data import Array, positional_names, text
-from ._estimator import Classifier, Regressor
-from ._linear import LinearClassifier, LinearRegressor
-from ._net import NetClassifier, NetRegressor
-
-FAMILIES: dict[str, tuple[type[Regressor], type[Classifier]]] = {
-    "linear": (LinearRegressor, LinearClassifier),
-    "boost": (BoostRegressor, BoostClassifier),
-    "net": (NetRegressor, NetClassifier),
-}
+from ._estimator import warned
+from ._tasks import Classifier, Regressor
 
 
 def load(path: str | PathLike[str]) -> Regressor | Classifier:
     """Open a model that `save` or the `sgd` command wrote, as a fitted estimator.
 
-    It runs no code from the file. The estimator's parameters are the defaults, and `settings_` has
-    those that made the model. An array must have the columns of any `feature_names_in_`.
+    It runs no code from the file. A model of the command's has the default parameters, and
+    `settings_` has those that made it.
     """
     Path(path).stat()
     model = _sgd.load(path)
     description = json.loads(model.describe())
-    regressor, classifier = FAMILIES[description["family"]]
+    memory = _memory.read(description["metadata"])
     labels = description["classes"]
-    estimator = classifier() if labels else regressor()
-    estimator._adopt(model, *_columns(description), _classes(labels) if labels else None)
+    estimator = FAMILIES[memory.get("family", description["family"])][bool(labels)]()
+    estimator.set_params(**memory.get("parameters", {}))
+    classes = memory.get("classes", _classes(labels)) if labels else None
+    names, has_names = memory.get("columns") or _columns(description)
+    estimator._adopt(model, names, has_names, classes)
+    estimator.__dict__.update(memory.get("facts", {}))
     return estimator
+
+
+def pictures(
+    folder: str | PathLike[str], size: int | tuple[int, int] | None = None
+) -> tuple[Array, Array]:
+    """Return the images and labels of a folder with a folder of PNG or JPEG files for each class.
+
+    They are stretched to a `size`, which is a side or (height, width). By default it is their
+    usual size, with at most 64 pixels a side. Unless all are grey, a last axis has their colours.
+    """
+    sides = (size, size) if isinstance(size, int) else size
+    images, labels = warned(_sgd.pictures(folder, sides))
+    return images[..., 0] if images.shape[-1] == 1 else images, np.array(labels)
 
 
 def _columns(description: dict[str, Any]) -> tuple[list[str] | None, bool]:

@@ -23,9 +23,7 @@ class Incremental(Estimator):
         """
         if getattr(self, "class_weight", None) is not None:
             raise ValueError("partial_fit takes no class_weight; give sample_weight")
-        weights = (
-            None if sample_weight is None else _problem.numbers(sample_weight, "sample_weight")
-        )
+        weights = _problem.weights(sample_weight)
         if not self.__sklearn_is_fitted__():
             _start(self, X, y, classes, weights)
             return self
@@ -49,6 +47,7 @@ def _start(estimator: Estimator, X: Any, y: Any, classes: Any, weights: Any) -> 
         raise ValueError(
             "y holds only one class; give the first call all the classes that will come"
         )
+    arguments |= estimator._about_classes(classes)
     spelt = None if classes is None else [text(label).strip() for label in classes]
     rows, columns = estimator._training_rows(X, arguments, getattr(y, "name", None), targets, None)
     run, facts = _sgd.Run.start(

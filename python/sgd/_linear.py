@@ -10,8 +10,9 @@ from sklearn.utils import check_consistent_length
 from . import _sgd
 from ._data import Array, rows_of, text, without_column
 from ._display import Summary, Table
-from ._estimator import SHARED_DOC, Additive, Classifier, Regressor, warned
+from ._docs import SHARED_DOC
 from ._incremental import Incremental
+from ._tasks import Additive, Classifier, Regressor
 
 COLUMNS = [
     "class",
@@ -30,35 +31,37 @@ DOC = f"""
 
 Parameters
 ----------
-formula : str
+formula : str, default none
     The target and terms in R's notation, such as "y ~ a * b + log(c)". The target is y if that is
     given, and otherwise a column of X, whose missing cells leave their rows out, as a missing
     feature does. Under "log(y) ~ x", `predict` and `score` are still of y.
-complete_rows : bool
+complete_rows : bool, default False
     Leaves out the rows in which a feature is missing. A fit that imputes gives no tests.
-frequency_weights : bool
+frequency_weights : bool, default False
     For tests and intervals, `sample_weight` counts observations. Otherwise it holds precisions.
-l2 : float or "auto"
+errors : "classic", "robust" or "cluster", default "cluster" with `group`, or else "classic"
+    The standard errors. Robust ones are HC3 for least squares, and HC0 otherwise.
+l2 : float or "auto", default 0; "auto" with text, very many terms or separable classes
     The ridge penalty on the standardised terms; "auto" cross-validates it.
-l1 : float or "auto"
+l1 : float or "auto", default 0
     The lasso's penalty on them, which makes some coefficients exactly 0.
-standardize : bool
+standardize : bool, default True, but not for words or very many levels
     False puts both penalties on the terms as they are.
-degree : int
+degree : int, default 1
     Adds each feature's powers up to this one.
-intercept : bool
+intercept : bool, default True
     False fits through the origin.
-solver : "qr", "newton", "gd" or "sgd"
+solver : "qr", "newton", "gd" or "sgd", default "qr" for least squares, and otherwise "newton"
     How the loss is minimised.
-optimizer : str
+optimizer : str, default plain steps
     Descent's update rule, as for `NetClassifier`. It has no weight decay unless one is given.
-lr, epochs, batch_size
+lr, epochs, batch_size : default chosen from the data, more for fewer rows, and 1
     Descent's step size, its most passes, and the rows in a stochastic step.
-schedule : "fixed", "decreasing", "step", "cosine" or "sqrt"
+schedule : "fixed", "decreasing", "step", "cosine" or "sqrt", default as suits the optimizer
     How that step size changes.
-sampling : "reshuffle", "replacement", "importance" or "full"
+sampling : "reshuffle", "replacement", "importance" or "full", default "reshuffle"
     How descent draws its rows.
-average : bool
+average : bool, default True where descent has a noise floor
     Whether descent returns the average of its later iterates.
 {SHARED_DOC}"""
 
@@ -72,6 +75,7 @@ class Linear(Additive, Incremental):
     formula: str | None = None
     complete_rows: bool = False
     frequency_weights: bool = False
+    errors: str | None = None
     l2: float | str | None = None
     l1: float | str | None = None
     standardize: bool | None = None
@@ -141,7 +145,7 @@ class Linear(Additive, Incremental):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LinearRegressor(Regressor, Linear):
-    __doc__ = "Least squares, or robust, quantile, Poisson or binomial regression." + DOC
+    __doc__ = "Least squares, robust or quantile regression, or a generalised linear model." + DOC
 
     @property
     def coef_(self) -> Array:
@@ -158,10 +162,6 @@ class LinearRegressor(Regressor, Linear):
         if y is None:
             X, y, _, sample_weight = self._split(X, y, sample_weight)
         return float(super().score(X, y, sample_weight))
-
-    def predict_interval(self, X: Any, interval: float = 0.95) -> Array:
-        """Return the two ends between which a new observation falls with this probability."""
-        return warned(self._fitted().intervals(self._rows(X), interval, self._threads()))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -188,4 +188,4 @@ class LinearClassifier(Classifier, Linear):
         weights = self._weights()
         if len(weights) > 1:
             return weights.take(self._class_places, axis=0)
-        return weights if self._class_places == [0, 1] else -weights
+        return weights if self.positive_ == self.classes_[1] else -weights

@@ -10,6 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from ._data import Array, Coded, Columns, are_labels, durations, plain, text, unmasked
 
+ROLES_OF_ONE = ("group", "time", "offset", "exposure")
+ROLES_OF_MANY = ("categorical", "numeric", "text", "ignore")
+
 
 def listed(value: Any) -> list[Any] | None:
     """Return one value or several as a list."""
@@ -43,6 +46,29 @@ def numbers(values: Any, name: str) -> Array:
     return np.require(array, requirements="A")
 
 
+def weights(sample_weight: Any) -> Array | None:
+    """Return the rows' weights, if they have any."""
+    return None if sample_weight is None else numbers(sample_weight, "sample_weight")
+
+
+def spelt_out(y: Any) -> list[str]:
+    """Return each row's label, from a column of classes."""
+    return [y.values[code] for code in y.codes]
+
+
+def add_monotone(arguments: dict[str, Any], names: list[str]) -> None:
+    """Spell the monotone columns as the command takes them, where X has these names."""
+    given = arguments.get("monotone")
+    if isinstance(given, str):
+        arguments["monotone"] = given.split(",")
+    elif isinstance(given, dict):
+        by_place: dict[Any, str] = dict(enumerate(names))
+        ways = {1: "up", -1: "down"}
+        arguments["monotone"] = [
+            f"{by_place.get(column, column)}={ways.get(way, way)}" for column, way in given.items()
+        ]
+
+
 def labels(y: Any) -> tuple[Array, Coded]:
     """Return the sorted classes, and the column that spells each row's."""
     y = column_or_1d(unmasked(y), warn=True)
@@ -72,16 +98,17 @@ def add_roles(
     sample_weight: Any = None,
 ) -> None:
     """Add the target and any weights to the columns, and put names in the arguments."""
-    for role in ("categorical", "numeric", "text", "ignore"):
+    for role in ROLES_OF_MANY:
         arguments[role] = [
             columns.name(role, column) for column in listed(arguments.get(role)) or []
         ]
-    for role in ("group", "time", "offset"):
+    for role in ROLES_OF_ONE:
         if arguments.get(role) is not None:
             arguments[role] = columns.name(role, arguments[role])
     for marks in ("missing", "not_missing"):
         arguments[marks] = [*map(str, listed(arguments.get(marks)) or [])]
 
+    add_monotone(arguments, columns.names)
     arguments["plain_numbers"] = not columns.is_frame
 
     rows = np.broadcast_to(0, columns.rows)
@@ -91,7 +118,7 @@ def add_roles(
     if are_labels(y):
         arguments["categorical"].append(arguments["target"])
     if sample_weight is not None:
-        weights = numbers(sample_weight, "sample_weight")
-        if len(weights) != columns.rows:
-            raise ValueError(f"sample_weight has {len(weights)} rows, but X has {columns.rows}")
-        arguments["weights"] = columns.add("sample_weight", weights)
+        cells = numbers(sample_weight, "sample_weight")
+        if len(cells) != columns.rows:
+            raise ValueError(f"sample_weight has {len(cells)} rows, but X has {columns.rows}")
+        arguments["weights"] = columns.add("sample_weight", cells)

@@ -64,7 +64,8 @@ impl Idx {
     }
 
     /// The size of each dimension.
-    pub(crate) fn shape(&self) -> &[usize] {
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
         with_array!(self, array => array.shape())
     }
 

@@ -22,4 +22,4 @@ pub use error::{Cause, Error};
 pub use idx::Idx;
 pub use images::Images;
 #[cfg(feature = "pictures")]
-pub use picture::Picture;
+pub use picture::{Photo, Picture};

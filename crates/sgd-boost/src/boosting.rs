@@ -37,6 +37,7 @@ impl Settings {
         examples.y().require_one_column()?;
         self.validate(x.rows(), x.columns())?;
         let loss = examples.loss(self.loss)?;
+        self.validate_monotone(loss, x.columns())?;
         let scores = x.rows() * loss.scores(examples.y().outputs()) * self.members;
         let expected = "at most 268 million; a target of numbers needs regression";
         Error::require(scores <= 1 << 28, "rows × classes × members", scores, expected)?;

@@ -3,7 +3,6 @@
 use rand::Rng;
 use sgd_core::Seed;
 
-use crate::Settings;
 use crate::bins::Binned;
 use crate::grower::{Grower, Limits, Workspace};
 use crate::histogram::Source;
@@ -13,6 +12,7 @@ use crate::shared::{Classes, SharedGrower};
 use crate::split::Search;
 use crate::sums::Derivatives;
 use crate::tree::Tree;
+use crate::{Settings, monotone};
 
 pub(crate) struct Learner<'a> {
     settings: &'a Settings,
@@ -74,6 +74,7 @@ impl<'a> Learner<'a> {
             least_leaf,
             least_gain: settings.least_gain.map_or(0.0, |gain| gain * h.dispersion(score)),
             thresholds: settings.thresholds,
+            monotone: &settings.monotone,
             few_categories: settings.few_categories,
             seed: self.seed.named("thresholds").nth(number as u64),
         };
@@ -89,6 +90,7 @@ impl<'a> Learner<'a> {
         let workspace = &mut self.workspace;
         let mut tree = rayon::scope(|_| Grower::new(limits, source, search, workspace).grow());
         h.refit_leaves(&mut tree, &self.workspace.fitted);
+        monotone::enforce(&settings.monotone, &mut tree);
         tree
     }
 

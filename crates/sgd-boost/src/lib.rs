@@ -30,6 +30,7 @@ mod histogram;
 mod learner;
 mod member;
 mod model;
+mod monotone;
 mod nodes;
 mod partition;
 mod persist;
@@ -47,6 +48,7 @@ mod weights;
 
 pub use friedman::friedman;
 pub use model::Model;
+pub use monotone::Direction;
 pub use nodes::Node;
 pub use settings::Settings;
 pub use sgd_learn::{Fit, Loss, Predict};

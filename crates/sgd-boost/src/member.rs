@@ -61,7 +61,7 @@ impl<'a> Member<'a> {
 
     pub(crate) fn remember_held_out(&mut self) {
         let rows = self.h.split.validation.iter();
-        self.best_held_out = rows.flat_map(|&row| self.h.of(row)).copied().collect();
+        self.best_held_out = rows.flat_map(|&row| self.h.unshifted(row)).collect();
     }
 
     pub(crate) fn write_held_out(&self, predicted: &mut Array2<f64>) {

@@ -26,6 +26,8 @@ pub(crate) struct Scores<'a> {
     /// The rows that are not for training, in rising order.
     untrained: Vec<usize>,
     y: Vec<f64>,
+    /// Amounts have no natural unit, so they are divided by their mean. This is its logarithm.
+    shift: f64,
     /// Scores in a row.
     width: usize,
     scores: Vec<f64>,
@@ -48,7 +50,13 @@ impl<'a> Scores<'a> {
         let split = examples.split();
         let rows = 0..examples.y().rows();
         let mut train = split.train.iter().peekable();
-        let offset = |row| start.iter().map(move |start| start + examples.offset(row));
+        let mean = || {
+            let total = split.train.iter().map(|&row| weights.of(row) * examples.y().value(row));
+            (total.sum::<f64>() / weights.total(&split.train)).max(1e-100)
+        };
+        let unit = if let Loss::Tweedie(_) = loss { mean() } else { 1.0 };
+        let shift = libm::log(unit);
+        let offset = |row| start.iter().map(move |start| start + examples.offset(row) - shift);
         let mut scores = Self {
             loss,
             resolved: loss,
@@ -56,7 +64,8 @@ impl<'a> Scores<'a> {
             weights,
             copies: weights.total_copies(&split.train),
             untrained: rows.clone().filter(|row| train.next_if_eq(&row).is_none()).collect(),
-            y: rows.clone().map(|row| examples.y().value(row)).collect(),
+            y: rows.clone().map(|row| examples.y().value(row) / unit).collect(),
+            shift,
             width: start.len(),
             gradients: vec![0.0; rows.len() * start.len()],
             scores: rows.flat_map(offset).collect(),
@@ -80,7 +89,12 @@ impl<'a> Scores<'a> {
         &self.gradients[row * self.width..][..self.width]
     }
 
-    pub(crate) fn of(&self, row: usize) -> &[f64] {
+    /// A row's scores, for targets in their own unit.
+    pub(crate) fn unshifted(&self, row: usize) -> impl Iterator<Item = f64> {
+        self.of(row).iter().map(|score| score + self.shift)
+    }
+
+    fn of(&self, row: usize) -> &[f64] {
         &self.scores[row * self.width..][..self.width]
     }
 
@@ -171,7 +185,7 @@ impl<'a> Scores<'a> {
     /// The hessian that the splits are chosen by, from the gradient `g`.
     #[inline(always)]
     pub(crate) fn hessian(&self, row: usize, g: f64) -> f64 {
-        self.loss.tree_hessian(self.y[row], g, self.width)
+        self.loss.tree_hessian(self.y[row], self.scores[row * self.width], g, self.width)
     }
 
     /// Writes each row's derivatives in one `score`, in fixed point.

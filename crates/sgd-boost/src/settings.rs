@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Name, Result};
 use sgd_learn::Loss;
 
+use crate::Direction;
 use crate::bins::MISSING;
 use crate::histogram::Bins;
 
@@ -55,6 +56,9 @@ pub struct Settings {
     /// The columns whose values are codes of categories. Any that has under three training rows
     /// counts as missing.
     pub categorical: Vec<usize>,
+    /// Columns of numbers with which the score may move only one way. It is not for multinomial loss.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub monotone: Vec<(usize, Direction)>,
     /// Where a leaf has at most so many categories, by default 4, a split parts one from the rest.
     /// With more, it parts a set.
     #[serde(default = "count::<4>", skip_serializing_if = "is::<4>")]
@@ -94,6 +98,7 @@ impl Default for Settings {
             column_share: 1.0,
             thresholds: None,
             categorical: Vec::new(),
+            monotone: Vec::new(),
             few_categories: 4,
             statistics_from: None,
             members: 1,
@@ -142,6 +147,23 @@ impl Settings {
 
     pub(crate) fn least_leaf(&self, rows: usize) -> usize {
         self.min_leaf.unwrap_or((rows / 20).clamp(2, 20))
+    }
+
+    pub(crate) fn validate_monotone(&self, loss: Loss, columns: usize) -> Result<()> {
+        for &(column, _) in &self.monotone {
+            let name = Name::option("a monotone feature", "monotone");
+            let is_number = column < columns && !self.categorical.contains(&column);
+            Error::require(
+                is_number,
+                name,
+                format_args!("column {column}"),
+                "a column of numbers",
+            )?;
+            let expected =
+                "left out, since it is for a target of numbers, or two classes with logistic loss";
+            Error::require(loss != Loss::Multinomial, name, "given", expected)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn validate(&self, rows: usize, columns: usize) -> Result<()> {

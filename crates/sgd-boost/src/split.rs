@@ -9,6 +9,7 @@ use sgd_support::simd;
 
 use crate::bins::{Binning, MISSING};
 use crate::histogram::{Bins, Histogram};
+use crate::monotone::{Direction, direction};
 use crate::sums::{Sums, Units};
 use crate::tree::Test;
 
@@ -40,6 +41,7 @@ pub(crate) struct Search<'a> {
     pub thresholds: Option<usize>,
     /// Up to this many categories, each is tried against all the others.
     pub few_categories: usize,
+    pub monotone: &'a [(usize, Direction)],
     pub seed: Seed,
 }
 
@@ -145,11 +147,20 @@ impl Best<'_> {
         self.search.units.count(left).min(self.search.units.count(self.total - left))
     }
 
+    fn goes_the_right_way(&self, feature: usize, left: Sums, l2: f64) -> bool {
+        direction(self.search.monotone, feature).is_none_or(|direction| {
+            let sides = [left, self.total - left].map(|side| self.search.units.totals(side));
+            let [left, right] = sides.map(|(g, h)| -g / (h + l2));
+            direction.allows(left, right)
+        })
+    }
+
     #[inline(always)]
     fn consider(&mut self, feature: usize, left: Sums, l2: f64, test: impl FnOnce() -> Test) {
         let quality = self.search.quality_of(self.total, l2)(self.search.units.totals(left));
         let to_beat = if self.found.is_some() { TIE * self.quality } else { self.quality };
-        if quality > to_beat && self.smaller_side(left) >= self.search.least_leaf {
+        let is_large = || self.smaller_side(left) >= self.search.least_leaf;
+        if quality > to_beat && is_large() && self.goes_the_right_way(feature, left, l2) {
             self.quality = quality;
             self.found = Some((feature, test(), left));
         }
@@ -173,7 +184,9 @@ impl Best<'_> {
                     if any_missing { missing_left } else { 2 * units.count(left) >= rows };
                 best.consider(feature, left, l2, || Test::AtMost { bin: bin as u8, missing_left });
             };
-            if let Some(drawn) = self.search.thresholds {
+            // The best threshold may go the wrong way, so a constrained feature's are judged one by one.
+            let of_constrained = direction(self.search.monotone, feature).map(|_| count);
+            if let Some(drawn) = self.search.thresholds.or(of_constrained) {
                 let stride = end.saturating_sub(first).div_ceil(drawn).max(1);
                 let phase = (self.seed.nth(feature as u64).value() % stride as u64) as usize;
                 (first + phase..end)

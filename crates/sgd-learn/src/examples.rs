@@ -53,7 +53,7 @@ impl<'a> Examples<'a> {
         Ok(Self { weights: Some(weights), ..self })
     }
 
-    /// Adds a known number to each row's score, for Poisson loss: the logarithm of its exposure.
+    /// Adds a known number to each row's score, for a loss whose link is the logarithm: that of its exposure.
     pub fn with_offsets(self, offsets: &'a [f64]) -> Result<Self> {
         Error::require_size("offsets, one for each row", self.y.rows(), offsets.len())?;
         Loss::require_offsets(offsets)?;
@@ -62,7 +62,7 @@ impl<'a> Examples<'a> {
 
     /// Makes every later split respect the rows' groups or times.
     pub fn with_dependence(self, dependence: Dependence<'a>) -> Result<Self> {
-        if let Dependence::Groups(keys) | Dependence::Times(keys) = dependence {
+        for keys in dependence.groups().into_iter().chain(dependence.times()) {
             self.require_each("a group or time", keys, f64::is_finite, "a number")?;
         }
         Ok(Self { dependence, ..self })
@@ -236,7 +236,7 @@ impl<'a> Examples<'a> {
             suits,
             Name::option("the loss", "loss"),
             loss.name(),
-            "poisson where rows have offsets",
+            "poisson, gamma or tweedie where rows have offsets",
         )?;
         Ok(loss)
     }
@@ -259,8 +259,13 @@ impl<'a> Examples<'a> {
     /// The constant scores of least `loss` for the training rows.
     pub fn best_scores(&self, loss: Loss) -> Vec<f64> {
         let rows = &self.split.train;
-        if loss.link() == Link::Log {
-            return vec![libm::log(self.mean_targets()[0].max(1e-30))];
+        if let Some(power) = loss.power() {
+            let weight =
+                |row: usize, power: f64| self.weight(row) * libm::exp(power * self.offset(row));
+            let total: f64 =
+                rows.iter().map(|&row| weight(row, 1.0 - power) * self.y.value(row)).sum();
+            let exposure: f64 = rows.iter().map(|&row| weight(row, 2.0 - power)).sum();
+            return vec![libm::log((total / exposure).max(1e-30))];
         }
         if loss.link() == Link::Logit {
             let mean = self.mean_targets()[0];
@@ -297,13 +302,14 @@ impl<'a> Examples<'a> {
         let chosen = |all: &[f64]| Vec::from_iter(train.iter().map(|&row| all[row]));
         let weights = self.weights.map(chosen);
         let offsets = self.offsets.map(chosen);
+        let groups = self.dependence.groups().map(chosen);
         let run = |y: Targets| {
             job(&Examples {
                 x,
                 y,
                 weights: weights.as_deref(),
                 offsets: offsets.as_deref(),
-                dependence: Dependence::None,
+                dependence: groups.as_deref().map_or(Dependence::None, Dependence::Groups),
                 split: Arc::new(Split { train: (0..train.len()).collect(), validation: vec![] }),
             })
         };

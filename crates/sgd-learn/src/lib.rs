@@ -19,6 +19,7 @@ mod ranking;
 mod sample;
 mod sparse;
 mod split;
+mod tweedie;
 
 pub use examples::Examples;
 pub use features::{Features, Targets};

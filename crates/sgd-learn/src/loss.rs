@@ -3,10 +3,10 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use sgd_core::{Error, Name, Result};
 
-use crate::Targets;
 use crate::exp::exp_of_negative;
 use crate::link::{Link, softmax};
 use crate::sample::Sample;
+use crate::{Targets, tweedie};
 
 /// What it costs to give the score p where the target is y. For regression r = y − p.
 ///
@@ -35,6 +35,10 @@ pub enum Loss {
     /// Logistic loss for a proportion y from 0 to 1, less its least value: half the deviance of one
     /// trial. Only linear models take it.
     Binomial,
+    /// Half the deviance of a positive amount whose mean is eᵖ, and whose spread is in proportion to it.
+    Gamma,
+    /// The same for an amount that may be 0, and whose variance goes as this power of its mean, between 1 and 2.
+    Tweedie(f64),
 }
 
 impl Loss {
@@ -44,9 +48,10 @@ impl Loss {
     /// `chosen` if it suits `targets`; without a choice, squared, logistic or multinomial.
     pub fn for_targets(chosen: Option<Self>, targets: &Targets) -> Result<Self> {
         let (usual, suitable) = match *targets {
-            Targets::Values(_) => {
-                (Self::Squared, "squared, absolute, Huber, quantile or Poisson for numbers")
-            }
+            Targets::Values(_) => (
+                Self::Squared,
+                "squared, absolute, Huber, quantile, Poisson, gamma or Tweedie for numbers",
+            ),
             Targets::Classes { count: 2, .. } => {
                 (Self::Logistic, "logistic or multinomial for classes")
             }
@@ -65,6 +70,12 @@ impl Loss {
                 Name::option("the quantile", "quantile"),
                 q,
                 "between 0 and 1",
+            )?,
+            Self::Tweedie(power) => Error::require(
+                power > 1.0 && power < 2.0,
+                Name::option("Tweedie's power", "power"),
+                power,
+                "between 1 and 2",
             )?,
             _ => {}
         }
@@ -93,7 +104,7 @@ impl Loss {
         let is_wild = |offset: &f64| !(-80.0..=80.0).contains(offset);
         let Some(row) = offsets.iter().position(is_wild) else { return Ok(()) };
         let cause = format!(
-            "the offset is {:?}, but must be within ±80; give the logarithm of the exposure",
+            "the offset is {:?}, but must be within ±80; give its logarithm, or name the column with `exposure`",
             offsets[row]
         );
         Err(Error::Row { row, cause })
@@ -110,6 +121,8 @@ impl Loss {
             Self::Multinomial => "multinomial",
             Self::Poisson => "poisson",
             Self::Binomial => "binomial",
+            Self::Gamma => "gamma",
+            Self::Tweedie(_) => "tweedie",
         }
     }
 
@@ -122,12 +135,28 @@ impl Loss {
     #[inline]
     pub fn link(&self) -> Link {
         match self {
-            Self::Poisson => Link::Log,
+            Self::Poisson | Self::Gamma | Self::Tweedie(_) => Link::Log,
             Self::Binomial => Link::Logit,
             Self::Logistic => Link::TwoClasses,
             Self::Multinomial => Link::Softmax,
             _ => Link::Identity,
         }
+    }
+
+    /// For a loss with a logarithm as its link: the power of the mean that the variance goes as.
+    #[inline]
+    pub fn power(&self) -> Option<f64> {
+        match *self {
+            Self::Poisson => Some(1.0),
+            Self::Tweedie(power) => Some(power),
+            Self::Gamma => Some(2.0),
+            _ => None,
+        }
+    }
+
+    /// Such a loss and its derivatives are in proportion to this, where the targets have this `mean`.
+    pub fn size_at(&self, mean: f64) -> f64 {
+        self.power().map_or(1.0, |power| libm::pow(mean, 2.0 - power))
     }
 
     /// Whether it is that of classes, counts or proportions, whose scores are logarithms of odds or rates.
@@ -147,6 +176,13 @@ impl Loss {
                 0.0..=1e15,
                 "`loss = poisson` is for counts, which are neither negative nor above 1e15",
             )),
+            Self::Gamma => Some((
+                f64::MIN_POSITIVE..=1e30,
+                "`loss = gamma` is for amounts above 0 and up to 1e30; for zeros give `loss = tweedie`",
+            )),
+            Self::Tweedie(_) => {
+                Some((0.0..=1e30, "`loss = tweedie` is for amounts from 0 to 1e30"))
+            }
             Self::Binomial => Some((
                 0.0..=1.0,
                 "`loss = logistic` is for two classes, or proportions from 0 to 1",
@@ -206,11 +242,9 @@ impl Loss {
                 let (factor, rest, gradient) = logistic(y, p);
                 (libm::log(factor) + rest, gradient)
             }
-            Self::Poisson => {
-                let mean = libm::exp(p);
-                let log_ratio = if y > 0.0 { libm::log(y) - p } else { 0.0 };
-                (y * log_ratio + (mean - y), mean - y)
-            }
+            Self::Poisson => tweedie::differentiate(1.0, y, p),
+            Self::Tweedie(power) => tweedie::differentiate(power, y, p),
+            Self::Gamma => tweedie::differentiate(2.0, y, p),
             Self::Binomial => binomial(y, p),
             Self::Multinomial => {
                 let score = scores[y as usize];
@@ -295,6 +329,8 @@ impl Loss {
             Self::Huber(delta) => f64::from((y - p[0]).abs() <= delta),
             Self::Absolute | Self::Quantile(_) => 0.0,
             Self::Poisson => p[0],
+            Self::Gamma => y / p[0],
+            Self::Tweedie(power) => tweedie::hessian(power, y, libm::log(p[0])),
             Self::Logistic => p[0] * p[1],
             Self::Binomial => p[0] * (1.0 - p[0]),
             Self::Multinomial if k == l => p[k] * (1.0 - p[k]),
@@ -302,14 +338,14 @@ impl Loss {
         }
     }
 
-    /// A bound on the hessian's eigenvalues; `None` for a loss with a corner, and infinite for Poisson's.
+    /// A bound on the hessian's eigenvalues; `None` for a loss with a corner, and infinite for a logarithm's link.
     pub fn largest_hessian(&self) -> Option<f64> {
         match self {
             Self::Squared | Self::Huber(_) | Self::AdaptiveHuber(_) => Some(1.0),
             Self::Absolute | Self::Quantile(_) => None,
             Self::Logistic | Self::Binomial => Some(0.25),
             Self::Multinomial => Some(0.5),
-            Self::Poisson => Some(f64::INFINITY),
+            Self::Poisson | Self::Gamma | Self::Tweedie(_) => Some(f64::INFINITY),
         }
     }
 
@@ -318,15 +354,17 @@ impl Loss {
         *self == Self::Squared || self.has_link()
     }
 
-    /// The second derivative by which a tree is split, from the target `y` and the gradient `g` in one
-    /// of a row's `scores`. Where the true one vanishes, it is 1.
+    /// The second derivative by which a tree is split, from the target `y`, one `score` of a row's
+    /// `scores`, and the gradient `g` in it. Where the true one vanishes, it is 1.
     #[inline(always)]
-    pub fn tree_hessian(&self, y: f64, g: f64, scores: usize) -> f64 {
-        match self {
+    pub fn tree_hessian(&self, y: f64, score: f64, g: f64, scores: usize) -> f64 {
+        match *self {
             Self::Logistic => g.abs() * (1.0 - g.abs()),
             // K classes' scores have only K − 1 degrees of freedom, hence Friedman's factor.
             Self::Multinomial => g.abs() * (1.0 - g.abs()) * scores as f64 / (scores - 1) as f64,
             Self::Poisson => g + y,
+            Self::Gamma => 1.0 - g,
+            Self::Tweedie(power) => tweedie::hessian(power, y, score),
             _ => 1.0,
         }
     }

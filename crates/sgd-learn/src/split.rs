@@ -23,6 +23,29 @@ pub enum Dependence<'a> {
     Groups(&'a [f64]),
     /// Each row's time. Held-out rows are later than all training rows.
     Times(&'a [f64]),
+    /// Each row's group and time. Held-out rows are both later and of other groups, so some rows may
+    /// be on neither side.
+    GroupsAndTimes(&'a [f64], &'a [f64]),
+}
+
+impl<'a> Dependence<'a> {
+    /// Each row's group, if there are groups.
+    pub fn groups(self) -> Option<&'a [f64]> {
+        if let Self::Groups(groups) | Self::GroupsAndTimes(groups, _) = self {
+            Some(groups)
+        } else {
+            None
+        }
+    }
+
+    /// Each row's time, if there are times.
+    pub fn times(self) -> Option<&'a [f64]> {
+        if let Self::Times(times) | Self::GroupsAndTimes(_, times) = self {
+            Some(times)
+        } else {
+            None
+        }
+    }
 }
 
 impl Split {
@@ -63,13 +86,13 @@ impl Splitter<'_> {
             _ if share == 0.0 => Vec::new(),
             Dependence::None => self.stratified_share(share),
             Dependence::Groups(groups) => whole_runs(self.shuffled_groups(groups), wanted)?,
-            Dependence::Times(times) => {
+            Dependence::Times(times) | Dependence::GroupsAndTimes(_, times) => {
                 whole_runs(self.runs_of(times).into_iter().rev().collect(), wanted)?
             }
         };
         let mut is_held_out = vec![false; self.targets.rows()];
         held_out.into_iter().for_each(|row| is_held_out[row] = true);
-        Ok(Split::of(self.rows, |row| is_held_out[row]))
+        self.with_groups_apart(Split::of(self.rows, |row| is_held_out[row]))
     }
 
     /// Each row is held out in one of the `count` splits. With times, the rows fall into one more
@@ -102,13 +125,50 @@ impl Splitter<'_> {
                 require_enough(groups.len(), "groups")?;
                 self.deal_groups(groups, count, &mut fold_of);
             }
-            Dependence::Times(times) => {
+            Dependence::Times(times) | Dependence::GroupsAndTimes(_, times) => {
                 let moments = self.runs_of(times);
                 require_enough(moments.len().saturating_sub(1), "distinct times")?;
-                return Ok(forward_folds(&moments, count));
+                let folds = forward_folds(&moments, count).into_iter();
+                return folds.map(|fold| self.with_groups_apart(fold)).collect();
             }
         }
         Ok((0..count).map(|fold| Split::of(self.rows, |row| fold_of[row] == fold)).collect())
+    }
+
+    /// Gives each group to one side of a split in time, and drops its rows on the other. A group is held
+    /// out if most of its rows are late; and so are the next latest, until a third of those rows are.
+    fn with_groups_apart(&self, split: Split) -> Result<Split> {
+        let Dependence::GroupsAndTimes(groups, _) = self.dependence else { return Ok(split) };
+        if split.validation.is_empty() {
+            return Ok(split);
+        }
+        let rows = [&split.train[..], &split.validation].concat();
+        let late = |group: &[usize]| {
+            group.iter().filter(|row| split.validation.binary_search(row).is_ok()).count()
+        };
+        let groups = Splitter { rows: &rows, ..*self }.shuffled_groups(groups).into_iter();
+        let mut groups = Vec::from_iter(groups.map(|group| (late(&group), group)));
+        groups.sort_by(|a, b| (b.0 * a.1.len()).cmp(&(a.0 * b.1.len())));
+        Error::require(
+            groups.len() >= 2,
+            "the number of groups",
+            1,
+            "at least 2, for some to be held out",
+        )?;
+        // The earliest group always trains.
+        groups.pop();
+        let mut is_held_out = vec![false; self.targets.rows()];
+        let mut count = 0;
+        for (late, group) in groups {
+            if 2 * late > group.len() || (late > 0 && 3 * count < split.validation.len()) {
+                group.into_iter().for_each(|row| is_held_out[row] = true);
+                count += late;
+            }
+        }
+        let Split { mut train, mut validation } = split;
+        train.retain(|&row| !is_held_out[row]);
+        validation.retain(|&row| is_held_out[row]);
+        Ok(Split { train, validation })
     }
 
     fn class(&self, row: usize) -> usize {

@@ -8,6 +8,7 @@ use crate::basis::Basis;
 use crate::design::Design;
 use crate::inference::{Sample, freedom};
 use crate::qr::unit_errors;
+use crate::sandwich::Units;
 use crate::{
     AutoL2, Inference, LeastSquares, Model, Regression, Settings, Solver, direct, iterative,
     penalty, sparse,
@@ -100,16 +101,17 @@ impl Settings {
     /// To examples that hold nothing out.
     fn fit_all(&self, examples: &Examples, observer: Observer) -> Result<Model> {
         let design = self.design(examples)?;
+        let units = Units::new(self, examples)?;
         let model = match (self.implied_solver(), examples.linear_loss(self.loss)?, examples.y()) {
             (None | Some(Solver::Qr), Loss::Squared, Targets::Values(values)) => {
                 let centre = if self.intercept { examples.mean_targets()[0] } else { 0.0 };
-                Ok(self.solve_directly(&design, values.column(0), centre))
+                Ok(self.solve_directly(&design, examples, values.column(0), centre, units))
             }
             (Some(Solver::Qr), loss, _) => {
                 let expected = format_args!("another for {} loss; leave `solver` out", loss.name());
                 Err(Error::setting(Name::option("the solver", "solver"), "QR", expected))
             }
-            (_, loss, _) => iterative::fit(self, &design, examples, loss, observer),
+            (_, loss, _) => iterative::fit(self, &design, examples, loss, units, observer),
         }?;
         let is_finite = model.coefficients.iter().all(|coefficient| coefficient.is_finite());
         let expected = "a number; rescale the columns, or lower `l2`";
@@ -117,7 +119,14 @@ impl Settings {
         Ok(model)
     }
 
-    fn solve_directly(&self, design: &Design, y: ArrayView1<f64>, centre: f64) -> Model {
+    fn solve_directly(
+        &self,
+        design: &Design,
+        examples: &Examples,
+        y: ArrayView1<f64>,
+        centre: f64,
+        units: Option<Units>,
+    ) -> Model {
         let direct::Solution { coefficients, factor, sse, ssr } =
             direct::solve(design, y, centre, self.l2);
         let mut history = History::new(y.len());
@@ -134,11 +143,15 @@ impl Settings {
         model.collinear = design.collinear_terms(&errors, design.total_weight);
         let deviation = (sse / freedom(sample.observations.saturating_sub(factor.rank()))).sqrt();
         errors.iter_mut().for_each(|error| *error *= deviation);
+        if let Some(units) = units {
+            errors = units.errors(&model, examples, &inverse, sample);
+            model.covariance = units.covariance;
+        }
         let sst = y.indexed_iter().map(|(row, y)| design.weight(row) * (y - centre).powi(2)).sum();
         let sums = [sst, ssr, sse];
         let inference =
             Inference::new(&coefficients, errors, sums, sample, factor.rank(), self.intercept);
-        model.inference = Some(inference);
+        model.inference = Some(inference.of_covariance(model.covariance));
         model.keep_inverse(inverse);
         model
     }

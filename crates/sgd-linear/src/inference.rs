@@ -1,5 +1,6 @@
 use statrs::function::beta::checked_beta_reg;
 
+use crate::Covariance;
 use crate::design::Design;
 
 /// What R's `summary(lm(…))` reports of a least-squares fit.
@@ -30,7 +31,8 @@ pub struct Inference {
     pub r2: f64,
     /// R², with each sum of squares divided by its degrees of freedom.
     pub adjusted_r2: f64,
-    /// The F statistic against the model with no features; NaN if this is that model.
+    /// The F statistic against the model with no features; NaN if this is that model, or its
+    /// standard errors are not the classic ones.
     pub f_statistic: f64,
     /// Its first degrees of freedom: the independent terms but for the intercept.
     pub f_degrees_of_freedom: usize,
@@ -39,6 +41,8 @@ pub struct Inference {
     /// −2·ln(likelihood) + 2 × (the independent terms + 1).
     pub aic: f64,
     pub(crate) sample: Sample,
+    /// That of the t tests.
+    test_freedom: usize,
 }
 
 /// What the inference needs to know of the rows, beside their sums of squares.
@@ -63,15 +67,21 @@ impl Sample {
 impl Inference {
     /// The t within which this `level` of its distribution lies, such as 0.95.
     pub fn critical_value(&self, level: f64) -> f64 {
-        let freedom = freedom(self.degrees_of_freedom);
-        // Positive floats are in the order of their bits, so 64 halvings find the last digit.
-        let mut bits = 0..1e150_f64.to_bits();
-        while bits.end - bits.start > 1 {
-            let middle = bits.start.midpoint(bits.end);
-            let is_inside = two_sided(f64::from_bits(middle), freedom) > 1.0 - level;
-            bits = if is_inside { middle..bits.end } else { bits.start..middle };
+        critical_value(self.test_freedom, level)
+    }
+
+    /// With standard errors of this `covariance`. The F test rests on one variance for all rows, so
+    /// only classic ones keep it.
+    pub(crate) fn of_covariance(mut self, covariance: Covariance) -> Self {
+        if covariance != Covariance::Classic {
+            (self.f_statistic, self.f_p_value) = (f64::NAN, f64::NAN);
         }
-        if freedom.is_nan() { f64::NAN } else { f64::from_bits(bits.start) }
+        if let Covariance::Clustered(clusters) = covariance {
+            self.test_freedom = clusters.saturating_sub(1);
+            let p_value = |&t: &f64| two_sided(t, freedom(self.test_freedom));
+            self.p_values = self.t_values.iter().map(p_value).collect();
+        }
+        self
     }
 
     pub(crate) fn new(
@@ -111,8 +121,21 @@ impl Inference {
                 - sample.log_precision
                 + 2.0 * (rank + 1) as f64,
             sample,
+            test_freedom: degrees_of_freedom,
         }
     }
+}
+
+pub(crate) fn critical_value(degrees_of_freedom: usize, level: f64) -> f64 {
+    let freedom = freedom(degrees_of_freedom);
+    // Positive floats are in the order of their bits, so 64 halvings find the last digit.
+    let mut bits = 0..1e150_f64.to_bits();
+    while bits.end - bits.start > 1 {
+        let middle = bits.start.midpoint(bits.end);
+        let is_inside = two_sided(f64::from_bits(middle), freedom) > 1.0 - level;
+        bits = if is_inside { middle..bits.end } else { bits.start..middle };
+    }
+    if freedom.is_nan() { f64::NAN } else { f64::from_bits(bits.start) }
 }
 
 pub(crate) fn freedom(degrees: usize) -> f64 {

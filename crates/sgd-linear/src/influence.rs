@@ -4,6 +4,7 @@ use sgd_core::Result;
 use sgd_learn::{Examples, Loss};
 
 use crate::Model;
+use crate::glm::dispersion;
 
 /// One training row's part in a fit, as R's `hatvalues`, `rstandard` and `cooks.distance` give it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,8 +23,10 @@ impl Model {
     /// at most 1,024 terms.
     pub fn influences(&self, examples: &Examples) -> Result<Vec<Influence>> {
         let variances = self.prediction_variances(examples.x())?;
-        let dispersion =
-            self.inference.as_ref().map_or(1.0, |fit| fit.residual_standard_error.powi(2));
+        let of_squares = self.inference.as_ref().map(|fit| fit.residual_standard_error.powi(2));
+        let of_glm =
+            self.glm.as_ref().map(|fit| dispersion(self.loss, fit.pearson, fit.degrees_of_freedom));
+        let dispersion = of_squares.or(of_glm).unwrap_or(1.0);
         let rank = (self.terms.len() - self.dependent.len()) as f64;
         let mut scorer = self.scorer();
         let influence = |&row: &usize| {
@@ -48,10 +51,12 @@ impl Model {
 
 /// How a model of one score fits one row, without its weight.
 pub(crate) struct RowFit {
-    /// y − μ.
+    /// The loss's negative gradient: y − μ, but for amounts.
     pub residual: f64,
-    /// That of y, up to a factor for least squares.
+    /// That of the residual, up to the dispersion.
     pub variance: f64,
+    /// The loss's second derivative, whose mean is that variance.
+    pub curvature: f64,
     pub deviance: f64,
 }
 
@@ -61,7 +66,12 @@ impl RowFit {
         let deviance = 2.0 * loss.differentiate(y, &mut gradient).max(0.0);
         let mut prediction = [score, 0.0];
         loss.link().invert(&mut prediction[..loss.outputs(1)]);
-        let variance = loss.hessian(y, &prediction, 0, 0).max(f64::MIN_POSITIVE);
-        Self { residual: -gradient[0], variance, deviance }
+        let hessian = |y| loss.hessian(y, &prediction, 0, 0).max(f64::MIN_POSITIVE);
+        Self {
+            residual: -gradient[0],
+            variance: hessian(prediction[0]),
+            curvature: hessian(y),
+            deviance,
+        }
     }
 }

@@ -4,11 +4,12 @@ use std::ops::ControlFlow;
 
 use ndarray::{Array2, aview_mut1, aview1};
 use sgd_core::{Error, FiniteSum, Name, Result, StopReason};
-use sgd_learn::{Examples, Link, Loss, Observer};
+use sgd_learn::{Examples, Loss, Observer};
 
 use crate::basis::Basis;
 use crate::design::Design;
 use crate::objective::{Minimized, Penalized, curvature};
+use crate::sandwich::Units;
 use crate::separation::Separation;
 use crate::vector::dot;
 use crate::{GlmInference, Model, Settings, Solver, descent, interior, newton};
@@ -24,6 +25,7 @@ pub(crate) fn fit(
     design: &Design,
     examples: &Examples,
     loss: Loss,
+    units: Option<Units>,
     observer: Observer,
 ) -> Result<Model> {
     let solver = solver(settings, loss, design.terms.len())?;
@@ -60,7 +62,7 @@ pub(crate) fn fit(
     let mut model = model(&f, run, separation);
     let is_likelihood = loss.has_link() && settings.l2 == 0.0 && f.scores() == 1;
     if is_likelihood && is_precise && model.history.stop == StopReason::Converged {
-        GlmInference::add_to(&mut model, design, examples, settings.frequency_weights);
+        GlmInference::add_to(&mut model, design, examples, settings.frequency_weights, units);
     }
     // Some separated rows are no excuse for missing the others' optimum.
     let is_settled = model.history.stop != StopReason::Unconverged || model.separation.is_complete;
@@ -107,11 +109,13 @@ fn by_newton(f: &Penalized, steps: Option<usize>, observer: Observer) -> Minimiz
 }
 
 /// The best constant, if there is an intercept and the score is the prediction, and the targets'
-/// median distance from it, which outliers cannot inflate. The spread of counts is the largest.
+/// median distance from it, which outliers cannot inflate. For counts and amounts it is the loss's
+/// size at the largest.
 fn centre_and_spread(examples: &Examples, loss: Loss, intercept: bool) -> (f64, f64) {
     let values = (0..examples.y().rows()).map(|row| examples.y().value(row));
     if loss.has_link() {
-        return (0.0, if loss.link() == Link::Log { values.fold(1.0, f64::max) } else { 1.0 });
+        let least = if loss == Loss::Poisson { 1.0 } else { f64::MIN_POSITIVE };
+        return (0.0, loss.size_at(values.fold(least, f64::max)));
     }
     let centre = if intercept { examples.best_scores(loss)[0] } else { 0.0 };
     let distances = values.map(|y| y - centre);

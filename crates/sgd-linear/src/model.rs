@@ -7,11 +7,12 @@ use sgd_learn::{Examples, Features, History, Loss, Predict, Sparse};
 use sgd_support::cancel;
 
 use crate::design::MOST_TERMS;
+use crate::inference::critical_value;
 use crate::influence::RowFit;
 use crate::separation::Separation;
 use crate::sparse::Penalty;
 use crate::vector::vectorized;
-use crate::{GlmInference, Inference, Path, Term};
+use crate::{Covariance, GlmInference, Inference, Path, Term};
 
 /// A fitted linear model.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +31,7 @@ pub struct Model {
     /// U, with UUᵀ = (XᵀWX)⁻¹.
     pub(crate) inverse: Option<Array2<f64>>,
     pub(crate) glm: Option<GlmInference>,
+    pub(crate) covariance: Covariance,
     /// Whether its tests are withheld.
     pub(crate) is_untested: bool,
     pub(crate) step_size: Option<f64>,
@@ -49,6 +51,11 @@ impl Scorer<'_> {
         for (value, term) in self.terms.iter_mut().zip(&self.model.terms) {
             *value = term.of(&self.features).rounded();
         }
+        &self.terms
+    }
+
+    /// Those of the row that was scored last.
+    pub(crate) fn last_terms(&self) -> &Array1<f64> {
         &self.terms
     }
 
@@ -96,6 +103,7 @@ impl Model {
             inference: None,
             inverse: None,
             glm: None,
+            covariance: Covariance::Classic,
             is_untested: false,
             step_size: None,
             history,
@@ -216,10 +224,15 @@ impl Model {
         self.inference.as_ref().filter(|_| !self.is_untested)
     }
 
-    /// Standard errors and the like, for a logistic, binomial or Poisson fit that converged without a
+    /// Standard errors and the like, for a fit of odds, counts or amounts that converged without a
     /// penalty.
     pub fn glm_inference(&self) -> Option<&GlmInference> {
         self.glm.as_ref().filter(|_| !self.is_untested)
+    }
+
+    /// How its standard errors were found.
+    pub fn covariance(&self) -> Covariance {
+        self.covariance
     }
 
     /// Withholds its standard errors and tests, for a caller who knows that they would be false.
@@ -236,7 +249,7 @@ impl Model {
     /// falls at this `level`, were the coefficients exact.
     pub fn observation_margin(&self, level: f64) -> Option<f64> {
         let fit = self.inference.as_ref().filter(|fit| fit.degrees_of_freedom > 0)?;
-        Some(fit.critical_value(level) * fit.residual_standard_error)
+        Some(critical_value(fit.degrees_of_freedom, level) * fit.residual_standard_error)
     }
 
     /// Whether it can give [`Model::prediction_variances`].

@@ -50,7 +50,8 @@ pub(crate) fn minimize(f: &Penalized, steps: Option<usize>, observer: Observer) 
 /// What the loss's rounding errors are in proportion to.
 fn scale(f: &Penalized) -> f64 {
     match f.loss.link() {
-        Link::Log | Link::Logit => f.mean(|row| f.target(row)),
+        Link::Log => f.loss.size_at(f.mean(|row| f.target(row))),
+        Link::Logit => f.mean(|row| f.target(row)),
         Link::Identity => f.mean(|row| f.target(row).powi(2)),
         _ => 1.0,
     }

@@ -21,6 +21,7 @@ impl Persist for Model {
         parts.set_field("separating_terms", &self.separation.terms);
         parts.set_field("wholly_separable", self.separation.is_complete);
         parts.set_field("tests_withheld", self.is_untested);
+        parts.set_field("covariance", self.covariance);
         parts.set_field("loss", self.loss);
         parts.set_field("l2", self.l2);
         if self.l1 > 0.0 {
@@ -82,9 +83,10 @@ impl Persist for Model {
         let flag = |name| Ok(parts.field::<Option<bool>>(name)? == Some(true));
         model.separation.is_complete = flag("wholly_separable")?;
         model.is_untested = flag("tests_withheld")?;
+        model.covariance = parts.field::<Option<_>>("covariance")?.unwrap_or_default();
         model.step_size = parts.field("step_size")?;
         if parts.tensors.contains_key("standard_errors") {
-            model.inference = Some(inference(parts, &model)?);
+            model.inference = Some(inference(parts, &model)?.of_covariance(model.covariance));
         }
         if parts.tensors.contains_key("inverse_factor") {
             let inverse: Array2<f64> = parts.tensor("inverse_factor")?;

@@ -22,9 +22,26 @@ pub enum Solver {
     /// of E epochs if that is less.
     #[serde(alias = "sgd")]
     Stochastic,
-    /// Newton's method, for at most 1,024 coefficients; for absolute, quantile and Huber loss its
+    /// Newton's method, for at most 1,024 terms; for absolute, quantile and Huber loss its
     /// interior-point form, for any number.
     Newton,
+}
+
+/// What the standard errors rest on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Errors {
+    /// Independent rows, with the variance that the loss assumes.
+    Classic,
+    /// Independent rows, with any variance.
+    Robust,
+    /// Independent groups of rows.
+    Cluster,
+}
+
+impl Errors {
+    pub(crate) const NAME: Name = Name::option("the kind of standard errors", "errors");
 }
 
 /// When the penalty is chosen by cross-validation on the training rows.
@@ -85,6 +102,9 @@ pub struct Settings {
     /// Whether the tests take the weights as counts of observations, and not as precisions.
     #[serde(default)]
     pub frequency_weights: bool,
+    /// By default clustered if the rows have groups, and otherwise classic.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub errors: Option<Errors>,
     /// Descent's update rule; by default plain steps. With one, the default solver is one that suits it.
     #[serde(default)]
     pub rule: Option<Rule>,
@@ -123,6 +143,7 @@ impl Default for Settings {
             degree: 1,
             intercept: true,
             frequency_weights: false,
+            errors: None,
             rule: None,
             step_size: None,
             decay: None,

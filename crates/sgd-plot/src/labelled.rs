@@ -33,6 +33,30 @@ impl Figure {
         Self(canvas)
     }
 
+    /// A named mark for each estimate, on a line from its lower end to its upper, with its text after.
+    pub fn intervals(title: &str, estimates: &[(String, [f64; 3], String)]) -> Self {
+        let span = 480.0;
+        let down = 28.0;
+        let left = widest(estimates.iter().map(|(name, ..)| shortened(name))) + 32.0;
+        let right = widest(estimates.iter().map(|(.., text)| text.clone())) + 40.0;
+        let low = estimates.iter().map(|one| one.1[0]).fold(0.0, f64::min);
+        let high = estimates.iter().map(|one| one.1[2]).fold(0.0, f64::max);
+        let place = |value: f64| left + span * (value - low) / (high - low).max(f64::MIN_POSITIVE);
+        let bottom = TITLE_HEIGHT + 8.0 + down * estimates.len() as f64;
+        let mut canvas = Canvas::new(title, left + span + right, bottom + 32.0);
+        canvas.line((place(0.0), TITLE_HEIGHT + 6.0), (place(0.0), bottom + 2.0), INK, 1.0, None);
+        canvas.text("0", (place(0.0), bottom + 20.0), TEXT, Middle, INK);
+        for (index, (name, [lower, estimate, upper], text)) in estimates.iter().enumerate() {
+            let y = TITLE_HEIGHT + 22.0 + down * index as f64;
+            let color = if *estimate < 0.0 { NEGATIVE } else { POSITIVE };
+            canvas.text(&shortened(name), (left - 12.0, y + 5.0), TEXT, End, INK);
+            canvas.line((place(*lower), y), (place(*upper), y), color, 2.0, None);
+            canvas.rectangle((place(*estimate) - 4.0, y - 4.0), (8.0, 8.0), color);
+            canvas.text(text, (left + span + 20.0, y + 5.0), TEXT, Start, INK);
+        }
+        Self(canvas)
+    }
+
     /// A confusion matrix. `count` takes the true class and then the predicted one.
     pub fn confusion(
         title: &str,

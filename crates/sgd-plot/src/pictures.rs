@@ -3,7 +3,7 @@
 use kuva::render::render::TextAnchor;
 
 use crate::Figure;
-use crate::canvas::{Canvas, INK, TITLE_HEIGHT};
+use crate::canvas::{Canvas, INK, TITLE_HEIGHT, text_width};
 
 const MARGIN: f64 = 24.0;
 /// The two differ in lightness as well as hue.
@@ -19,6 +19,18 @@ impl Figure {
         width: usize,
         columns: usize,
     ) -> Self {
+        let shades = |pixels: &[f64]| pixels.iter().map(|ink| [1.0 - ink; 3]).collect();
+        let images = images.iter().map(|(caption, pixels)| (caption.clone(), shades(pixels)));
+        Self::photos(title, &Vec::from_iter(images), width, columns)
+    }
+
+    /// The same, where a pixel is its red, green and blue light, each from 0 to 1.
+    pub fn photos(
+        title: &str,
+        images: &[(String, Vec<[f64; 3]>)],
+        width: usize,
+        columns: usize,
+    ) -> Self {
         let width = width.max(1);
         let columns = columns.max(1);
         let height =
@@ -26,7 +38,9 @@ impl Figure {
         // Even sizes land on whole pixels of the PNG, which leaves no seams.
         let dot = 2.0 * (56 / width.max(height)).max(1) as f64;
         let size = (dot * width as f64, dot * height as f64);
-        let cell = (size.0.max(112.0) + MARGIN, size.1 + 40.0);
+        let captions = images.iter().map(|(caption, _)| text_width(caption, 15));
+        let widest_caption = 2.0 * (captions.fold(0.0, f64::max).min(400.0) / 2.0).ceil();
+        let cell = (size.0.max(112.0).max(widest_caption) + MARGIN, size.1 + 40.0);
         let rows = images.len().div_ceil(columns);
         let mut canvas = Canvas::new(
             title,
@@ -40,10 +54,11 @@ impl Figure {
             let top = TITLE_HEIGHT + 4.0 + cell.1 * (index / columns) as f64;
             canvas.rectangle((left - 2.0, top - 2.0), (size.0 + 4.0, size.1 + 4.0), "#cccccc");
             for (place, value) in pixels.iter().enumerate() {
-                let grey = format!("#{0:02x}{0:02x}{0:02x}", (255.0 * (1.0 - value)).round() as u8);
+                let [red, green, blue] = value.map(|light| (255.0 * light).round() as u8);
+                let colour = format!("#{red:02x}{green:02x}{blue:02x}");
                 let x = left + dot * (place % width) as f64;
                 let y = top + dot * (place / width) as f64;
-                canvas.rectangle((x, y), (dot, dot), &grey);
+                canvas.rectangle((x, y), (dot, dot), &colour);
             }
             let below = (left + size.0 / 2.0, top + size.1 + 22.0);
             canvas.text(caption, below, 15, TextAnchor::Middle, INK);

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sgd::choices::{Boost, Linear, Net, Shared};
 use sgd::table::{Lines, Options, Roles};
-use sgd::{Data, Method, Reading};
+use sgd::{Checkpoint, Data, Method, Reading};
 
 use crate::errors::option_error;
 
@@ -21,6 +21,7 @@ pub enum Choices {
     Linear(Linear),
     Boost(Boost),
     Net(Net),
+    Auto(Shared),
 }
 
 impl Arguments<'_> {
@@ -51,6 +52,7 @@ impl Arguments<'_> {
             Family::Linear => Choices::Linear(self.read::<Linear>()?.with_shared(shared)),
             Family::Boost => Choices::Boost(self.read::<Boost>()?.with_shared(shared)),
             Family::Net => Choices::Net(self.read::<Net>()?.with_shared(shared)),
+            Family::Auto => Choices::Auto(shared),
         })
     }
 }
@@ -72,6 +74,7 @@ pub enum Family {
     Linear,
     Boost,
     Net,
+    Auto,
 }
 
 impl Choices {
@@ -81,12 +84,15 @@ impl Choices {
         linear.reading(reading)
     }
 
-    pub fn method(&self, data: &Data) -> sgd::Result<Method> {
-        match self {
-            Self::Linear(linear) => linear.settings(data).map(Method::from),
-            Self::Boost(boost) => boost.settings(data).map(Method::from),
-            Self::Net(net) => net.settings(data).map(Method::from),
-        }
+    /// The method, and then any rivals.
+    pub fn methods(&self, data: &Data, resumed: Option<&Checkpoint>) -> sgd::Result<Vec<Method>> {
+        Ok(match (self, resumed) {
+            (Self::Linear(linear), _) => vec![linear.settings(data)?.into()],
+            (Self::Boost(boost), _) => vec![boost.settings(data)?.into()],
+            (Self::Net(net), None) => vec![net.settings(data)?.into()],
+            (Self::Net(net), Some(run)) => vec![net.resuming(run.settings(), data)?.into()],
+            (Self::Auto(shared), _) => sgd::choices::one_of_each(shared, data)?.into(),
+        })
     }
 }
 
@@ -97,6 +103,7 @@ pub fn options(family: Bound<PyAny>) -> PyResult<Vec<String>> {
         Family::Linear => serde_json::json!(Linear::default()),
         Family::Boost => serde_json::json!(Boost::default()),
         Family::Net => serde_json::json!(Net::default()),
+        Family::Auto => serde_json::json!({}),
     };
     let structs = [own, serde_json::json!(Shared::default())];
     Ok(structs

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pythonize::depythonize;
 use serde_json::json;
+use sgd::choices::Decision;
 use sgd::{Data, Incremental, Method, Predict, StopReason};
 
 use crate::arguments::{Arguments, Choices, Family};
@@ -50,6 +51,7 @@ impl Run {
         let wording = Wording::of_call(&arguments, &["target", "weights", "task"])?;
         let arguments: Arguments = arguments.extract()?;
         let choices = arguments.choices(depythonize(&family)?)?;
+        let decision: Decision = arguments.read()?;
         let reading = choices.reading(arguments.reading()?).map_err(raised)?;
         let (rows, weights) = (rows.borrowed(), weights.map(|weights| weights.as_array().to_vec()));
         let start = || {
@@ -60,9 +62,12 @@ impl Run {
             let method: Method = match &choices {
                 Choices::Linear(linear) => linear.online(Some(&data))?.into(),
                 Choices::Net(net) => net.incremental(&data)?.into(),
-                Choices::Boost(boost) => boost.settings(&data)?.into(),
+                other => other.methods(&data, None)?.remove(0),
             };
-            Ok((Self(Incremental::start(&data, method)?), facts(&data, &wording)))
+            Ok((
+                Self(Incremental::start(&data, method)?.with_decision(&decision)?),
+                facts(&data, &wording),
+            ))
         };
         interruptible(family.py(), threads, None, |_| {
             start().map_err(|error: sgd::Error| wording.raised(error))
@@ -124,6 +129,7 @@ pub fn fit_in_parts(
         unreachable!("it was asked for")
     };
     let reading = linear.reading(arguments.reading()?).map_err(raised)?;
+    let decision: Decision = arguments.read()?;
     let fit = || {
         let template = template.borrowed().read(&reading)?;
         let model = sgd::Model::train_in_parts(
@@ -133,7 +139,8 @@ pub fn fit_in_parts(
                 let sums = ask.call1((Model(reader.clone()), json!(query).to_string()))?;
                 Ok::<_, Failure>(sums.extract::<PyReadonlyArray1<f64>>()?.as_array().to_vec())
             },
-        )?;
+        )?
+        .with_decision(&decision)?;
         let stop = model.history().stop;
         let warning = (stop != StopReason::Converged)
             .then(|| format!("the fit stopped because {stop}; give `l2` a larger value"));

@@ -29,7 +29,17 @@ impl Wording {
 
     /// Of a fitted model's methods.
     pub fn of_model() -> Self {
-        Self::of(&["target", "threshold", "interval", "force"])
+        Self::of(&[
+            "target",
+            "threshold",
+            "interval",
+            "force",
+            "folds",
+            "row",
+            "positive",
+            "cost",
+            "picture_size",
+        ])
     }
 
     pub fn said(&self, message: &str) -> String {

@@ -1,16 +1,20 @@
 //! From arguments and rows to a model.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pythonize::depythonize;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sgd::choices::Decision;
 use sgd::table::{LeftOut, Summary};
-use sgd::{Data, Formula, Progress, Trained, Training};
+use sgd::{Checkpoint, Data, Formula, Progress, Trained, Training};
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Choices};
+use crate::callbacks::Callbacks;
 use crate::errors::{Wording, raised};
 use crate::input::Input;
 use crate::model::Model;
@@ -21,6 +25,10 @@ use crate::work::interruptible;
 #[serde(default)]
 struct TrainingOptions {
     refit: bool,
+    folds: Option<usize>,
+    checkpoint: Option<PathBuf>,
+    resume: Option<PathBuf>,
+    stop_after: Option<usize>,
     class_weight: Option<Balanced>,
     /// Each label's factor, if `class_weight` was a dict.
     class_factors: Option<HashMap<String, f64>>,
@@ -32,37 +40,91 @@ enum Balanced {
     Balanced,
 }
 
+/// The caller's functions: one that shows progress now and then, and one that sees every round.
+#[derive(FromPyObject)]
+pub struct Watchers<'py>(Option<Bound<'py, PyAny>>, Option<Py<PyAny>>);
+
 /// The model, and JSON with its scores, notes and warnings.
 #[pyfunction]
 pub fn fit(
-    py: Python,
     family: Bound<PyAny>,
     arguments: Bound<PyDict>,
     rows: Input,
+    validation: Option<Input>,
     threads: usize,
-    show: Option<Bound<PyAny>>,
+    watchers: Watchers,
 ) -> PyResult<(Model, String)> {
+    let py = family.py();
     let wording = Wording::of_call(&arguments, &["target", "weights", "task"])?;
     let arguments: Arguments = arguments.extract()?;
     let choices = arguments.choices(depythonize(&family)?)?;
     let reading = choices.reading(arguments.reading()?).map_err(raised)?;
-    let options: TrainingOptions = arguments.read()?;
-    let rows = rows.borrowed();
-    interruptible(py, threads, show.as_ref(), |watch| {
+    let (options, decision): (TrainingOptions, Decision) = (arguments.read()?, arguments.read()?);
+    let (rows, validation) = (rows.borrowed(), validation.as_ref().map(Input::borrowed));
+    let Watchers(show, callback) = watchers;
+    let callbacks = Callbacks::default();
+    let fitted = interruptible(py, threads, show.as_ref(), |watch| {
+        let mut observer = |at: &Progress| {
+            watch.observe(at)?;
+            callback.as_ref().map_or(Continue(()), |callback| consult(&callbacks, callback, at))?;
+            let is_due =
+                options.stop_after.is_some_and(|last| at.round >= last && at.round < at.rounds);
+            if is_due { Break(()) } else { Continue(()) }
+        };
         let train = || {
-            let data = rows.read(&reading)?;
-            let factors = options.class_factors.as_ref().map(|factors| in_order(factors, &data));
-            let training = Training::new(&data, choices.method(&data)?).with_refit(options.refit);
-            let training = match &factors {
-                Some(factors) => training.with_class_weights(factors),
-                None => training.with_balanced_classes(options.class_weight.is_some()),
-            };
-            let trained = training.with_observer(&mut |at: &Progress| watch.observe(at)).run()?;
+            let mut data = rows.read(&reading)?;
+            if let Some(validation) = validation {
+                let given = validation.read_like(data.layout())?;
+                data = data.with_validation(given)?;
+            }
+            let trained = options.run(&data, &choices, &decision, &mut observer)?;
             let facts = facts(&trained, &data, &wording).to_string();
             Ok((Model(trained.model), facts))
         };
         train().map_err(|error: sgd::Error| wording.raised(error))
-    })
+    });
+    callbacks.finish(py, fitted)
+}
+
+/// The fit stops if the `callback` returns something true, or raises.
+fn consult(callbacks: &Callbacks, callback: &Py<PyAny>, at: &Progress) -> ControlFlow<()> {
+    let arguments = (at.round, at.rounds, at.loss, at.validation_loss);
+    let stops = callbacks.call(|py| callback.bind(py).call1(arguments)?.is_truthy());
+    if stops == Some(false) { Continue(()) } else { Break(()) }
+}
+
+impl TrainingOptions {
+    fn run(
+        &self,
+        data: &Data,
+        choices: &Choices,
+        decision: &Decision,
+        observer: sgd_learn::Observer,
+    ) -> sgd::Result<Trained> {
+        let resumed = self.resume.as_ref().map(Checkpoint::load).transpose()?;
+        let mut methods = choices.methods(data, resumed.as_ref())?;
+        let factors = self.class_factors.as_ref().map(|factors| in_order(factors, data));
+        let mut training = Training::new(data, methods.remove(0))
+            .with_refit(self.refit)
+            .with_decision(decision)
+            .with_balanced_classes(self.class_weight.is_some());
+        if !methods.is_empty() {
+            training = training.with_rivals(methods);
+        }
+        if let Some(factors) = &factors {
+            training = training.with_class_weights(factors);
+        }
+        if let Some(folds) = self.folds {
+            training = training.with_folds(folds);
+        }
+        if let Some(path) = &self.checkpoint {
+            training = training.with_checkpoint(path);
+        }
+        if let Some(checkpoint) = resumed {
+            training = training.resuming(checkpoint);
+        }
+        training.with_observer(observer).run()
+    }
 }
 
 fn in_order(factors: &HashMap<String, f64>, data: &Data) -> Vec<f64> {
@@ -72,8 +134,10 @@ fn in_order(factors: &HashMap<String, f64>, data: &Data) -> Vec<f64> {
 
 fn facts(trained: &Trained, data: &Data, wording: &Wording) -> Value {
     let scores = trained.evaluations().into_iter().map(|(part, scores)| (part, json!(scores)));
+    let scores = scores
+        .chain(trained.cross_validation.iter().map(|folds| ("cross_validation", json!(folds))));
     let (notes, warnings) = reading_facts(data, &trained.notes, &trained.warnings, wording);
-    json!({ "scores": Value::from_iter(scores), "notes": notes, "warnings": warnings })
+    json!({ "scores": Value::from_iter(scores), "candidates": trained.candidates, "notes": notes, "warnings": warnings })
 }
 
 /// The data's notes and these, and the `warnings` with one for each column that was left out.

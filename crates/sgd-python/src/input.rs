@@ -1,7 +1,7 @@
 //! Python's arrays and frames, borrowed as the library's columns and images.
 
-use ndarray::{ArrayView1, ArrayView2, ArrayView3};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
+use ndarray::{ArrayView1, ArrayView2, ArrayViewD};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use sgd::linear::Sparse;
@@ -15,8 +15,8 @@ use crate::frames::{Coded, Frame};
 pub enum Input<'py> {
     /// Named groups of columns.
     Table(Vec<(Vec<PyBackedStr>, Cells<'py>)>),
-    Bytes(PyReadonlyArray3<'py, u8>, Vec<i32>),
-    Floats(PyReadonlyArray3<'py, f32>, Vec<i32>),
+    Bytes(PyReadonlyArrayDyn<'py, u8>, Vec<String>),
+    Floats(PyReadonlyArrayDyn<'py, f32>, Vec<String>),
     Sparse(SparseRows<'py>),
 }
 
@@ -87,14 +87,14 @@ pub enum Cells<'py> {
 /// An [`Input`] that other threads may read.
 pub enum Borrowed<'a> {
     Table(Vec<Column<'a>>),
-    Images(Idx, Vec<i32>),
+    Images(Idx, Vec<String>),
     Sparse(Matrix),
 }
 
 impl Input<'_> {
     pub fn borrowed(&self) -> Borrowed<'_> {
-        fn owned<T: Clone>(images: ArrayView3<T>) -> ndarray::ArrayD<T> {
-            images.as_standard_layout().into_owned().into_dyn()
+        fn owned<T: Clone>(images: ArrayViewD<T>) -> ndarray::ArrayD<T> {
+            images.as_standard_layout().into_owned()
         }
         match self {
             Self::Table(groups) => Borrowed::Table(
@@ -146,7 +146,7 @@ impl Borrowed<'_> {
     pub fn read(self, reading: &Reading) -> Result<Data> {
         match self {
             Self::Table(columns) => Data::from_columns(columns, reading),
-            Self::Images(images, labels) => Data::from_images(images, labels),
+            Self::Images(images, labels) => Data::from_images(images, &labels),
             Self::Sparse(Matrix { x, y, classes, weights }) => {
                 weighed(Data::from_sparse(x, y, classes)?, weights)
             }
@@ -167,7 +167,7 @@ impl Borrowed<'_> {
                 Data::from_columns_like(columns, layout, &Options::default())
             }
             (Self::Images(images, labels), Layout::Images(layout)) => {
-                Data::from_images_like(images, labels, layout)
+                Data::from_images_like(images, &labels, layout)
             }
             (Self::Sparse(matrix), Layout::Sparse(layout)) => matrix.read_like(layout),
             _ => Err(not_a_table()),

@@ -11,6 +11,7 @@ mod input;
 mod lessons;
 mod minimize;
 mod model;
+mod pictures;
 mod report;
 mod work;
 
@@ -25,6 +26,7 @@ mod _sgd {
         lessons::{Race, mnist, race, theory},
         minimize::minimize,
         model::{Model, load},
+        pictures::pictures,
         report::Report,
     };
 }

@@ -11,6 +11,7 @@ use serde_json::json;
 use sgd::{Estimator, Explainer, Layout, Predict};
 use sgd_learn::Features;
 
+use crate::arguments::Arguments;
 use crate::errors::{Wording, raised};
 use crate::input::{Input, Weights, weighed};
 use crate::report::Report;
@@ -33,6 +34,13 @@ pub fn load(py: Python, path: PathBuf) -> PyResult<Model> {
     detached(py, 1, || sgd::Model::load(path)).map(Model)
 }
 
+fn unwritten(error: sgd::Error) -> PyErr {
+    match error {
+        sgd::Error::File(..) => PyOSError::new_err(Wording::of_model().said(&error.to_string())),
+        other => raised(other),
+    }
+}
+
 #[pymethods]
 impl Model {
     #[new]
@@ -44,13 +52,28 @@ impl Model {
         Ok((self.0.to_bytes().map_err(raised)?.into(),))
     }
 
-    fn save(&self, path: PathBuf, force: bool) -> PyResult<()> {
-        self.0.save_with(path, force).map_err(|error| match error {
-            sgd::Error::File(..) => {
-                PyOSError::new_err(Wording::of_model().said(&error.to_string()))
-            }
-            other => raised(other),
-        })
+    fn save(&self, path: PathBuf, metadata: String, force: bool) -> PyResult<()> {
+        self.0.clone().with_metadata(metadata).save_with(path, force).map_err(unwritten)
+    }
+
+    fn save_onnx(&self, path: PathBuf, force: bool) -> PyResult<()> {
+        self.0.save_as(sgd::FileKind::Onnx, &path, force).map_err(unwritten)
+    }
+
+    /// The same model, with the class of interest or the threshold that these `arguments` give.
+    fn deciding(&self, arguments: Arguments) -> PyResult<Self> {
+        self.0.clone().with_decision(&arguments.read()?).map(Self).map_err(raised)
+    }
+
+    /// A row for each round: the loss, and the validation loss or NaN.
+    fn history<'py>(&self, py: Python<'py>) -> Matrix<'py> {
+        let losses = self
+            .0
+            .history()
+            .curve
+            .iter()
+            .map(|at| [at.loss, at.validation_loss.unwrap_or(f64::NAN)]);
+        Array2::from(Vec::from_iter(losses)).into_pyarray(py)
     }
 
     /// JSON, with all that Python shows of it.
@@ -74,6 +97,10 @@ impl Model {
             "settings": model.method(),
             "layout": layout,
             "classes": model.layout().classes(),
+            "positive": model.positive(),
+            "has_named_positive": model.has_named_positive(),
+            "threshold": model.threshold(),
+            "metadata": model.metadata(),
             "columns": columns,
             "statistics": model.fit_statistics(),
             "importances": model.importances(),
@@ -103,7 +130,7 @@ impl Model {
         };
         Some((
             layout.indices.clone().into_pyarray(py),
-            linear.coefficients().to_owned().into_pyarray(py),
+            (&linear.coefficients() * self.0.sign(linear.coefficients().nrows())).into_pyarray(py),
         ))
     }
 
@@ -150,17 +177,6 @@ impl Model {
         Ok((self.0.in_target_units(predicted).into_pyarray(py), warnings))
     }
 
-    #[staticmethod]
-    fn predicted_classes<'py>(
-        py: Python<'py>,
-        probabilities: PyReadonlyArray2<f64>,
-        threshold: Option<f64>,
-    ) -> PyResult<Bound<'py, PyArray1<u32>>> {
-        Ok(sgd::predicted_classes(&probabilities.as_array(), threshold)
-            .map_err(raised)?
-            .into_pyarray(py))
-    }
-
     fn intervals<'py>(
         &self,
         py: Python<'py>,
@@ -170,7 +186,7 @@ impl Model {
     ) -> Warned<Matrix<'py>> {
         let (ends, mut warnings): (Array2<f64>, _) =
             self.on_features(py, &rows, threads, |x| self.0.prediction_intervals(x, level))?;
-        warnings.extend(self.0.interval_warning().map(String::from));
+        warnings.extend(self.0.interval_warning(level).map(String::from));
         Ok((self.0.in_target_units(ends).into_pyarray(py), warnings))
     }
 
@@ -188,16 +204,35 @@ impl Model {
         Ok(((columns, parts.base.to_vec(), parts.values.into_pyarray(py)), warnings))
     }
 
-    fn explain(&self, py: Python, rows: Input, threads: usize) -> Warned<Report> {
+    fn explain(
+        &self,
+        py: Python,
+        rows: Input,
+        row: Option<usize>,
+        threads: usize,
+    ) -> Warned<Report> {
         self.on_features(py, &rows, threads, |x| {
-            sgd::Report::of_explanation(&self.0, Path::new("X"), x, None).map(Report::from)
+            let source = Path::new("X");
+            let report = match row {
+                Some(row) => sgd::Report::of_row(&self.0, source, x, row),
+                None => sgd::Report::of_explanation(&self.0, source, x, None),
+            };
+            report.map(Report::from)
         })
     }
 
-    fn report(&self, py: Python, rows: Input, threads: usize) -> PyResult<Report> {
-        let rows = rows.borrowed();
+    fn report(
+        &self,
+        py: Python,
+        rows: Input,
+        weights: Weights,
+        earlier: Vec<(String, usize, String, f64, f64)>,
+        threads: usize,
+    ) -> PyResult<Report> {
+        let (rows, weights) = (rows.borrowed(), weights.map(|weights| weights.as_array().to_vec()));
         detached(py, threads, || {
-            sgd::Report::of_evaluation(&self.0, &rows.read_like(self.0.layout())?).map(Report::from)
+            let data = weighed(rows.read_like(self.0.layout())?, weights)?;
+            sgd::Report::of_model(&self.0, &data, &earlier).map(Report::from)
         })
     }
 

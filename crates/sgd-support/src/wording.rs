@@ -15,6 +15,25 @@ pub fn rounded(value: f64, digits: usize) -> String {
     }
 }
 
+/// A ratio, with so many significant `digits` of its distance from 1 as well, up to nine in all.
+pub fn ratio(value: f64, digits: usize) -> String {
+    let zeros = (-(value - 1.0).abs().log10()).clamp(0.0, 9.0) as usize;
+    rounded(value, if zeros == 0 { digits } else { (digits + zeros).min(9) })
+}
+
+/// The first ten `names` in quotes, and the number of the rest.
+pub fn listed(names: impl ExactSizeIterator<Item: std::fmt::Debug>) -> String {
+    const MOST: usize = 10;
+    let more = names.len().saturating_sub(MOST);
+    let shown = names.take(MOST).map(|name| format!("{name:?}"));
+    Vec::from_iter(shown.chain((more > 0).then(|| format!("and {more} more")))).join(", ")
+}
+
+/// A p-value, which is never 0 however far it underflows.
+pub fn p_value(value: f64, digits: usize) -> String {
+    if value < 1e-300 { "<1e-300".into() } else { rounded(value, digits) }
+}
+
 /// A positive number, cut to some significant digits. One that is short of them only by rounding keeps them.
 pub fn rounded_down(value: f64, digits: i32) -> f64 {
     let places = digits - 1 - (value * (1.0 + 1e-13)).log10().floor() as i32;

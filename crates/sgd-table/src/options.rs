@@ -73,6 +73,9 @@ pub struct Roles {
     /// A known part of each row's score. It becomes the last feature.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub offset: Option<String>,
+    /// In place of an offset: a positive number whose logarithm is the offset.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub exposure: Option<String>,
     /// Each row's group, as it is typed. It is no feature.
     #[cfg_attr(feature = "clap", arg(skip))]
     pub group: Option<String>,
@@ -120,7 +123,8 @@ pub struct Roles {
 impl Roles {
     /// Every name or position that it gives.
     pub fn columns(&self) -> impl Iterator<Item = &String> {
-        let single = [&self.target, &self.weights, &self.offset, &self.group, &self.time];
+        let single =
+            [&self.target, &self.weights, &self.offset, &self.exposure, &self.group, &self.time];
         let lists = [
             &self.features,
             &self.ignore,

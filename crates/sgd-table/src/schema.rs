@@ -23,6 +23,9 @@ pub struct Schema {
     /// Whether the last feature is an offset, which is added to the score as it is.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub has_offset: bool,
+    /// Whether that feature is an exposure, whose logarithm is added instead.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_exposure: bool,
     /// The number of columns, if the file had no header: then they are matched by position.
     pub headerless_width: Option<usize>,
     /// The decimal mark.

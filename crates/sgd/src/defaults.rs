@@ -1,10 +1,10 @@
 //! Settings that suit some data, as the `sgd` command starts from them.
 
-use nn::{Activation, Layer};
+use nn::{Activation, Distortion, Layer};
 use sgd_learn::Dependence;
 use sgd_linear::{AutoL2, Solver};
 
-use crate::data::{Data, Layout};
+use crate::data::{Data, Framing, Layout, symmetry};
 
 /// A tenth of fewer rows than this would judge badly, so a small table holds out a fifth.
 const LEAST_ROWS_FOR_A_TENTH: usize = 200;
@@ -20,8 +20,12 @@ const MEMBERS: usize = 5;
 pub(crate) const VALIDATION: f64 = 0.1;
 
 /// [`nn::Settings::mlp`], [`adapted`] to the data. On a table it is smaller, and its weights decay
-/// the more, the fewer rows there are. A larger `step_size` does not make them decay faster.
+/// the more, the fewer rows there are. A larger `step_size` does not make them decay faster. A user's
+/// own pictures get [`nn::Settings::cnn`].
 pub(crate) fn net(data: &Data, step_size: Option<f64>) -> nn::Settings {
+    if are_photographs(data) {
+        return adapted(nn::Settings::cnn(), data);
+    }
     let mlp = adapted(nn::Settings::mlp(), data);
     if let Layout::Images(_) = data.layout() {
         return mlp;
@@ -38,16 +42,48 @@ pub(crate) fn net(data: &Data, step_size: Option<f64>) -> nn::Settings {
 pub(crate) fn adapted(recipe: nn::Settings, data: &Data) -> nn::Settings {
     let recipe = recipe.with_validation(validation(data));
     if let Layout::Images(_) = data.layout() {
-        return recipe;
+        return for_images(recipe, data);
     }
     // A network that is not stopped early learns a small table's noise by heart.
     let is_small = (LEAST_ROWS_FOR_A_FIFTH..LEAST_ROWS_FOR_A_TENTH).contains(&data.rows());
-    let recipe = if is_small && can_be_split(data) { recipe.with_validation(0.2) } else { recipe };
+    let recipe = if is_small && can_be_split(data) && data.given_validation().is_empty() {
+        recipe.with_validation(0.2)
+    } else {
+        recipe
+    };
     let epochs = (600_000 / data.rows().max(1)).clamp(10, 500);
     // Laplace's rule: a few rows that are all classified rightly do not show certainty.
     let weight = data.weights().map_or(0.0, |weights| weights.iter().sum());
     let smoothing = if is_small { 4.0 / (weight.max(data.rows() as f64) + 4.0) } else { 0.0 };
     recipe.with_epochs(epochs).with_patience(epochs.max(20) / 2).with_label_smoothing(smoothing)
+}
+
+/// Whether it is of picture files or in colour, and large enough to be pooled twice.
+fn are_photographs(data: &Data) -> bool {
+    matches!(data.layout(), Layout::Images(images) if images.framing == Framing::Resized && images.size.0.min(images.size.1) >= 8)
+}
+
+/// The recipes are for MNIST's 60,000 images, and fewer pictures need more epochs of smaller steps.
+/// These were chosen on validation pictures from CIFAR-10.
+fn for_images(mut recipe: nn::Settings, data: &Data) -> nn::Settings {
+    recipe.distortion = recipe.distortion.map(|_| distortion(data));
+    if !are_photographs(data) {
+        return recipe;
+    }
+    let epochs = (100_000 / data.rows().max(1)).clamp(recipe.epochs, 60);
+    let schedule = recipe.schedule.with_peak(0.004);
+    recipe.with_epochs(epochs).with_patience(epochs).with_batch_size(32).with_schedule(schedule)
+}
+
+/// Grey figures on black are distorted as handwriting is. Other pictures are mirrored too, unless
+/// that would change their class.
+pub(crate) fn distortion(data: &Data) -> Distortion {
+    match data.layout() {
+        Layout::Images(images) if !symmetry::is_on_black(data, images) => {
+            Distortion::PHOTOGRAPHS.with_mirror(symmetry::may_be_mirrored(data, images))
+        }
+        _ => Distortion::HANDWRITING,
+    }
 }
 
 /// Least squares or logistic regression on every row. Cross-validation chooses a penalty if there is
@@ -183,7 +219,7 @@ fn tested(plain: sgd_boost::Settings, features: usize) -> sgd_boost::Settings {
 fn usual_members(data: &Data) -> usize {
     match (data.layout(), data.dependence()) {
         (Layout::Images(_), _) => 1,
-        _ if data.rows() > MOST_ROWS_FOR_ENSEMBLES => 1,
+        _ if data.rows() > MOST_ROWS_FOR_ENSEMBLES || !data.given_validation().is_empty() => 1,
         (_, Dependence::None) if data.rows() >= LEAST_ROWS_FOR_ENSEMBLES => MEMBERS,
         // A test of a split would take a group's rows for independent ones.
         (_, Dependence::Groups(_)) => data.group_count().map_or(1, |groups| groups.min(MEMBERS)),
@@ -192,12 +228,8 @@ fn usual_members(data: &Data) -> usize {
 }
 
 fn can_be_split(data: &Data) -> bool {
-    match data.dependence() {
-        Dependence::Groups(keys) | Dependence::Times(keys) => {
-            keys.iter().any(|key| *key != keys[0])
-        }
-        _ => true,
-    }
+    let mut keys = data.dependence().groups().into_iter().chain(data.dependence().times());
+    keys.all(|keys| keys.iter().any(|key| *key != keys[0]))
 }
 
 /// The folds on which to choose among families. Many rows need few.
@@ -207,5 +239,8 @@ pub(crate) fn folds(data: &Data) -> usize {
 
 /// The image recipes were tuned to run to their end, so a folder with test files holds nothing out.
 fn validation(data: &Data) -> f64 {
+    if !data.given_validation().is_empty() {
+        return data.given_validation().len() as f64 / data.rows() as f64;
+    }
     if data.test().is_none() && data.rows() >= LEAST_ROWS_FOR_A_TENTH { VALIDATION } else { 0.0 }
 }

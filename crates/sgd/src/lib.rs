@@ -48,13 +48,14 @@ pub mod theory;
 #[cfg(feature = "reports")]
 mod report;
 
+#[cfg(feature = "pictures")]
+pub use data::pictures_in;
 pub use data::{
     Data, Formula, Framing, ImageLayout, Layout, Reading, SparseBatch, SparseLayout, SparseRows,
 };
 pub use error::{Error, Result};
 pub use evaluate::{
     ClassScores, Coefficient, Contributions, Evaluation, Explainer, FitStatistics, Scores, Words,
-    predicted_classes,
 };
 pub use families::{Estimator, Method};
 pub use mnist_io::Idx;

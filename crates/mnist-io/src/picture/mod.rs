@@ -1,5 +1,6 @@
 //! A user's picture of a digit, as MNIST would hold it.
 
+mod colour;
 mod file;
 mod ink;
 mod plane;
@@ -11,6 +12,7 @@ use image::DynamicImage;
 use ndarray::{Array2, s};
 
 use crate::{Cause, Error};
+pub use colour::Photo;
 use plane::Plane;
 
 /// The sides between which a picture is worked on.

@@ -33,7 +33,8 @@ impl<'a> Cost<'a> {
             _ if loss.link() == Link::Log => {
                 y.require_one_column()?;
                 let counts = train.iter().map(|&row| examples.weight(row) * y.value(row));
-                scale = train.len() as f64 / counts.sum::<f64>().max(1e-30);
+                scale /=
+                    loss.size_at(counts.sum::<f64>().max(1e-30) / examples.total_weight(train));
                 Output::Rate(examples.best_scores(loss)[0])
             }
             Targets::Values(values) => {

@@ -24,15 +24,30 @@ pub struct Distortion {
     /// Whether half the images are mirrored, left to right.
     #[serde(default)]
     pub mirror: bool,
+    /// Whether what comes in from outside an image is its nearest pixel, and not black.
+    #[serde(default)]
+    pub extends_edges: bool,
 }
 
 impl Distortion {
     /// Suits handwriting.
-    pub const HANDWRITING: Self =
-        Self { degrees: 10.0, scale: 0.12, shear: 0.15, shift: 0.07, mirror: false };
+    pub const HANDWRITING: Self = Self {
+        degrees: 10.0,
+        scale: 0.12,
+        shear: 0.15,
+        shift: 0.07,
+        mirror: false,
+        extends_edges: false,
+    };
     /// Suits photographs, which are mostly upright and as likely to face either way.
-    pub const PHOTOGRAPHS: Self =
-        Self { degrees: 0.0, scale: 0.1, shear: 0.0, shift: 0.1, mirror: true };
+    pub const PHOTOGRAPHS: Self = Self {
+        degrees: 0.0,
+        scale: 0.1,
+        shear: 0.0,
+        shift: 0.1,
+        mirror: true,
+        extends_edges: true,
+    };
 
     pub(super) fn validate(&self) -> Result<()> {
         let is_angle = (0.0..=180.0).contains(&self.degrees);
@@ -57,9 +72,10 @@ impl Distortion {
         let shift = [shape.width, shape.height].map(|side| within(self.shift) * side as f32);
         let facing = if self.mirror && within(1.0) < 0.0 { -1.0 } else { 1.0 };
         let across = (facing * across.0, facing * across.1);
+        let margin = if self.extends_edges { 0.0 } else { 1.0 };
         // A frame of zeros, one wide before the image and two after it, spares a test per pixel.
         framed.resize((shape.width + 3) * (shape.height + 3), 0.0);
-        vectorized!(resample(Warp { across, down, shift }, shape, image, framed));
+        vectorized!(resample(Warp { across, down, shift, margin }, shape, image, framed));
     }
 }
 
@@ -68,12 +84,14 @@ struct Warp {
     across: (f32, f32),
     down: (f32, f32),
     shift: [f32; 2],
+    /// How far outside the image it may read.
+    margin: f32,
 }
 
-/// Resamples each map of `image` bilinearly, with zeros outside it.
+/// Resamples each map of `image` bilinearly.
 #[simd]
 fn resample<S: Simd>(simd: S, warp: Warp, shape: Shape, image: &mut [f32], framed: &mut [f32]) {
-    let Warp { across, down, shift } = warp;
+    let Warp { across, down, shift, margin } = warp;
     let Shape { height, width, maps } = shape;
     let centre = ((width - 1) as f32 / 2.0, (height - 1) as f32 / 2.0);
     let moved = (1.0 + centre.0 + shift[0], 1.0 + centre.1 + shift[1]);
@@ -90,8 +108,8 @@ fn resample<S: Simd>(simd: S, warp: Warp, shape: Shape, image: &mut [f32], frame
             let start_v = moved.1 + dy * down.1 - centre.0 * across.1;
             let mut x = Vector::from_fn(simd, |lane| lane as f32);
             for pixels in line.chunks_mut(LANES * maps) {
-                let u = (x * across.0 + start_u).max(0.0).min((width + 1) as f32);
-                let v = (x * across.1 + start_v).max(0.0).min((height + 1) as f32);
+                let u = (x * across.0 + start_u).max(1.0 - margin).min(width as f32 + margin);
+                let v = (x * across.1 + start_v).max(1.0 - margin).min(height as f32 + margin);
                 let values = bilinear(simd, (framed, pitch), u, v);
                 pixels.chunks_exact_mut(maps).zip(values).for_each(|(to, value)| to[map] = value);
                 x += LANES as f32;

@@ -133,6 +133,10 @@ impl Point {
                     Loss::Multinomial => g + f64::from(y as usize == place % width),
                     Loss::Logistic | Loss::Binomial => ((g + y) * (1.0 - y - g)).max(1e-12),
                     Loss::Poisson => (g + y).max(1e-12 * y),
+                    loss @ (Loss::Gamma | Loss::Tweedie(_)) => {
+                        let score = self.scores[row] + targets.offsets.get(row).unwrap_or(&0.0);
+                        loss.tree_hessian(y, score, g, 1).max(1e-12 * g.abs())
+                    }
                     // The true 0 could leave the model without a minimum.
                     Loss::Huber(delta) if g.abs() >= 0.999999 * delta => {
                         0.1 * delta / (y - self.scores[row]).abs()

@@ -50,8 +50,8 @@ pub struct Rows<'a> {
     /// The columns of the target and of the cells to keep.
     target: Option<usize>,
     kept: Vec<usize>,
-    /// The place of any offset among the features.
-    offset: Option<usize>,
+    /// The place of any offset or exposure among the features.
+    offset: Option<(usize, RowRole)>,
     /// What is read and not yet given, from `row` of the first block.
     blocks: VecDeque<Block>,
     row: usize,
@@ -85,7 +85,14 @@ impl<'a> Rows<'a> {
             reader,
             schema: schema.clone(),
             kept: Vec::new(),
-            offset: schema.features.len().checked_sub(1).filter(|_| schema.has_offset),
+            offset: schema
+                .has_offset
+                .then(|| {
+                    let role =
+                        if schema.has_exposure { RowRole::Exposure } else { RowRole::Offset };
+                    (schema.features.len().saturating_sub(1), role)
+                })
+                .filter(|_| !schema.features.is_empty()),
             blocks: VecDeque::new(),
             row: 0,
             records: 0,
@@ -209,13 +216,8 @@ impl<'a> Rows<'a> {
             origins,
             kept,
         };
-        if let Some(place) = self.offset {
-            self.require_usable(
-                RowRole::Offset,
-                place,
-                &batch.x.column(place).to_vec(),
-                &batch.origins,
-            )?;
+        if let Some((place, role)) = self.offset {
+            self.require_usable(role, place, &batch.x.column(place).to_vec(), &batch.origins)?;
         }
         Ok(batch)
     }

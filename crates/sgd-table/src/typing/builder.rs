@@ -54,6 +54,7 @@ impl<'a> Builder<'a> {
         if let Some((field, values)) = builder.offset {
             builder.table.schema.features.push(field);
             builder.table.schema.has_offset = true;
+            builder.table.schema.has_exposure = roles.exposure.is_some();
             builder.features.push(Feature::Computed(values));
         }
         Ok((builder.table, builder.features))
@@ -201,7 +202,9 @@ impl<'a> Builder<'a> {
                 self.table.schema.weights = Some(self.field_of_numbers(position)?);
                 self.table.weights = Some(values);
             }
-            RowRole::Offset => self.offset = Some((self.field_of_numbers(position)?, values)),
+            RowRole::Offset | RowRole::Exposure => {
+                self.offset = Some((self.field_of_numbers(position)?, values))
+            }
             RowRole::Group => self.table.groups = Some(values),
             RowRole::Time => self.table.times = Some(values),
         }
@@ -407,6 +410,7 @@ fn empty_schema(reader: &Reader) -> Schema {
         target: None,
         weights: None,
         has_offset: false,
+        has_exposure: false,
         headerless_width: (!reader.table.has_header).then_some(reader.names().len()),
         decimal: reader.notation().decimal,
         missing: reader.shared_marks.clone(),

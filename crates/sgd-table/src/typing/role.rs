@@ -22,6 +22,7 @@ pub(crate) enum Wanted {
 pub(crate) enum RowRole {
     Weights,
     Offset,
+    Exposure,
     Group,
     Time,
 }
@@ -32,6 +33,7 @@ impl RowRole {
         match self {
             Self::Weights => "weights",
             Self::Offset => "offset",
+            Self::Exposure => "exposure",
             Self::Group => "group",
             Self::Time => "time",
         }
@@ -43,10 +45,14 @@ impl RowRole {
         target: Option<usize>,
     ) -> Result<Vec<Option<Self>>, Error> {
         let mut row_roles = vec![None; reader.names().len()];
-        let Roles { weights, offset, group, time, .. } = roles;
+        let Roles { weights, offset, exposure, group, time, .. } = roles;
+        if offset.is_some() && exposure.is_some() {
+            return Err(Error::new(&reader.file, "`offset` and `exposure` say the same; give one"));
+        }
         for (row_role, name) in [
             (Self::Weights, weights),
             (Self::Offset, offset),
+            (Self::Exposure, exposure),
             (Self::Group, group),
             (Self::Time, time),
         ] {
@@ -106,7 +112,11 @@ impl Role {
             let is_target = Some(column) == target;
             let row_role = row_roles[column];
             let asked = match roles.task.filter(|_| is_target) {
-                _ if matches!(row_role, Some(RowRole::Weights | RowRole::Offset)) => {
+                _ if matches!(
+                    row_role,
+                    Some(RowRole::Weights | RowRole::Offset | RowRole::Exposure)
+                ) =>
+                {
                     Some(Wanted::Numbers)
                 }
                 _ if row_role == Some(RowRole::Group) || categorical.contains(&column) => {

@@ -17,6 +17,7 @@ impl RowRole {
         match self {
             Self::Weights => "the weights",
             Self::Offset => "the offset",
+            Self::Exposure => "the exposure",
             Self::Group => "the groups",
             Self::Time => "the time",
         }
@@ -61,12 +62,22 @@ impl RowRole {
         reader: &Reader,
         position: usize,
     ) -> Result<(), Error> {
-        let is_unusable = |value: &f64| value.is_nan() || (self == Self::Weights && *value < 0.0);
+        let is_unusable = |&value: &f64| match self {
+            _ if value.is_nan() => true,
+            Self::Weights => value < 0.0,
+            Self::Exposure => value <= 0.0,
+            _ => false,
+        };
         let Some(row) = values.iter().position(is_unusable) else { return Ok(()) };
         let what = if self == Self::Weights { "weight" } else { self.setting() };
         let cause = match values[row] {
             value if value.is_nan() => {
                 format!("the {what} is missing; fill it in, or remove the row")
+            }
+            value if self == Self::Exposure => {
+                format!(
+                    "the exposure is {value:?}, but must be above 0; correct it, or remove the row"
+                )
             }
             value => format!(
                 "the weight {value:?} is negative; correct it, or give 0 to leave the row out"

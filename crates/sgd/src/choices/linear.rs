@@ -3,7 +3,7 @@ use std::str::FromStr;
 use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 use sgd_core::{Decay, Draws, Rule};
-use sgd_linear::{AutoL2, Settings, Solver};
+use sgd_linear::{AutoL2, Errors, Settings, Solver};
 
 use super::{Shared, set};
 use crate::data::{Data, Layout, Reading};
@@ -30,8 +30,13 @@ pub struct Linear {
     /// For tests and intervals, the weights are counts of observations, and not precisions
     #[cfg_attr(feature = "command", arg(long, requires = "weights"))]
     pub frequency_weights: bool,
+    /// The standard errors: robust ones allow any variance, and those of a cluster any dependence within a group
+    ///
+    /// [default: cluster if there are groups; otherwise classic]
+    #[cfg_attr(feature = "command", arg(long, ignore_case = true, value_parser = super::one_of::<Errors>(&["classic", "robust", "cluster"])))]
+    pub errors: Option<Errors>,
     /// QR, gradient descent, stochastic descent or Newton's method [default: qr for squared loss; sgd
-    /// for images; what suits an optimizer; otherwise newton, or gd past 1,024 coefficients]
+    /// for images; what suits an optimizer; otherwise newton, or gd past 1,024 terms]
     #[cfg_attr(feature = "command", arg(long, ignore_case = true, value_parser = super::one_of::<Solver>(&["qr", "gd", "sgd", "newton"])))]
     pub solver: Option<Solver>,
     /// Descent's update rule
@@ -215,6 +220,7 @@ impl Linear {
         set(&mut settings.degree, self.degree);
         set(&mut settings.intercept, self.intercept);
         settings.frequency_weights = self.frequency_weights;
+        settings.errors = self.errors;
         set(
             &mut settings.step_size,
             self.optimizer.and_then(|rule| rule.step_size()).or(self.step_size),

@@ -12,11 +12,13 @@
 //! ```
 
 mod boost;
+mod decision;
 mod linear;
 mod net;
 mod shared;
 
 pub use boost::Boost;
+pub use decision::Decision;
 pub use linear::{Linear, Penalty};
 pub use net::{Net, Recipe};
 pub use shared::{LossName, Shared};

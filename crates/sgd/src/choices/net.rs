@@ -1,5 +1,5 @@
 use derive_setters::Setters;
-use nn::{Activation, Distortion, Initialization, Layer, Settings};
+use nn::{Activation, Initialization, Layer, Settings};
 use serde::{Deserialize, Serialize};
 use sgd_core::{Decay, Draws, Rule, Schedule};
 use sgd_learn::Loss;
@@ -20,7 +20,7 @@ pub struct Net {
     #[cfg_attr(feature = "command", arg(skip))]
     #[serde(skip)]
     pub shared: Shared,
-    /// The settings to start from [default: mlp; on a table, smaller and with more weight decay]
+    /// The settings to start from [default: mlp; on a table, smaller and with more weight decay; cnn for a folder of pictures or colour images]
     #[cfg_attr(feature = "command", arg(long, ignore_case = true))]
     pub recipe: Option<Recipe>,
     /// The hidden layers, such as 196,49 or conv16@5/p2,pool2,128,drop0.2
@@ -48,7 +48,7 @@ pub struct Net {
     /// The share of the run in which the learning rate rises from 0
     #[cfg_attr(feature = "command", arg(long, value_name = "FRACTION"))]
     pub warm_up: Option<f64>,
-    /// Turn, scale, shear and shift the training images at random
+    /// Distort the training images at random, in ways that suit them
     #[cfg_attr(
         feature = "command",
         arg(
@@ -100,7 +100,7 @@ pub enum Recipe {
     Mlp,
     /// LeNet-5's convolutions, trained like mlp.
     Lenet,
-    /// Wider convolutions on distorted images; the best for handwriting.
+    /// Wider convolutions on distorted images; the most accurate.
     Cnn,
 }
 
@@ -153,7 +153,7 @@ impl Net {
         }
         set(
             &mut settings.distortion,
-            self.distort.map(|distort| distort.then_some(Distortion::HANDWRITING)),
+            self.distort.map(|distort| distort.then(|| defaults::distortion(data))),
         );
         set(&mut settings.initialization, self.init.or(self.implied_initialization()));
         settings.layers = self.hidden_layers(&settings.layers)?;

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 pub struct Shared {
     /// The share of the rows to hold out; 0 trains on every row and never stops early
     ///
-    /// [default: for networks 0.1, or 0.2 under 200 rows, unless an IDX folder has test files or the
+    /// [default: for networks 0.1, or 0.2 under 200 rows, unless a folder has test images or the
     /// recipe is thesis; 0.1 for trees on 200 rows or more that are no ensemble; otherwise 0]
     #[cfg_attr(feature = "command", arg(long, value_name = "FRACTION"))]
     pub validation: Option<f64>,
@@ -33,6 +33,9 @@ pub struct Shared {
     /// The quantile for the quantile loss [default: 0.5]
     #[cfg_attr(feature = "command", arg(long, value_name = "Q"))]
     pub quantile: Option<f64>,
+    /// For Tweedie loss, the power of the mean that the variance goes as, between 1 and 2 [default: 1.5]
+    #[cfg_attr(feature = "command", arg(long, value_name = "P"))]
+    pub power: Option<f64>,
 }
 
 /// A [`Loss`] without its parameter.
@@ -49,7 +52,12 @@ pub enum LossName {
     /// For two classes, or in a linear model for proportions from 0 to 1.
     Logistic,
     Multinomial,
+    /// For counts.
     Poisson,
+    /// For amounts above 0.
+    Gamma,
+    /// For amounts that are often 0.
+    Tweedie,
     /// Logistic for two classes, and multinomial for more.
     CrossEntropy,
 }
@@ -60,7 +68,16 @@ impl Shared {
         match self.loss? {
             LossName::Logistic => Some(Task::Binomial),
             LossName::Multinomial | LossName::CrossEntropy => Some(Task::Classification),
-            LossName::Poisson => Some(Task::Regression),
+            _ => self.loss_of_amounts().map(|_| Task::Regression),
+        }
+    }
+
+    /// The loss, if it is one whose link is the logarithm.
+    pub(crate) fn loss_of_amounts(&self) -> Option<Loss> {
+        match self.loss? {
+            LossName::Poisson => Some(Loss::Poisson),
+            LossName::Gamma => Some(Loss::Gamma),
+            LossName::Tweedie => Some(Loss::Tweedie(self.power.unwrap_or(1.5))),
             _ => None,
         }
     }
@@ -84,6 +101,9 @@ impl Shared {
             name if self.quantile.is_some() && name != Some(LossName::Quantile) => {
                 return usage("`quantile` needs `loss = quantile`");
             }
+            name if self.power.is_some() && name != Some(LossName::Tweedie) => {
+                return usage("`power` needs `loss = tweedie`");
+            }
             None => return Ok(None),
             Some(LossName::Squared) => Loss::Squared,
             Some(LossName::Absolute) => Loss::Absolute,
@@ -92,7 +112,9 @@ impl Shared {
             Some(LossName::Logistic) if data.layout().classes().is_none() => Loss::Binomial,
             Some(LossName::Logistic) => Loss::Logistic,
             Some(LossName::Multinomial) => Loss::Multinomial,
-            Some(LossName::Poisson) => Loss::Poisson,
+            Some(LossName::Poisson | LossName::Gamma | LossName::Tweedie) => {
+                self.loss_of_amounts().expect("it is one")
+            }
             Some(LossName::CrossEntropy) => Loss::for_targets(None, &data.targets())?,
         };
         let suits_classes = loss.is_for_classes() || (squared_on_classes && loss == Loss::Squared);

@@ -22,6 +22,8 @@ pub enum Framing {
         /// The least and the greatest mean of an image's border.
         ground: [f32; 2],
     },
+    /// They were picture files or in colour, so a picture is only stretched to their size.
+    Resized,
 }
 
 impl Framing {

@@ -1,14 +1,62 @@
-//! Data from IDX files.
+//! Images, from IDX files and from memory.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use mnist_io::{Cause, Dataset, Idx, Images};
+use ndarray::ArrayD;
 use sgd_learn::Features;
 
 use super::{Data, IN_MEMORY, Store};
 use crate::data::{Framing, ImageLayout, Layout};
 use crate::error::{Error, Result};
+
+/// A data set, in whose images a pixel's colours stand side by side.
+pub(super) struct ImageSet {
+    set: Dataset,
+    colours: usize,
+    /// Each of the set's classes.
+    names: Vec<String>,
+    pub is_resized: bool,
+}
+
+impl From<Dataset> for ImageSet {
+    fn from(set: Dataset) -> Self {
+        let names = set.classes.iter().map(i64::to_string).collect();
+        Self { set, colours: 1, names, is_resized: false }
+    }
+}
+
+impl ImageSet {
+    /// Labels that are whole numbers are put in the order of those.
+    pub(super) fn new(images: Idx, labels: &[String]) -> Result<Self> {
+        let mut names = Vec::from_iter(BTreeSet::from_iter(labels).into_iter().cloned());
+        names.sort_by_cached_key(|name| name.parse::<i64>().ok());
+        let places: HashMap<_, i32> = names.iter().zip(0..).collect();
+        let codes = Idx::I32(
+            ndarray::Array1::from_iter(labels.iter().map(|label| places[label])).into_dyn(),
+        );
+        let (images, colours) = match (images.shape().to_vec().as_slice(), images) {
+            (&[count, height, width, 3], Idx::U8(bytes)) => {
+                (Idx::U8(reshaped(bytes, [count, height, 3 * width])), 3)
+            }
+            (&[count, height, width, 3], Idx::F32(values)) => {
+                (Idx::F32(reshaped(values, [count, height, 3 * width])), 3)
+            }
+            (_, images) => (images, 1),
+        };
+        Ok(Self {
+            set: Dataset::from_arrays(images, codes)?,
+            colours,
+            names,
+            is_resized: colours == 3,
+        })
+    }
+}
+
+fn reshaped<T: Clone>(values: ArrayD<T>, shape: [usize; 3]) -> ArrayD<T> {
+    values.into_shape_clone(shape.to_vec()).expect("the sizes agree")
+}
 
 impl Data {
     /// Whether `path` is `mnist`, or `mnist-small` for its first 6,000 training and 1,000 test images.
@@ -18,51 +66,66 @@ impl Data {
 
     /// Reads one IDX file of images to predict. Its labels mean nothing.
     pub fn open_unlabelled(path: impl AsRef<Path>, layout: &ImageLayout) -> Result<Self> {
-        Self::images_like(path.as_ref(), layout, Dataset::open_unlabelled(&path)?)
+        Self::images_like(path.as_ref(), layout, Dataset::open_unlabelled(&path)?.into())
     }
 
     /// Takes images of count × height × width from memory, and scales them as [`Data::open`] would.
-    pub fn from_images(images: Idx, labels: Vec<i32>) -> Result<Self> {
-        Ok(Self::of_images(IN_MEMORY.as_ref(), in_memory(images, labels)?, false))
+    /// Bytes and `f32` may have a last axis of red, green and blue.
+    pub fn from_images(images: Idx, labels: &[String]) -> Result<Self> {
+        Ok(Self::of_images(IN_MEMORY.as_ref(), ImageSet::new(images, labels)?, false))
     }
 
     /// Reads an IDX data set's four files from memory, each with its name.
     pub fn from_idx_bytes(files: &[(&str, &[u8])]) -> Result<Self> {
-        Ok(Self::of_images(IN_MEMORY.as_ref(), Dataset::from_named_bytes(files)?, false))
+        Ok(Self::of_images(IN_MEMORY.as_ref(), Dataset::from_named_bytes(files)?.into(), false))
     }
 
     /// Like [`Data::from_images`], by a model's `layout`.
-    pub fn from_images_like(images: Idx, labels: Vec<i32>, layout: &ImageLayout) -> Result<Self> {
-        Self::images_like(IN_MEMORY.as_ref(), layout, in_memory(images, labels)?)
+    pub fn from_images_like(images: Idx, labels: &[String], layout: &ImageLayout) -> Result<Self> {
+        Self::images_like(IN_MEMORY.as_ref(), layout, ImageSet::new(images, labels)?)
     }
 
-    pub(super) fn of_images(path: &Path, mut set: Dataset, transposed: bool) -> Self {
+    pub(super) fn of_images(path: &Path, images: ImageSet, transposed: bool) -> Self {
+        let mut data = Self::undescribed(path, images, transposed);
+        data.describe_images();
+        data
+    }
+
+    pub(super) fn undescribed(path: &Path, images: ImageSet, transposed: bool) -> Self {
+        let ImageSet { mut set, colours, names, is_resized } = images;
         if transposed {
             set.transpose();
         }
         let seen: BTreeSet<u32> = set.train.labels().into_iter().copied().collect();
-        let classes =
-            seen.into_iter().map(|class| set.classes[class as usize].to_string()).collect();
-        let size = set.train.size();
-        let framing = Framing::of(set.train.features(), size);
-        let layout = ImageLayout { size, classes, transposed, divisor: set.divisor, framing };
-        let mut data = Self::images(path, &layout, set.train, &set.classes);
-        data.test = set.test.map(|test| Box::new(Self::images(path, &layout, test, &set.classes)));
-        let (height, width) = layout.size;
-        data.notes.push(format!(
-            "Read {} training and {} test images of {height} × {width} from {}.",
-            data.rows(),
-            data.test().map_or(0, Self::rows),
-            path.display()
-        ));
-        data.notes.push(format!("Task: classification into {} classes.", layout.classes.len()));
+        let classes = seen.into_iter().map(|class| names[class as usize].clone()).collect();
+        let size = (set.train.size().0, set.train.size().1 / colours);
+        let framing =
+            if is_resized { Framing::Resized } else { Framing::of(set.train.features(), size) };
+        let layout =
+            ImageLayout { size, colours, classes, transposed, divisor: set.divisor, framing };
+        let mut data = Self::images(path, &layout, set.train, &names);
+        data.test = set.test.map(|test| Box::new(Self::images(path, &layout, test, &names)));
         data
     }
 
-    fn images(path: &Path, layout: &ImageLayout, images: Images, spelt: &[i64]) -> Self {
+    pub(super) fn describe_images(&mut self) {
+        let Layout::Images(layout) = &self.layout else { return };
+        let (height, width) = layout.size;
+        let colours = if layout.colours == 3 { " in colour" } else { "" };
+        let read = format!(
+            "Read {} training and {} test images of {height} × {width}{colours} from {}.",
+            self.rows(),
+            self.test().map_or(0, Self::rows),
+            self.path.display()
+        );
+        self.notes
+            .extend([read, format!("Task: classification into {} classes.", layout.classes.len())]);
+    }
+
+    fn images(path: &Path, layout: &ImageLayout, images: Images, spelt: &[String]) -> Self {
         let known: HashMap<_, u32> = layout.classes.iter().zip(0..).collect();
         let unseen = layout.classes.len() as u32;
-        let class = |label: &i64| known.get(&label.to_string()).copied().unwrap_or(unseen);
+        let class = |label: &String| known.get(label).copied().unwrap_or(unseen);
         let classes = Vec::from_iter(spelt.iter().map(class));
         let y = images.labels().mapv(|label| classes[label as usize].into());
         let mut data = Self::new(path, Layout::Images(layout.clone()), Store::Images(images), y);
@@ -77,25 +140,27 @@ impl Data {
         data
     }
 
-    pub(super) fn images_like(path: &Path, layout: &ImageLayout, set: Dataset) -> Result<Self> {
+    pub(super) fn images_like(path: &Path, layout: &ImageLayout, given: ImageSet) -> Result<Self> {
+        let ImageSet { set, colours, names, .. } = given;
         let mut images = set.test.unwrap_or(set.train);
-        if layout.transposed {
+        if layout.transposed && !given.is_resized {
             images.transpose();
         }
-        if images.size() != layout.size {
+        let size = (images.size().0, images.size().1 / colours);
+        if (size, colours) != (layout.size, layout.colours) {
+            let [own, wanted] =
+                [(size, colours), (layout.size, layout.colours)].map(|(size, colours)| {
+                    format!("{size:?} pixels{}", if colours == 3 { " in colour" } else { "" })
+                });
             return Err(Error::file(
                 path,
-                format!(
-                    "its images are {:?} pixels, but the model takes {:?}",
-                    images.size(),
-                    layout.size
-                ),
+                format!("its images are {own}, but the model takes {wanted}"),
             ));
         }
         let divisor = divisor_for(layout, &images, set.divisor);
         let rescaled = (divisor != set.divisor)
             .then(|| Store::Rescaled(images.normalized() * (set.divisor / divisor)));
-        let data = Self::images(path, layout, images, &set.classes);
+        let data = Self::images(path, layout, images, &names);
         Ok(Self { x: rescaled.unwrap_or(data.x), ..data })
     }
 }
@@ -114,10 +179,6 @@ fn divisor_for(layout: &ImageLayout, images: &Images, own: f32) -> f32 {
         255.0 if largest <= 2.0 => 1.0,
         divisor => divisor,
     }
-}
-
-fn in_memory(images: Idx, labels: Vec<i32>) -> Result<Dataset> {
-    Ok(Dataset::from_arrays(images, Idx::I32(ndarray::Array1::from(labels).into_dyn()))?)
 }
 
 #[cfg(feature = "mnist")]
@@ -146,7 +207,7 @@ pub(super) fn open<'a>(
     read(path).map_err(|error| match error.cause {
         Cause::Io(_) if !error.path.exists() => Error::file(
             path,
-            "there is no such file or folder; give a table, a folder of IDX files, or mnist",
+            "there is no such file or folder; give a table, a folder of pictures or of IDX files, or mnist",
         ),
         _ => error.into(),
     })

@@ -20,12 +20,15 @@ pub enum Layout {
     Sparse(SparseLayout),
 }
 
-/// Grey images of one size.
+/// Images of one size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ImageLayout {
     /// The height and width, upright.
     pub size: (usize, usize),
+    /// The values in a pixel: 1 for grey, or 3 for red, green and blue.
+    #[serde(default = "grey")]
+    pub colours: usize,
     /// The labels of the training images.
     pub classes: Vec<String>,
     /// Whether IDX files hold the images with rows and columns swapped.
@@ -35,6 +38,10 @@ pub struct ImageLayout {
     /// How the training images sit in their frames.
     #[serde(default)]
     pub framing: Framing,
+}
+
+fn grey() -> usize {
+    1
 }
 
 impl Layout {
@@ -51,7 +58,9 @@ impl Layout {
     pub fn width(&self) -> usize {
         match self {
             Self::Table(schema) => schema.features.len(),
-            Self::Images(images) => images.size.0.saturating_mul(images.size.1),
+            Self::Images(images) => {
+                images.size.0.saturating_mul(images.size.1).saturating_mul(images.colours)
+            }
             Self::Sparse(sparse) => sparse.indices.len(),
         }
     }
@@ -64,7 +73,13 @@ impl Layout {
     /// Each row's offset, if the features `x` end with one.
     pub(crate) fn offsets(&self, x: Features) -> Option<Vec<f64>> {
         let last = self.predictors();
-        (last < self.width()).then(|| (0..x.rows()).map(|row| x.value(row, last)).collect())
+        let offset = if self.has_exposure() { libm::log } else { std::convert::identity };
+        (last < self.width()).then(|| (0..x.rows()).map(|row| offset(x.value(row, last))).collect())
+    }
+
+    /// Whether its last feature is an exposure, whose logarithm is the offset.
+    pub(crate) fn has_exposure(&self) -> bool {
+        matches!(self, Self::Table(schema) if schema.has_exposure)
     }
 
     /// A column's name, a pixel's place, or an index. A matrix's columns are named `x0` and so on.
@@ -75,8 +90,11 @@ impl Layout {
             }
             Self::Sparse(SparseLayout { indices, .. }) => format!("x{}", indices[feature]),
             Self::Table(schema) => schema.features[feature].name.clone(),
-            Self::Images(ImageLayout { size: (_, width), .. }) => {
-                format!("pixel {} {}", feature / width + 1, feature % width + 1)
+            Self::Images(ImageLayout { size: (_, width), colours, .. }) => {
+                let pixel = feature / colours;
+                let colour =
+                    if *colours == 3 { [" red", " green", " blue"][feature % 3] } else { "" };
+                format!("pixel {} {}{colour}", pixel / width + 1, pixel % width + 1)
             }
         }
     }

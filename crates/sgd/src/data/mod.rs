@@ -1,5 +1,7 @@
 //! Tables, sparse rows and images behind one type.
 
+#[cfg(feature = "pictures")]
+mod folders;
 pub(crate) mod formula;
 mod framing;
 mod images;
@@ -10,6 +12,8 @@ mod pictures;
 mod rows;
 pub(crate) mod source;
 pub(crate) mod sparse;
+pub(crate) mod symmetry;
+mod validation;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,6 +27,8 @@ use sgd_table::{
 };
 
 use crate::error::{Error, Result};
+#[cfg(feature = "pictures")]
+pub use folders::pictures_in;
 use formula::Design;
 pub use formula::Formula;
 pub use framing::Framing;
@@ -48,6 +54,9 @@ pub struct Reading {
     pub complete_rows: bool,
     /// Swaps the rows and columns of images, which turns EMNIST upright.
     pub transpose: bool,
+    /// The height and width to which a folder's pictures are stretched. By default it is their usual
+    /// size, or less if its longer side passes 64.
+    pub picture_size: Option<(usize, usize)>,
 }
 
 impl Reading {
@@ -86,6 +95,7 @@ pub struct Data {
     notes: Vec<String>,
     warnings: Vec<String>,
     test: Option<Box<Data>>,
+    validation: Option<validation::Given>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,7 +107,8 @@ enum Store {
 }
 
 impl Data {
-    /// Reads `mnist` or `mnist-small`, which are built in; a folder of IDX files; a LIBSVM file; or a table: delimited text, plain
+    /// Reads `mnist` or `mnist-small`, which are built in; a folder of IDX files; a folder with a folder of
+    /// pictures for each class; a LIBSVM file; or a table: delimited text, plain
     /// or gzipped, an Excel workbook, or a Parquet file or folder. `-` is standard input.
     pub fn open(path: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
         let path = path.as_ref();
@@ -105,11 +116,12 @@ impl Data {
             return Err(Error::file(path, "this is one file of an IDX data set; give its folder"));
         }
         if !is_table(path) {
-            return Ok(Self::of_images(
-                path,
-                images::open(path, Dataset::open)?,
-                reading.transpose,
-            ));
+            #[cfg(feature = "pictures")]
+            if let Some(folders) = folders::Folders::find(path)? {
+                return folders.read(reading.picture_size);
+            }
+            let set = images::open(path, Dataset::open)?;
+            return Ok(Self::of_images(path, set.into(), reading.transpose));
         }
         let options = reading.seeking_columns()?;
         if path.is_dir() {
@@ -164,7 +176,15 @@ impl Data {
                 Self::read_like(path, Reader::open(path, options, Some(schema))?, schema)
             }
             (Layout::Images(layout), false) => {
-                Self::images_like(path, layout, images::open(path, Dataset::open_for_scoring)?)
+                #[cfg(feature = "pictures")]
+                if let Some(folders) = folders::Folders::find(path)? {
+                    return folders.read_like(layout);
+                }
+                Self::images_like(
+                    path,
+                    layout,
+                    images::open(path, Dataset::open_for_scoring)?.into(),
+                )
             }
             (Layout::Table(_), false) => {
                 images::open(path, Dataset::open_for_scoring)?;
@@ -172,7 +192,7 @@ impl Data {
             }
             (Layout::Images(_), true) => Err(Error::file(
                 path,
-                "the model takes images; give mnist, or a folder of IDX files",
+                "the model takes images; give mnist, a folder of IDX files, or one with a folder of pictures for each class",
             )),
         }
     }
@@ -197,11 +217,6 @@ impl Data {
 
     fn read(path: &Path, reader: Reader, reading: &Reading) -> Result<Self> {
         let Reading { roles, formula, .. } = reading;
-        if roles.group.is_some() && roles.time.is_some() {
-            return Err(Error::Usage(
-                "`group` and `time` do not go together; choose whether the model will meet new groups or later times".into(),
-            ));
-        }
         let of_formula = formula.as_ref().map(|formula| formula.roles(roles)).transpose()?;
         let table =
             Table::read(reader, of_formula.as_ref().unwrap_or(roles)).map_err(
@@ -298,6 +313,7 @@ impl Data {
             notes: Vec::new(),
             warnings: Vec::new(),
             test: None,
+            validation: None,
         }
     }
 
@@ -337,6 +353,7 @@ impl Data {
     /// Its groups or times, which every split respects.
     pub(crate) fn dependence(&self) -> Dependence<'_> {
         match (&self.groups, &self.times) {
+            (Some(groups), Some(times)) => Dependence::GroupsAndTimes(groups, times),
             (Some(groups), _) => Dependence::Groups(groups),
             (_, Some(times)) => Dependence::Times(times),
             _ => Dependence::None,
@@ -354,7 +371,7 @@ impl Data {
         self.design.as_ref()
     }
 
-    /// An IDX folder's test images.
+    /// A folder's test images.
     pub fn test(&self) -> Option<&Self> {
         self.test.as_deref()
     }
@@ -374,9 +391,9 @@ impl Data {
         &self.warnings
     }
 
-    /// Where the rows stood in their file, before any were left out.
-    pub(crate) fn origins(&self) -> &Origins {
-        &self.origins
+    /// A row's number in its file, from 1, before any were left out.
+    pub(crate) fn row_number(&self, row: usize) -> usize {
+        self.origins.record(row) + 1
     }
 }
 

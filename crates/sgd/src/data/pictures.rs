@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mnist_io::Picture;
+use mnist_io::{Photo, Picture};
 use ndarray::Array2;
 
 use crate::data::framing::border;
@@ -13,11 +13,15 @@ use crate::error::{Error, Result};
 const GROUND_SLACK: f32 = 0.15;
 
 impl ImageLayout {
-    /// A PNG or JPEG file, framed as the training images were.
+    /// A PNG or JPEG file, framed as the training images were. A pixel's colours stand side by side.
     pub fn picture(&self, path: impl AsRef<Path>) -> Result<Array2<f32>> {
         let Framing::Plain { pixels: [low, high], ground: [darkest, lightest] } = self.framing
         else {
-            return self.frame(path);
+            return if self.framing == Framing::Resized {
+                self.resize(path)
+            } else {
+                self.frame(path)
+            };
         };
         let grey = self.resize(&path)?;
         // Pixels that ran from 0 to 16, or from −1 to 1, are stretched when they are saved.
@@ -46,11 +50,21 @@ impl ImageLayout {
                  closer",
             )
         };
-        Picture::open(&path)?.framed(self.size).ok_or_else(blank)
+        let grey = Picture::open(&path)?.framed(self.size).ok_or_else(blank)?;
+        Ok(Array2::from_shape_fn(self.shape(), |(y, x)| grey[[y, x / self.colours]]))
     }
 
-    /// A PNG or JPEG file, only made grey and stretched to this size.
+    /// A PNG or JPEG file, only stretched to this size, and made grey if the training images were.
     pub fn resize(&self, path: impl AsRef<Path>) -> Result<Array2<f32>> {
-        Ok(Picture::open(path)?.resized(self.size))
+        if self.framing != Framing::Resized {
+            return Ok(Picture::open(path)?.resized(self.size));
+        }
+        let bytes = Photo::open(path)?.bytes(self.size, self.colours);
+        let light = bytes.into_iter().map(|byte| f32::from(byte) / 255.0).collect();
+        Ok(Array2::from_shape_vec(self.shape(), light).expect("it was stretched to this"))
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        (self.size.0, self.size.1 * self.colours)
     }
 }

@@ -8,7 +8,7 @@ use sgd_table::limits;
 
 use super::{Data, Store};
 use crate::data::Layout;
-use crate::data::formula::{Function, undefined};
+use crate::data::formula::Function;
 use crate::error::{Error, Result};
 
 /// The distinct times that a fold needs, to hold its latest out in turn.
@@ -138,16 +138,22 @@ impl Data {
     }
 
     /// A formula's `function` of each target.
-    pub(crate) fn responses(&self, function: Function) -> Result<Array1<f64>> {
-        let Some(row) = self.values.iter().position(|&y| !function.is_defined(y)) else {
-            return Ok(self.values.mapv(|y| function.of(y)));
-        };
-        Err(self.located(undefined(row, &function.name("the target"), self.values[row])))
+    pub(crate) fn responses(&self, function: &Function) -> Result<Array1<f64>> {
+        let fault = |(row, &y)| Some(function.undefined(row, function.undefined_at(&[y])?));
+        match self.values.iter().enumerate().find_map(fault) {
+            Some(error) => Err(self.located(error)),
+            None => Ok(self.values.mapv(|y| function.expression.value(&[y]))),
+        }
     }
 
     /// An error about one of its rows gets that row's line.
     pub(crate) fn located(&self, error: impl Into<Error>) -> Error {
-        error.into().located(&self.path, &self.origins)
+        let error = error.into();
+        let path = match &error {
+            Error::Fit(sgd_core::Error::Row { row, .. }) => self.path_of(*row),
+            _ => &self.path,
+        };
+        error.located(path, &self.origins)
     }
 
     /// A split's training rows, and its held-out rows as a model of those would read them: a
@@ -165,7 +171,8 @@ impl Data {
                 });
             }
         }
-        let mut train = self.select(&split.train);
+        let mut train =
+            self.select(&[split.train.clone(), self.given_validation().collect()].concat());
         // So few cannot be split again. Only early stopping and the like then see a random split.
         train.groups.take_if(|groups| distinct(groups) < 2);
         train.times.take_if(|times| distinct(times) < LEAST_TIMES);
@@ -232,7 +239,7 @@ impl Data {
     }
 
     /// A copy of some rising `rows`.
-    fn select(&self, rows: &[usize]) -> Self {
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
         let chosen = |all: &Option<Vec<f64>>| {
             all.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect())
         };
@@ -255,6 +262,7 @@ impl Data {
             origins: self.origins.select(rows),
             notes: self.notes.clone(),
             warnings: self.warnings.clone(),
+            validation: self.validation.as_ref().map(|given| given.among(rows)),
             ..Self::new(&self.path, self.layout.clone(), x, y)
         }
     }

@@ -1,5 +1,6 @@
 //! One feature's inputs, from its training rows.
 
+use sgd_expression::Dual;
 use sgd_learn::Examples;
 
 use super::Input;
@@ -23,10 +24,22 @@ pub(super) fn mean(cells: impl Iterator<Item = (f64, f64)>) -> f64 {
 }
 
 /// Missing numbers take the mean.
-pub(super) fn number(examples: &Examples, feature: usize, function: Option<Function>) -> Input {
-    let value = |x| function.map_or(x, |function| function.of(x));
-    let fill = mean(cells(examples, feature).map(|(x, weight)| (value(x), weight)));
-    Input { function, ..Input::plain(feature, fill) }
+pub(super) fn number(examples: &Examples, feature: usize) -> Input {
+    Input::plain(feature, mean(cells(examples, feature)))
+}
+
+/// A `function` that begins with this feature. Where any of its features is missing, it takes its mean.
+pub(super) fn computed(examples: &Examples, feature: usize, function: Function) -> Input {
+    let weights = examples.split().train.iter().map(|&row| examples.weight(row));
+    let fill = mean(values_of(examples, &function).into_iter().zip(weights));
+    Input { function: Some(function), ..Input::plain(feature, fill) }
+}
+
+/// In each training row.
+pub(super) fn values_of(examples: &Examples, function: &Function) -> Vec<f64> {
+    let x = examples.x();
+    let value = |&row: &usize| function.expression.at(|place| Dual::constant(x.value(row, place)));
+    examples.split().train.iter().map(value).map(|dual| dual.value).collect()
 }
 
 /// For each category of the training rows. Missing is a category if the training rows have it,

@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use sgd_learn::Examples;
 use sgd_linear::Settings;
 
-use super::Input;
-use super::columns::{indicators, number};
-use crate::data::Data;
-use crate::data::formula::Design;
+use super::columns::{computed, indicators, number};
+use super::{Input, polynomials, require_defined};
+use crate::data::formula::{Design, Part};
+use crate::data::{Data, Layout};
 use crate::error::{Error, Result};
 
 pub(super) fn inputs(data: &Data, examples: &Examples, settings: &Settings) -> Result<Vec<Input>> {
@@ -22,12 +22,14 @@ pub(super) fn inputs(data: &Data, examples: &Examples, settings: &Settings) -> R
         Some(design) => design,
         None => &Design::of_every_feature(layout, settings.intercept),
     };
-    let parts = design.parts.par_iter().map(|part| match layout.levels(part.feature) {
-        Some(levels) => indicators(examples, part.feature, levels.len()),
-        None => vec![number(examples, part.feature, part.function)],
-    });
-    let parts: Vec<Vec<Input>> = parts.collect();
-    let is_category = |part: usize| layout.levels(design.parts[part].feature).is_some();
+    let functions = Vec::from_iter(design.parts.iter().filter_map(|part| part.function.as_ref()));
+    require_defined(&functions, examples.x()).map_err(|error| data.located(error))?;
+    let parts = design.parts.par_iter().map(|part| inputs_of(part, layout, examples));
+    let parts: Vec<Vec<Input>> = Vec::from_par_iter(parts).into_iter().collect::<Result<_>>()?;
+    let is_category = |part: usize| {
+        let Part { feature, function, .. } = &design.parts[part];
+        function.is_none() && layout.levels(*feature).is_some()
+    };
     let coded = |(part, loses_reference): (usize, bool)| {
         let mut inputs = Vec::from_iter(&parts[part]);
         if loses_reference && !inputs.is_empty() {
@@ -45,6 +47,16 @@ pub(super) fn inputs(data: &Data, examples: &Examples, settings: &Settings) -> R
         .filter(|factors| size(factors) > 0)
         .flat_map(|factors| products(factors))
         .collect())
+}
+
+fn inputs_of(part: &Part, layout: &Layout, examples: &Examples) -> Result<Vec<Input>> {
+    let feature = part.feature;
+    Ok(match (&part.function, part.poly, layout.levels(feature)) {
+        (Some(function), Some(poly), _) => polynomials::inputs(examples, feature, function, poly)?,
+        (Some(function), None, _) => vec![computed(examples, feature, function.clone())],
+        (None, _, Some(levels)) => indicators(examples, feature, levels.len()),
+        (None, _, None) => vec![number(examples, feature)],
+    })
 }
 
 /// Each choice of one input from every factor. As in R, the first factor varies fastest.

@@ -3,10 +3,13 @@
 mod columns;
 mod linear;
 mod network;
+mod polynomials;
 mod scores;
 mod tokens;
 mod vocabulary;
 mod wide;
+
+use std::collections::BTreeSet;
 
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -14,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use sgd_core::{Name, Real};
 use sgd_learn::{Examples, Features, Loss};
 
-use crate::data::formula::{Function, undefined};
+use crate::data::formula::Function;
 use crate::data::{Data, Layout};
 use crate::error::Result;
 pub(crate) use scores::beside;
@@ -50,7 +53,7 @@ pub(crate) struct Input {
     pub feature: usize,
     /// Makes the value 1 for this category and 0 for others. One past the last stands for missing.
     pub level: Option<usize>,
-    /// Makes the value this function of the feature.
+    /// Makes the value this function of the features.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub function: Option<Function>,
     pub fill: f64,
@@ -84,6 +87,12 @@ impl Input {
         std::iter::once(self).chain(&self.times)
     }
 
+    /// The features that it is made from, without those that it is multiplied by.
+    fn own_features(&self) -> BTreeSet<usize> {
+        let variables = self.function.iter().flat_map(|function| function.expression.variables());
+        variables.chain([self.feature]).collect()
+    }
+
     fn of(&self, features: &[f64]) -> f64 {
         self.times
             .iter()
@@ -91,11 +100,12 @@ impl Input {
     }
 
     fn alone(&self, features: &[f64]) -> f64 {
-        let value = match (features[self.feature], self.level) {
-            (missing, _) if missing.is_nan() => self.fill,
-            (code, Some(level)) => f64::from(code == level as f64),
-            (number, None) => self.function.map_or(number, |function| function.of(number)),
+        let value = match (&self.function, features[self.feature], self.level) {
+            (Some(function), ..) => function.expression.value(features),
+            (None, code, Some(level)) if !code.is_nan() => f64::from(code == level as f64),
+            (None, number, _) => number,
         };
+        let value = if value.is_nan() { self.fill } else { value };
         let z = (value - self.centre) / self.spread;
         self.clip.map_or(z, |clip| z / (1.0 + (z / clip) * (z / clip)).sqrt())
     }
@@ -111,11 +121,11 @@ impl Input {
 
     fn own_name(&self, layout: &Layout) -> String {
         let name = layout.feature_name(self.feature);
-        match (self.level.zip(layout.levels(self.feature)), self.function) {
+        match (self.level.zip(layout.levels(self.feature)), &self.function) {
             (Some((level, levels)), _) => {
                 format!("{name}={}", levels.get(level).map_or("(missing)", String::as_str))
             }
-            (None, Some(function)) => function.name(&name),
+            (None, Some(function)) => function.name.clone(),
             (None, None) => name,
         }
     }
@@ -240,12 +250,14 @@ impl Encoder {
 
     /// The features that one of a linear model's inputs is made from.
     pub(crate) fn features_of(&self, column: usize) -> impl Iterator<Item = usize> {
-        let own = self
-            .inputs
-            .get(column)
-            .into_iter()
-            .flat_map(Input::factors)
-            .map(|factor| factor.feature);
+        let factors = self.inputs.get(column).into_iter().flat_map(Input::factors);
+        let own = factors.flat_map(|factor| {
+            let computed = factor.function.as_ref().map(|_| factor.own_features());
+            computed
+                .into_iter()
+                .flatten()
+                .chain(factor.function.is_none().then_some(factor.feature))
+        });
         own.chain(self.wide_term(column).map(|(wide, _)| wide.feature))
     }
 
@@ -281,7 +293,9 @@ impl Encoder {
                     weights.nrows() == wide.width() + 1 && weights.ncols() > 0
                 })
         };
-        self.inputs.iter().flat_map(Input::factors).all(|input| input.feature < layout.predictors())
+        let mut features =
+            self.inputs.iter().flat_map(Input::factors).flat_map(Input::own_features);
+        features.all(|feature| feature < layout.predictors())
             && self.wide.iter().all(|wide| wide.feature < layout.predictors() && suits(wide))
     }
 
@@ -307,15 +321,9 @@ impl Encoder {
     }
 
     /// Fails if a formula's function has no value for one of the numbers in `x`.
-    pub(crate) fn require_defined(&self, layout: &Layout, x: Features) -> sgd_core::Result<()> {
+    pub(crate) fn require_defined(&self, x: Features) -> sgd_core::Result<()> {
         let factors = self.inputs.iter().flat_map(Input::factors);
-        let functions = Vec::from_iter(factors.filter(|input| input.function.is_some()));
-        let is_undefined = |input: &Input, value| {
-            input.function.is_some_and(|function| !function.is_defined(value))
-        };
-        first_cell(&functions, x, is_undefined).map_or(Ok(()), |(row, input, value)| {
-            Err(undefined(row, &input.own_name(layout), value))
-        })
+        require_defined(&Vec::from_iter(factors.filter_map(|input| input.function.as_ref())), x)
     }
 
     /// Whether the inputs are `x` itself, which saves a copy.
@@ -344,6 +352,19 @@ impl Encoder {
             );
         Array2::from_shape_vec((x.rows(), self.inputs.len()), encoded).expect("sized above")
     }
+}
+
+fn require_defined(functions: &[&Function], x: Features) -> sgd_core::Result<()> {
+    let rows = if functions.is_empty() { 0 } else { x.rows() };
+    let fault = |features: &mut Vec<f64>, row: usize| {
+        x.copy_row(row, features);
+        functions.iter().find_map(|one| Some(one.undefined(row, one.undefined_at(features)?)))
+    };
+    let faults = (0..rows).into_par_iter().with_min_len(1024);
+    faults
+        .map_init(|| vec![0.0; x.columns()], fault)
+        .find_map_first(|fault| fault)
+        .map_or(Ok(()), Err)
 }
 
 /// With its zeros.

@@ -79,7 +79,7 @@ fn relevances(layout: &Layout, examples: &Examples, loss: Option<Loss>) -> Resul
 
 /// The number itself is not clipped, since a trend may go on past the common values.
 fn numbers(examples: &Examples, feature: usize, has_steps: bool) -> Vec<Input> {
-    let plain = number(examples, feature, None);
+    let plain = number(examples, feature);
     let centre = plain.fill;
     let deviation_in = |unit: f64| {
         let square = |(x, weight): (f64, f64)| (((x - centre) / unit).powi(2), weight);

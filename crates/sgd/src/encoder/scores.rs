@@ -29,9 +29,11 @@ pub(super) fn cross_fit(
     let encoder = Encoder::wide(layout, examples);
     let x = encoder.sparse(examples.x());
     let mut encoded = examples.with_features((&x).into())?;
-    if let Dependence::Times(_) = examples.dependence() {
+    if examples.dependence().times().is_some() {
         // Folds in order of time would leave the earliest rows without scores.
-        encoded = encoded.with_dependence(Dependence::None)?;
+        encoded = encoded.with_dependence(
+            examples.dependence().groups().map_or(Dependence::None, Dependence::Groups),
+        )?;
     }
     let mut settings = defaults::wide_linear(layout).with_epochs(STEPS);
     settings.loss = loss.filter(|loss| loss.link() == Link::Log);

@@ -95,7 +95,7 @@ impl Layout {
 impl Encoder {
     /// The numbers as they are, then every level of every category, and then the texts' terms.
     pub(crate) fn wide(layout: &Layout, examples: &Examples) -> Self {
-        let inputs = layout.numbers().map(|feature| number(examples, feature, None)).collect();
+        let inputs = layout.numbers().map(|feature| number(examples, feature)).collect();
         let column = |feature, terms| Wide { feature, terms, weights: None };
         let levels = |feature| Some(column(feature, Terms::Levels(layout.levels(feature)?.len())));
         let mut wide = Vec::from_iter(layout.with_coefficients().filter_map(levels));

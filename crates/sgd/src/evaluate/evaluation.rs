@@ -1,9 +1,8 @@
 //! Scores on some rows, beside those of a trivial model.
 
-use ndarray::{Array1, Array2, ArrayRef2};
+use ndarray::{Array1, Array2};
 use serde::Serialize;
-use sgd_core::Name;
-use sgd_core::metrics::{self, Weighted};
+use sgd_core::metrics::Weighted;
 use sgd_learn::Loss;
 
 use crate::data::Data;
@@ -37,7 +36,8 @@ pub struct Evaluation {
     #[serde(skip)]
     pub(crate) weights: Option<Vec<f64>>,
     #[serde(skip)]
-    threshold: Option<f64>,
+    /// Each row's predicted class; none for regression.
+    pub(crate) chosen: Array1<u32>,
 }
 
 impl Evaluation {
@@ -52,51 +52,41 @@ impl Evaluation {
         let scores = predictions.scores(model.scoring_loss());
         let baseline = predictions.baseline(model.scoring_loss());
         let Predictions { predicted, y, weights, .. } = predictions;
-        let mut evaluation = Self {
+        let (chosen, per_class) = match model.layout.classes() {
+            Some(classes) => {
+                let chosen = model.classes_of(&predicted);
+                let labels = y.mapv(|label| label as u32);
+                let each =
+                    ClassScores::all(&chosen, &labels, classes.len(), Weighted(weights.as_deref()));
+                (chosen, each)
+            }
+            None => Default::default(),
+        };
+        Ok(Self {
             rows: places.len(),
             scores,
             baseline,
-            per_class: Vec::new(),
+            per_class,
             places,
             predicted,
             y,
             weights,
-            threshold: None,
-        };
-        evaluation.judge_classes();
-        Ok(evaluation)
+            chosen,
+        })
     }
 
     /// Of rows that are no longer there.
     pub(crate) fn of_scores(rows: usize, scores: Scores, baseline: Scores) -> Self {
-        let (predicted, y) = Default::default();
-        Self {
-            rows,
-            scores,
-            baseline,
-            per_class: Vec::new(),
-            places: Vec::new(),
-            predicted,
-            y,
-            weights: None,
-            threshold: None,
-        }
-    }
-
-    /// The same, where the second of two classes is predicted from this probability on. The
-    /// baseline still predicts the commoner.
-    pub fn at_threshold(mut self, threshold: f64) -> Result<Self> {
-        predicted_classes(&self.predicted, Some(threshold))?;
-        self.threshold = Some(threshold);
-        self.judge_classes();
-        Ok(self)
+        let (per_class, places, predicted, y, weights, chosen) = Default::default();
+        Self { rows, scores, baseline, per_class, places, predicted, y, weights, chosen }
     }
 
     /// Counts with a row per true class and a column per predicted class; `None` for regression.
     /// Labels not seen in training have no row.
     pub fn confusion(&self) -> Option<Array2<usize>> {
+        self.scores.accuracy?;
         let mut counts = Array2::zeros((self.per_class.len(), self.per_class.len()));
-        for (&label, class) in self.y.iter().zip(self.predicted_classes()?) {
+        for (&label, &class) in self.y.iter().zip(&self.chosen) {
             counts
                 .get_mut((label as usize, class as usize))
                 .into_iter()
@@ -112,38 +102,6 @@ impl Evaluation {
     pub(crate) fn weighted(&self) -> Weighted<'_> {
         Weighted(self.weights.as_deref())
     }
-
-    fn predicted_classes(&self) -> Option<Array1<u32>> {
-        self.scores.accuracy.and_then(|_| predicted_classes(&self.predicted, self.threshold).ok())
-    }
-
-    fn judge_classes(&mut self) {
-        let Some(chosen) = self.predicted_classes() else { return };
-        let count = self.predicted.ncols();
-        let labels = self.labels();
-        let weights = Weighted(self.weights.as_deref());
-        self.scores.judge(&chosen, &labels, count, weights);
-        self.per_class = ClassScores::all(&chosen, &labels, count, weights);
-    }
-}
-
-/// Each row's predicted class: the most probable, or with a `threshold` the second of two from that
-/// probability on.
-pub fn predicted_classes(
-    probabilities: &ArrayRef2<f64>,
-    threshold: Option<f64>,
-) -> Result<Array1<u32>> {
-    let Some(threshold) = threshold else { return Ok(metrics::classes(probabilities)) };
-    if probabilities.ncols() != 2 {
-        return Err(Error::Usage("`threshold` needs a model of two classes".into()));
-    }
-    sgd_core::Error::require(
-        (0.0..=1.0).contains(&threshold),
-        Name::option("the threshold", "threshold"),
-        threshold,
-        "from 0 to 1",
-    )?;
-    Ok(probabilities.column(1).mapv(|second| u32::from(second >= threshold)))
 }
 
 impl Model {

@@ -1,23 +1,21 @@
-//! A linear model's coefficients, tests and intervals, under the data's own names.
+//! A linear model's coefficients and tests, under the data's own names.
 
 use ndarray::Array2;
 use serde::Serialize;
-use sgd_core::Name;
-use sgd_learn::{Features, Predict};
-use sgd_linear::{GlmInference, Inference, Influence, Term};
+use sgd_linear::{Covariance, GlmInference, Inference, Influence, Term};
 
 use crate::data::Data;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::evaluate::Evaluation;
 use crate::families::Estimator;
 use crate::model::Model;
 
-/// A row of a coefficient table. Only least squares, logistic and Poisson fits have standard errors,
+/// A row of a coefficient table. Only least squares, and fits of odds, counts or amounts, have standard errors,
 /// and not if they have a penalty, class weights or imputed numbers.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Coefficient {
-    /// The class whose score it adds to; for logistic regression, the second.
+    /// The class whose score it adds to; for logistic regression, the class of interest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub class: Option<String>,
     /// `intercept`, a column's name, `column=category`, `column^power`, or a formula's term.
@@ -31,7 +29,7 @@ pub struct Coefficient {
     pub std_error: Option<f64>,
     /// The estimate over its standard error, for least squares.
     pub t_value: Option<f64>,
-    /// The same, for logistic and Poisson fits.
+    /// The same, for the other fits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub z_value: Option<f64>,
     /// The two-sided probability of such a t or z if the coefficient were 0.
@@ -40,7 +38,7 @@ pub struct Coefficient {
     pub lower: Option<f64>,
     /// The upper end.
     pub upper: Option<f64>,
-    /// e to the estimate: the odds ratio of a logistic fit, or the rate ratio of a Poisson fit.
+    /// e to the estimate: the odds ratio of a logistic fit, or the factor on the mean of a count or an amount.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ratio: Option<f64>,
 }
@@ -55,7 +53,7 @@ pub struct FitStatistics {
     pub deviance: f64,
     /// That of the intercept alone, or without one of no terms at all.
     pub null_deviance: f64,
-    /// Akaike's criterion.
+    /// Akaike's criterion; NaN for amounts.
     pub aic: f64,
     /// For least squares, as are the next four.
     pub residual_standard_error: Option<f64>,
@@ -63,11 +61,11 @@ pub struct FitStatistics {
     pub r2: Option<f64>,
     /// R², with each sum of squares divided by its degrees of freedom.
     pub adjusted_r2: Option<f64>,
-    /// Against the model with no features, unless this is that model.
+    /// Against the model with no features, unless this is that model or the errors are not classic.
     pub f_statistic: Option<f64>,
     /// The probability of such an F if no feature mattered.
     pub f_p_value: Option<f64>,
-    /// For counts and proportions, Pearson's χ² over the degrees of freedom. The tests take it to be 1.
+    /// Pearson's χ² over the degrees of freedom. For counts and proportions, classic tests take it to be 1.
     pub dispersion: Option<f64>,
 }
 
@@ -97,19 +95,22 @@ impl Model {
         let p_values = squares.map(|fit| &fit.p_values).or(glm.map(|fit| &fit.p_values));
         let critical = squares.map_or(GlmInference::CRITICAL_VALUE, |fit| fit.critical_value(0.95));
         let has_ratios = linear.loss().has_link() && linear.loss() != sgd_learn::Loss::Multinomial;
+        let sign = self.sign(estimates.nrows());
         let coefficient = move |(score, term): (usize, usize)| {
-            let estimate = estimates[[score, term]];
+            let estimate = sign * estimates[[score, term]] + 0.0;
             let of_term = |list: Option<&Vec<f64>>| known(list?[term]);
-            let class =
-                |classes: &[String]| classes[classes.len() - estimates.nrows() + score].clone();
+            let class = match estimates.nrows() {
+                1 => self.positive().map(String::from),
+                _ => self.layout.classes().map(|classes| classes[score].clone()),
+            };
             Coefficient {
-                class: self.layout.classes().map(class),
+                class,
                 name: self.term_name(linear.terms()[term]),
                 estimate,
                 term,
                 std_error: of_term(errors),
-                t_value: of_term(squares.map(|fit| &fit.t_values)),
-                z_value: of_term(glm.map(|fit| &fit.z_values)),
+                t_value: of_term(squares.map(|fit| &fit.t_values)).map(|t| sign * t),
+                z_value: of_term(glm.map(|fit| &fit.z_values)).map(|z| sign * z),
                 p_value: of_term(p_values),
                 lower: of_term(errors).map(|error| estimate - critical * error),
                 upper: of_term(errors).map(|error| estimate + critical * error),
@@ -157,37 +158,28 @@ impl Model {
         linear.inference().map(of_squares).or(linear.glm_inference().map(of_glm))
     }
 
-    /// For each row of `x`, the lower and upper end of the interval that holds a new observation of
-    /// weight 1 with this probability, such as 0.95. Only for least squares without a penalty.
-    pub fn prediction_intervals(&self, x: Features, level: f64) -> Result<Array2<f64>> {
-        sgd_core::Error::require(
-            level > 0.0 && level < 1.0,
-            Name::option("the interval", "interval"),
-            level,
-            "between 0 and 1",
-        )?;
-        let inferred = self.linear().and_then(|fit| Some((fit, fit.observation_margin(level)?)));
-        let Some((linear, unit)) = inferred else {
-            return Err(Error::Usage(
-                "`interval` needs least squares by QR, with no penalty and more rows than terms; \
-                 otherwise train a model of each end with `loss = quantile`"
-                    .into(),
-            ));
-        };
-        let predicted = self.predict(x)?;
-        let variances = self.with_inputs(x, |inputs| linear.prediction_variances(inputs))?;
-        let ends = predicted.iter().zip(variances).map(|(centre, variance)| {
-            let margin = unit * (1.0 + variance).sqrt();
-            [centre - margin, centre + margin]
-        });
-        Ok(Array2::from(Vec::from_iter(ends)))
+    /// What its standard errors are, in words, if it has any.
+    pub fn errors_in_words(&self) -> Option<String> {
+        self.fit_statistics()?;
+        let linear = self.linear()?;
+        Some(match linear.covariance() {
+            Covariance::Clustered(groups) => {
+                format!("standard errors clustered in {groups} groups")
+            }
+            Covariance::Robust if linear.inference().is_some() => {
+                "robust standard errors (HC3)".into()
+            }
+            Covariance::Robust => "robust standard errors (HC0)".into(),
+            _ => "classic standard errors".into(),
+        })
     }
 
     /// Takes predictions, or the ends of intervals, from a formula's function of the target back to
     /// the target's own units. Without such a function they are in those already.
     pub fn in_target_units(&self, mut predicted: Array2<f64>) -> Array2<f64> {
-        let Some(function) = self.response else { return predicted };
-        predicted.mapv_inplace(|image| function.inverse(image, self.baseline[0]));
+        let inverse = self.response.as_ref().and_then(|function| function.expression.inverse());
+        let Some(inverse) = inverse else { return predicted };
+        predicted.mapv_inplace(|image| inverse.of(image, self.baseline[0]));
         // A negative power turns an interval round.
         for mut ends in predicted.rows_mut().into_iter().filter(|row| row.len() == 2) {
             if ends[0] > ends[1] {
@@ -209,7 +201,8 @@ impl Model {
         else {
             return Ok(None);
         };
-        let responses = self.response.map(|function| data.responses(function)).transpose()?;
+        let responses =
+            self.response.as_ref().map(|function| data.responses(function)).transpose()?;
         let offsets = self.layout.offsets(data.features());
         let examples = data.examples(responses.as_ref(), offsets.as_deref())?;
         let all =

@@ -3,11 +3,12 @@
 pub(crate) mod evaluation;
 pub(crate) mod explanation;
 mod inference;
+pub(crate) mod intervals;
 pub(crate) mod predictions;
 pub(crate) mod scores;
 pub(crate) mod words;
 
-pub use evaluation::{Evaluation, predicted_classes};
+pub use evaluation::Evaluation;
 pub use explanation::{Contributions, Explainer};
 pub use inference::{Coefficient, FitStatistics};
 pub use scores::{ClassScores, Scores};

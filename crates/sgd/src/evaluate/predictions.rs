@@ -7,7 +7,7 @@ use sgd_learn::Loss;
 use crate::data::Data;
 use crate::error::Result;
 use crate::evaluate::Scores;
-use crate::model::Model;
+use crate::model::{Model, Verdict};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Predictions {
@@ -16,6 +16,7 @@ pub(crate) struct Predictions {
     pub trivial: Array2<f64>,
     pub y: Array1<f64>,
     pub weights: Option<Vec<f64>>,
+    pub verdict: Verdict,
 }
 
 impl Predictions {
@@ -26,7 +27,8 @@ impl Predictions {
         all: &Array2<f64>,
         places: &[usize],
     ) -> Result<Self> {
-        let responses = model.response.map(|function| data.responses(function)).transpose()?;
+        let responses =
+            model.response.as_ref().map(|function| data.responses(function)).transpose()?;
         let targets = responses.as_ref().map_or(data.targets(), Into::into);
         let offsets = model.layout.offsets(data.features());
         let exposure = |row: usize| offsets.as_ref().map_or(1.0, |offsets| libm::exp(offsets[row]));
@@ -36,6 +38,7 @@ impl Predictions {
             trivial: Array2::from_shape_fn((places.len(), all.ncols()), trivial),
             y: places.iter().map(|&row| targets.value(row)).collect(),
             weights: data.weights().map(|all| places.iter().map(|&row| all[row]).collect()),
+            verdict: model.verdict,
         })
     }
 
@@ -51,6 +54,7 @@ impl Predictions {
             trivial: stacked(|part| &part.trivial),
             y: parts.iter().flat_map(|part| &part.y).copied().collect(),
             weights: weights.map(|each| each.concat()),
+            verdict: parts[0].verdict,
         }
     }
 
@@ -60,7 +64,8 @@ impl Predictions {
 
     /// The trivial model's scores. Those that judge a ranking or a quantile are of one constant.
     pub(crate) fn baseline(&self, loss: Loss) -> Scores {
-        let scores = self.unranked(&self.trivial, loss);
+        // It predicts the commonest class, whatever the threshold.
+        let scores = self.unranked_of(&self.trivial, loss, Verdict::default());
         let of_constant =
             |value| self.scores_of(&Array2::from_elem(self.trivial.dim(), value), loss);
         if let Loss::Quantile(_) = loss {
@@ -75,14 +80,17 @@ impl Predictions {
         }
     }
 
-    /// The scores of some `predicted` values, but for those that judge a ranking.
-    pub(crate) fn unranked(&self, predicted: &Array2<f64>, loss: Loss) -> Scores {
+    /// Its scores, but for those that judge a ranking.
+    pub(crate) fn unranked(&self, loss: Loss) -> Scores {
+        self.unranked_of(&self.predicted, loss, self.verdict)
+    }
+
+    fn unranked_of(&self, predicted: &Array2<f64>, loss: Loss, verdict: Verdict) -> Scores {
+        let labels = || self.y.mapv(|label| label as u32);
         match loss.is_for_classes() {
-            true => Scores::unranked(
-                predicted,
-                &self.y.mapv(|label| label as u32),
-                Weighted(self.weights.as_deref()),
-            ),
+            true => {
+                Scores::unranked(predicted, &labels(), Weighted(self.weights.as_deref()), verdict)
+            }
             false => self.scores_of(predicted, loss),
         }
     }
@@ -95,14 +103,13 @@ impl Predictions {
             totals[(label as usize).min(self.trivial.ncols())] += weights.of(row)
         });
         let all: f64 = totals.iter().sum();
-        let present = totals[usize::from(self.trivial.ncols() == 2)..self.trivial.ncols()]
-            .iter()
-            .filter(|&&total| total > 0.0);
+        let present =
+            totals[self.verdict.ranked(self.trivial.ncols())].iter().filter(|&&total| total > 0.0);
         let auc = if present.clone().any(|&total| total < all) { 0.5 } else { f64::NAN };
         (auc, Weighted(None).mean(present.map(|total| total / all)))
     }
 
     fn scores_of(&self, predicted: &Array2<f64>, loss: Loss) -> Scores {
-        Scores::new(loss, predicted, &self.y, Weighted(self.weights.as_deref()))
+        Scores::new(loss, predicted, &self.y, Weighted(self.weights.as_deref()), self.verdict)
     }
 }

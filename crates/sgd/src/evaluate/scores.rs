@@ -3,8 +3,10 @@
 use ndarray::{Array1, ArrayRef1, ArrayRef2};
 use rayon::prelude::*;
 use serde::Serialize;
-use sgd_core::metrics::{self, Weighted};
+use sgd_core::metrics::Weighted;
 use sgd_learn::{Link, Loss, Ranking};
+
+use crate::model::Verdict;
 
 /// Declares the fields once, with their names as text.
 macro_rules! scores {
@@ -46,7 +48,7 @@ scores! {
     log_loss,
     /// The mean recall of the classes that have rows.
     balanced_accuracy,
-    /// The area under the ROC curve: the second class's, or of more the mean of each against the rest.
+    /// The area under the ROC curve: the class of interest's, or else the mean of each against the rest.
     auc,
     /// The mean precision at a class's rows, for the same classes.
     average_precision,
@@ -60,7 +62,7 @@ scores! {
     pinball,
     /// The share of the targets that are at most their prediction, for a model of a quantile.
     coverage,
-    /// The mean deviance, for a model of counts or proportions.
+    /// The mean deviance, for a model of counts, amounts or proportions.
     deviance,
 }
 
@@ -88,9 +90,10 @@ impl Scores {
         predicted: &ArrayRef2<f64>,
         y: &Array1<f64>,
         weights: Weighted,
+        verdict: Verdict,
     ) -> Self {
         if loss.is_for_classes() {
-            return Self::of_classes(predicted, &y.mapv(|label| label as u32), weights);
+            return Self::of_classes(predicted, &y.mapv(|label| label as u32), weights, verdict);
         }
         let predicted = predicted.column(0);
         let mean = |score: &dyn Fn(f64, f64) -> f64| {
@@ -108,9 +111,13 @@ impl Scores {
         }
     }
 
-    fn of_classes(predicted: &ArrayRef2<f64>, labels: &Array1<u32>, weights: Weighted) -> Self {
-        let first = usize::from(predicted.ncols() == 2);
-        let areas = (first..predicted.ncols()).into_par_iter().map(|class| {
+    fn of_classes(
+        predicted: &ArrayRef2<f64>,
+        labels: &Array1<u32>,
+        weights: Weighted,
+        verdict: Verdict,
+    ) -> Self {
+        let areas = verdict.ranked(predicted.ncols()).into_par_iter().map(|class| {
             let ranking = Ranking::new(predicted.column(class), labels, class as u32, weights);
             (ranking.auc(), ranking.average_precision())
         });
@@ -118,7 +125,7 @@ impl Scores {
         Self {
             auc: Some(mean(&aucs)),
             average_precision: Some(mean(&precisions)),
-            ..Self::unranked(predicted, labels, weights)
+            ..Self::unranked(predicted, labels, weights, verdict)
         }
     }
 
@@ -127,26 +134,19 @@ impl Scores {
         predicted: &ArrayRef2<f64>,
         labels: &Array1<u32>,
         weights: Weighted,
+        verdict: Verdict,
     ) -> Self {
-        let mut scores =
-            Self { log_loss: Some(weights.log_loss(predicted, labels)), ..Self::default() };
-        scores.judge(&metrics::classes(predicted), labels, predicted.ncols(), weights);
-        scores
-    }
-
-    /// Sets the scores that depend on which of `count` classes each row is chosen.
-    pub(crate) fn judge(
-        &mut self,
-        chosen: &ArrayRef1<u32>,
-        labels: &ArrayRef1<u32>,
-        count: usize,
-        weights: Weighted,
-    ) {
+        let chosen = verdict.classes(predicted);
         // One more class holds the labels that training never saw.
-        let classes = ClassScores::all(chosen, labels, count + 1, weights);
-        self.accuracy = Some(weights.accuracy(chosen, labels));
-        self.balanced_accuracy =
-            Some(mean(&Vec::from_iter(classes.iter().map(|class| class.recall))));
+        let classes = ClassScores::all(&chosen, labels, predicted.ncols() + 1, weights);
+        Self {
+            log_loss: Some(weights.log_loss(predicted, labels)),
+            accuracy: Some(weights.accuracy(&chosen, labels)),
+            balanced_accuracy: Some(mean(&Vec::from_iter(
+                classes.iter().map(|class| class.recall),
+            ))),
+            ..Self::default()
+        }
     }
 }
 

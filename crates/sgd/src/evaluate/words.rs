@@ -48,7 +48,7 @@ impl Model {
                 feature: wide.feature,
                 vocabulary,
                 words,
-                effects: vocabulary.effects(weights),
+                effects: vocabulary.effects(weights) * self.sign(weights.ncols()),
             });
         }
         all
@@ -64,7 +64,7 @@ impl Model {
                 let (score, sign) = if column.effects.ncols() > 1 {
                     (place, 1.0)
                 } else {
-                    (0, 2.0 * place as f64 - 1.0)
+                    (0, (2.0 * place as f64 - 1.0) * self.sign(1))
                 };
                 let words = column.leading(score, sign, count);
                 all.push(Words {

@@ -45,10 +45,10 @@ pub(crate) trait Family {
     fn require_encodable(
         &self,
         encoder: &Encoder,
-        layout: &Layout,
+        _: &Layout,
         x: Features,
     ) -> sgd_core::Result<()> {
-        encoder.require_defined(layout, x)
+        encoder.require_defined(x)
     }
 
     /// The inputs that its estimator takes for the features `x`, with the `scores` of any wide columns.

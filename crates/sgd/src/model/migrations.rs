@@ -5,9 +5,11 @@ use std::path::Path;
 
 use serde_json::Value;
 use sgd_core::Rule;
+use sgd_expression::{Expression, Operator};
 use sgd_learn::Parts;
 use sgd_table::Schema;
 
+use crate::data::formula::Function;
 use crate::data::{Data, Layout, Reading};
 use crate::error::Result;
 
@@ -16,6 +18,7 @@ pub(super) fn upgrade(parts: &mut Parts, format: u64) {
     if format <= 2 {
         rename_field_keys(parts);
         spell_rule_as_text(parts);
+        spell_functions_as_steps(parts);
     }
 }
 
@@ -67,6 +70,39 @@ fn spell_rule_as_text(parts: &mut Parts) -> Option<()> {
         let tensors = std::mem::take(&mut parts.tensors).into_iter();
         parts.tensors = tensors.map(|(name, tensor)| (renamed(name), tensor)).collect();
     }
+    Some(())
+}
+
+/// A formula's function was `"log"`, `"sqrt"` or `{"power": p}`, of one column.
+fn spell_functions_as_steps(parts: &mut Parts) -> Option<()> {
+    let table = parts.fields.get("layout")?.get("table")?.clone();
+    if let Some(response) = parts.fields.get_mut("response") {
+        spell_function(response, &table["target"], 0);
+    }
+    let mut inputs = Vec::from_iter(parts.fields.get_mut("inputs")?.as_array_mut()?);
+    while let Some(input) = inputs.pop() {
+        let feature = input["feature"].as_u64()? as usize;
+        for (key, value) in input.as_object_mut()? {
+            match key.as_str() {
+                "function" => _ = spell_function(value, &table["features"][feature], feature),
+                "times" => inputs.extend(value.as_array_mut()?),
+                _ => {}
+            }
+        }
+    }
+    Some(())
+}
+
+fn spell_function(old: &mut Value, field: &Value, place: usize) -> Option<()> {
+    let (column, x) = (field["name"].as_str()?, Expression::variable(place));
+    let (name, expression) = match old.as_str() {
+        Some(call) => (format!("{call}({column})"), x.then(call.parse().ok()?)),
+        None => {
+            let power = old["power"].as_f64()?;
+            (format!("I({column}^{power})"), x.with(Operator::Power, Expression::number(power)))
+        }
+    };
+    *old = serde_json::to_value(Function { name, expression }).ok()?;
     Some(())
 }
 

@@ -3,10 +3,11 @@
 pub(crate) mod file;
 pub(crate) mod migrations;
 mod onnx;
+mod verdict;
 
 use std::path::Path;
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 use sgd_learn::{Features, History, Loss, Parts, Persist, Predict};
 use sgd_support::atomic;
 
@@ -16,6 +17,7 @@ use crate::encoder::{Encoder, Wide};
 use crate::error::{Error, Result};
 use crate::families::{Estimator, Method};
 pub use file::FileKind;
+pub(crate) use verdict::Verdict;
 
 /// An estimator, with the layout of its data, its preprocessing and the settings that made it.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,9 +30,45 @@ pub struct Model {
     pub(crate) estimator: Estimator,
     /// The training rows' mean, or each class's share of them.
     pub(crate) baseline: Vec<f64>,
+    pub(crate) verdict: Verdict,
+    /// Of a regression's held-out rows, scaled and rising, for its intervals.
+    pub(crate) residuals: Vec<f64>,
+    metadata: Option<String>,
 }
 
 impl Model {
+    pub(crate) fn new(
+        layout: Layout,
+        encoder: Option<Encoder>,
+        method: Method,
+        estimator: Estimator,
+        baseline: Vec<f64>,
+    ) -> Self {
+        let (response, verdict, residuals, metadata) = Default::default();
+        Self {
+            layout,
+            encoder,
+            response,
+            method,
+            estimator,
+            baseline,
+            verdict,
+            residuals,
+            metadata,
+        }
+    }
+
+    /// The same model with a text of the caller's own, which its file keeps.
+    #[must_use]
+    pub fn with_metadata(self, text: String) -> Self {
+        Self { metadata: Some(text), ..self }
+    }
+
+    /// The text that it was given.
+    pub fn metadata(&self) -> Option<&str> {
+        self.metadata.as_deref()
+    }
+
     /// Reads a model or a checkpoint. It runs no code, and trusts no size or index in the file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         file::load(path.as_ref())
@@ -49,8 +87,11 @@ impl Model {
 
     /// The same, but with `force` it replaces a file of any kind.
     pub fn save_with(&self, path: impl AsRef<Path>, force: bool) -> Result<()> {
-        let path = path.as_ref();
-        let kind = FileKind::named_by(path);
+        self.save_as(FileKind::named_by(path.as_ref()), path.as_ref(), force)
+    }
+
+    /// The same, as this `kind` of file whatever its name.
+    pub fn save_as(&self, kind: FileKind, path: &Path, force: bool) -> Result<()> {
         let unwritten = |error| file::unwritten(path, error);
         if !force {
             kind.require_replaceable(path).map_err(unwritten)?;
@@ -75,7 +116,7 @@ impl Model {
     pub fn response(&self) -> Option<String> {
         let Layout::Table(schema) = &self.layout else { return None };
         let name = &schema.target.as_ref()?.name;
-        Some(self.response.map_or(name.clone(), |function| function.name(name)))
+        Some(self.response.as_ref().map_or(name, |function| &function.name).clone())
     }
 
     /// What its features and target are.
@@ -184,9 +225,16 @@ impl Persist for Model {
                 });
             }
         }
-        parts.set_field("response", self.response);
+        parts.set_field("response", &self.response);
         parts.set_field("settings", &self.method);
         parts.set_field("baseline", &self.baseline);
+        if self.verdict != Verdict::default() {
+            parts.set_field("verdict", self.verdict);
+        }
+        if !self.residuals.is_empty() {
+            parts.set_tensor("residuals", Array1::from(self.residuals.clone()));
+        }
+        self.metadata.iter().for_each(|text| parts.set_field("metadata", text));
         self.estimator.store(parts);
     }
 
@@ -200,15 +248,26 @@ impl Persist for Model {
             method,
             estimator,
             baseline: parts.field("baseline")?,
+            verdict: parts.field::<Option<_>>("verdict")?.unwrap_or_default(),
+            residuals: restore_residuals(parts)?,
+            metadata: parts.field("metadata")?,
         };
         let width = model.layout.width();
         let outputs = model.layout.classes().map_or(1, <[_]>::len);
         let is_valid = match &model.layout {
             Layout::Table(schema) => schema.target.is_some(),
-            Layout::Images(_) => (1..=1 << 30).contains(&width) && model.encoder.is_none(),
+            Layout::Images(images) => {
+                (1..=1 << 30).contains(&width)
+                    && [1, 3].contains(&images.colours)
+                    && model.encoder.is_none()
+            }
             Layout::Sparse(sparse) => sparse.indices.is_sorted_by(|a, b| a < b),
         };
+        let is_of_target =
+            |function: &Function| function.expression.variables().all(|place| place == 0);
+        Parts::require(model.response.iter().all(is_of_target), "the response's steps")?;
         Parts::require(is_valid && outputs > 0, "the columns or images")?;
+        Parts::require(model.verdict.suits(outputs), "the class of interest")?;
         Parts::require(
             model.encoder.iter().all(|encoder| encoder.suits(&model.layout)),
             "the inputs",
@@ -220,6 +279,13 @@ impl Persist for Model {
         )?;
         Ok(model)
     }
+}
+
+fn restore_residuals(parts: &Parts) -> sgd_core::Result<Vec<f64>> {
+    if !parts.tensors.contains_key("residuals") {
+        return Ok(Vec::new());
+    }
+    parts.tensor("residuals").map(|residuals: Array1<f64>| residuals.to_vec())
 }
 
 fn restore_encoder(parts: &Parts, method: &Method) -> sgd_core::Result<Option<Encoder>> {

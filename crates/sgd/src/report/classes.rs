@@ -1,10 +1,9 @@
 //! Which classes a model confuses.
 
-use sgd_core::metrics;
 use sgd_plot::{Cell, Figure, Sheet, row};
 
 use super::Section;
-use crate::data::{Data, ImageLayout};
+use crate::data::{Data, Framing, ImageLayout};
 use crate::evaluate::Evaluation;
 use crate::model::Model;
 
@@ -13,12 +12,12 @@ const MOST_DRAWN_CLASSES: usize = 64;
 const MOST_LINES: usize = 8;
 const MOST_MISTAKES: usize = 32;
 
-/// The outputs to draw, with their labels. Of two classes, the second says it all.
+/// The outputs to draw, with their labels. A class of interest is drawn alone.
 pub(super) fn outputs(model: &Model) -> Vec<(usize, &str)> {
-    match model.layout.classes() {
-        None => vec![(0, "")],
-        Some([_, second]) => vec![(1, second)],
-        Some(classes) => {
+    match (model.layout.classes(), model.verdict.positive(model.baseline.len())) {
+        (None, _) => vec![(0, "")],
+        (Some(classes), Some(place)) => vec![(place, &classes[place])],
+        (Some(classes), None) => {
             let mut commonest = Vec::from_iter(classes.iter().map(String::as_str).enumerate());
             commonest.sort_by(|a, b| model.baseline[b.0].total_cmp(&model.baseline[a.0]));
             commonest.truncate(MOST_LINES);
@@ -60,8 +59,7 @@ pub(super) fn mistakes(
     part: &str,
     evaluation: &Evaluation,
 ) -> Option<Section> {
-    let Evaluation { places, predicted, y, .. } = evaluation;
-    let guesses = metrics::classes(predicted);
+    let Evaluation { places, predicted, y, chosen: guesses, .. } = evaluation;
     let x = data.features();
     let belief = |i: usize| predicted.get((i, y[i] as usize)).copied().unwrap_or(0.0);
     let mut wrong: Vec<usize> = (0..y.len()).filter(|&i| f64::from(guesses[i]) != y[i]).collect();
@@ -70,18 +68,30 @@ pub(super) fn mistakes(
 
     let name = |class: usize| layout.classes.get(class).map_or("unseen", String::as_str);
     let mut sheet = Sheet::new(["image", "true", "predicted", "probability_of_true"]);
+    let pixels = layout.size.0 * layout.size.1;
+    // IDX files hold ink, which is drawn dark.
+    let light = |row, pixel: usize, colour: usize| {
+        let value = x.value(row, pixel * layout.colours + colour % layout.colours);
+        if layout.framing == Framing::Resized { value } else { 1.0 - value }
+    };
     let mut images = Vec::new();
     for i in wrong {
         let truth = name(y[i] as usize);
         let guess = name(guesses[i] as usize);
-        sheet.push(vec![Cell::from(places[i] + 1), truth.into(), guess.into(), belief(i).into()]);
+        sheet.push(vec![
+            Cell::from(data.row_number(places[i])),
+            truth.into(),
+            guess.into(),
+            belief(i).into(),
+        ]);
         images.push((
             format!("{truth} read as {guess}"),
-            (0..x.columns()).map(|pixel| x.value(places[i], pixel)).collect(),
+            (0..pixels)
+                .map(|pixel| [0, 1, 2].map(|colour| light(places[i], pixel, colour)))
+                .collect(),
         ));
     }
     let caption = format!("The worst mistakes on the {part} images");
-    let figure =
-        (x.columns() <= 128 * 128).then(|| Figure::images(&caption, &images, layout.size.1, 8));
+    let figure = (pixels <= 128 * 128).then(|| Figure::photos(&caption, &images, layout.size.1, 8));
     (!images.is_empty()).then_some(Section { name: "mistakes", caption, sheet, figure })
 }

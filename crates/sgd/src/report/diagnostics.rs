@@ -19,7 +19,7 @@ pub(super) fn section(
     training: &Evaluation,
 ) -> Result<Option<Section>> {
     let Some(influences) = model.influences(data, training)? else { return Ok(None) };
-    let number = |i: usize| data.origins().record(training.places[i]) + 1;
+    let number = |i: usize| data.row_number(training.places[i]);
     let quantiles = normal_quantiles(&influences);
     let mut sheet = Sheet::new([
         "row",

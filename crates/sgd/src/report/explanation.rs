@@ -31,8 +31,11 @@ impl Report {
         x: Features,
         labelled: Option<(Features, ArrayView1<f64>)>,
     ) -> Result<Self> {
-        if x.rows() < 2 || x.columns() == 0 {
-            return Err(Error::file(source, "a report needs a feature, and at least two rows"));
+        if x.rows() == 0 || x.columns() == 0 {
+            return Err(Error::file(source, "a report needs a feature and a row"));
+        }
+        if x.rows() == 1 {
+            return Self::of_row(model, source, x, 0);
         }
         model.require_usable(x)?;
         if model.layout.is_very_sparse() {
@@ -47,9 +50,9 @@ impl Report {
             Some((x, y)) => {
                 sgd_core::Error::require_size("targets", x.rows(), y.len())?;
                 let (places, x) = sample_of(x);
-                let y = y
-                    .select(Axis(0), &places)
-                    .mapv(|y| model.response.map_or(y, |function| function.of(y)));
+                let y = y.select(Axis(0), &places).mapv(|y| {
+                    model.response.as_ref().map_or(y, |function| function.expression.value(&[y]))
+                });
                 let rises = probes::rises_when_shuffled(model, &x, &y)?;
                 (format!("Rise in the {}", probes::error_name(model)), rises)
             }
@@ -125,7 +128,7 @@ fn dependence_on_numbers(model: &Model, x: &Sample, features: &[usize]) -> Resul
         }
         charts.push(chart);
     }
-    let caption = "Partial dependence: every row is given the same value";
+    let caption = "Partial dependence";
     let figure = Some(Figure::charts(caption, charts));
     Ok(Some(Section { name: "dependence", caption: caption.into(), sheet, figure }))
 }
@@ -161,7 +164,10 @@ fn dependence_on_categories(
         }
     }
     shifts.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    let caption = format!("{} with one category in every row, less the usual", quantity(model));
+    let caption = format!(
+        "Partial dependence on categories: the change in the {}",
+        quantity(model).to_lowercase()
+    );
     let figure = Some(bars(&caption, shifts));
     Ok(Some(Section { name: "dependence-categories", caption, sheet, figure }))
 }
@@ -184,11 +190,8 @@ fn scatter(
     if features.is_empty() {
         return None;
     }
-    let scores = if model.baseline.len() > 2 {
-        outputs(model)
-    } else {
-        vec![(contributions.base.len() - 1, outputs(model)[0].1)]
-    };
+    let scores =
+        if contributions.base.len() > 1 { outputs(model) } else { vec![(0, outputs(model)[0].1)] };
     let mut sheet = Sheet::new(["column", "value", "class", "contribution"]);
     let mut chart = |&feature: &usize| {
         let name = model.layout.feature_name(feature);

@@ -1,7 +1,7 @@
 //! Which columns a model relies on.
 
 use ndarray::{Array1, Axis};
-use sgd_learn::{Features, Sparse};
+use sgd_learn::{Features, Predict, Sparse};
 use sgd_linear::Term;
 use sgd_plot::{Figure, Sheet, row};
 
@@ -64,6 +64,8 @@ fn coefficients(
         "lower",
         "upper",
         "ratio",
+        "ratio_lower",
+        "ratio_upper",
     ]);
     sheet.extend(table.iter().map(|c| {
         row![
@@ -76,7 +78,9 @@ fn coefficients(
             c.z_value,
             c.lower,
             c.upper,
-            c.ratio
+            c.ratio,
+            c.ratio.and(c.lower).map(libm::exp),
+            c.ratio.and(c.upper).map(libm::exp)
         ]
     }));
     // Coefficients in different units cannot share an axis.
@@ -85,13 +89,41 @@ fn coefficients(
         let class = c.class.as_ref().filter(|_| linear.coefficients().nrows() > 1);
         class.map_or(c.name.clone(), |class| format!("{} → {class}", c.name))
     };
-    let mut effects = Vec::from_iter(
-        table.iter().filter_map(|c| Some((name(c), c.estimate * deviations[c.term]?))),
-    );
-    effects.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    let figure = (!effects.is_empty())
-        .then(|| bars("Each coefficient times its term's standard deviation", effects));
-    Section { name: "coefficients", caption: "Coefficients".into(), sheet, figure }
+    let scaled = |c: &Coefficient| {
+        let ends = [c.lower.unwrap_or(c.estimate), c.estimate, c.upper.unwrap_or(c.estimate)];
+        let deviation = deviations[c.term]?;
+        Some((name(c), ends.map(|end| end * deviation)))
+            .filter(|(_, ends)| ends.iter().all(|end| end.is_finite()))
+    };
+    let mut effects = Vec::from_iter(table.iter().filter_map(scaled));
+    effects.sort_by(|a, b| b.1[1].abs().total_cmp(&a.1[1].abs()));
+    effects.truncate(MOST_SHOWN);
+    let errors = model.errors_in_words();
+    let figure = (!effects.is_empty()).then(|| effects_figure(effects, errors.is_some()));
+    let caption = errors.map_or("Coefficients".into(), |errors| {
+        format!("Coefficients from {} rows, with {errors} and 95% intervals", model.history().rows)
+    });
+    Section { name: "coefficients", caption, sheet, figure }
+}
+
+/// Each effect is its lower end, its estimate and its upper end.
+fn effects_figure(effects: Vec<(String, [f64; 3])>, has_intervals: bool) -> Figure {
+    let title = "Standardised coefficients: the effect of one standard deviation";
+    if !has_intervals {
+        return bars(title, effects.into_iter().map(|(name, ends)| (name, ends[1])).collect());
+    }
+    let with_text = |(name, ends): (String, [f64; 3])| {
+        let [lower, estimate, upper] = ends.map(|end| rounded(end, 3));
+        (
+            name,
+            ends,
+            if ends[0] < ends[2] { format!("{estimate} [{lower}, {upper}]") } else { estimate },
+        )
+    };
+    Figure::intervals(
+        &format!("{title}, with 95% intervals"),
+        &Vec::from_iter(effects.into_iter().map(with_text)),
+    )
 }
 
 /// `None` for the intercept.

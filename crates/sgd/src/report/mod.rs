@@ -8,12 +8,15 @@ mod folder;
 mod learning;
 mod page;
 mod ranking;
+mod row;
+mod scores;
 mod sparse;
+mod typeset;
 
 use std::path::Path;
 
 use sgd_learn::Predict;
-use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
+use sgd_plot::{Figure, Sheet, row};
 use sgd_support::wording::rounded;
 
 use crate::data::{Data, Layout};
@@ -22,6 +25,7 @@ use crate::evaluate::Evaluation;
 use crate::model::Model;
 use crate::theory::Theory;
 use crate::train::{Comparison, Trained};
+use scores::{cross_validation, residuals, scores};
 
 /// The most rows of a CSV that the page shows, and of bars in a figure.
 const MOST_SHOWN: usize = 30;
@@ -71,11 +75,12 @@ impl Report {
             "dependence-categories",
             "contributions",
             "contributions-by-value",
+            "row",
         ];
         stems
             .into_iter()
             .flat_map(|stem| ["csv", "png", "svg"].map(|extension| format!("{stem}.{extension}")))
-            .chain(["index.html".into()])
+            .chain(["coefficients.md", "coefficients.tex", "index.html"].map(String::from))
     }
 
     /// About a run on `data`. Mistakes and residuals are those of the test data if there is any,
@@ -128,7 +133,7 @@ impl Report {
         Self::of_scores(model, data, &model.evaluate(data)?)
     }
 
-    /// The same, from an `evaluation` of the model on that data, such as one at another threshold.
+    /// The same, from an `evaluation` of the model on that data, if that has been made already.
     pub fn of_scores(model: &Model, data: &Data, evaluation: &Evaluation) -> Result<Self> {
         let mut sections = vec![scores(&[("given", evaluation)])];
         sections.extend(Self::details(model, data, "given", evaluation)?);
@@ -137,6 +142,39 @@ impl Report {
             notes: [data.notes(), data.warnings(), &evaluation.warnings(model)].concat(),
             sections,
         })
+    }
+
+    /// All that can be said of a `model` after its run: [`Report::of_evaluation`], and how its loss
+    /// fell. `earlier` holds scores from that run, each with the rows that it is of, their number,
+    /// its name, its value and the baseline's. If they show that `data` is the training rows, it gets their diagnostics.
+    pub fn of_model(
+        model: &Model,
+        data: &Data,
+        earlier: &[(String, usize, String, f64, f64)],
+    ) -> Result<Self> {
+        let evaluation = model.evaluate(data)?;
+        let mut report = Self::of_scores(model, data, &evaluation)?;
+        let mut is_training = false;
+        for (part, rows, name, score, baseline) in earlier {
+            report.sections[0].sheet.push(row![
+                part.as_str(),
+                *rows,
+                name.as_str(),
+                *score,
+                *baseline
+            ]);
+            let is_same = evaluation
+                .scores
+                .get(name)
+                .is_some_and(|own| (own - score).abs() <= 1e-9 * score.abs());
+            is_training |=
+                part == "training" && name == model.criterion() && *rows == data.rows() && is_same;
+        }
+        report.sections.splice(1..1, Self::of_learning(model).sections);
+        if is_training {
+            report.sections.extend(diagnostics::section(model, data, &evaluation)?);
+        }
+        Ok(report)
     }
 
     /// About how a model's loss fell in training.
@@ -255,9 +293,13 @@ impl Report {
     /// The same, but with `force` it replaces any file that has the name of one of its own.
     pub fn write_with(&self, folder: impl AsRef<Path>, force: bool) -> Result<()> {
         let mut files = Vec::new();
-        for Section { name, sheet, figure, .. } in &self.sections {
+        for Section { name, caption, sheet, figure } in &self.sections {
             sgd_support::cancel::check();
             files.push((format!("{name}.csv"), sheet.to_csv()));
+            if *name == "coefficients" {
+                files.push((format!("{name}.md"), typeset::markdown(caption, sheet).into()));
+                files.push((format!("{name}.tex"), typeset::latex(caption, sheet).into()));
+            }
             if let Some(figure) = figure {
                 files.push((format!("{name}.png"), figure.to_png()?));
                 files.push((format!("{name}.svg"), figure.to_svg().into()));
@@ -278,68 +320,4 @@ fn stop(model: &Model) -> String {
 
 fn title(what: &str, source: &Path) -> String {
     format!("{what} {}", source.file_name().unwrap_or(source.as_os_str()).display())
-}
-
-fn scores(evaluations: &[(&str, &Evaluation)]) -> Section {
-    let mut sheet = Sheet::new(["data", "rows", "score", "model", "baseline"]);
-    for (part, evaluation) in evaluations {
-        let pairs = evaluation.scores.named().into_iter().zip(evaluation.baseline.named());
-        sheet.extend(pairs.map(|((name, score), (_, baseline))| {
-            row![*part, evaluation.rows, name, score, baseline]
-        }));
-    }
-    let caption = "Scores, beside those of always predicting the training rows' mean or their \
-                   classes' shares";
-    Section { name: "scores", caption: caption.into(), sheet, figure: None }
-}
-
-fn cross_validation(trained: &Trained) -> Option<Section> {
-    let own = trained.cross_validation.as_ref()?;
-    let family = trained.model.method.family();
-    let rivals = trained.candidates.iter().filter(|candidate| candidate.family != family);
-    let rivals = rivals
-        .filter_map(|candidate| Some((candidate.family, candidate.cross_validation.as_ref()?)));
-    let mut sheet = Sheet::new(["family", "score", "value", "standard_error", "baseline"]);
-    for (family, folds) in [(family, own)].into_iter().chain(rivals) {
-        sheet.extend(folds.scores.named().into_iter().map(|(name, value)| {
-            row![family, name, value, folds.standard_error.get(name), folds.baseline.get(name)]
-        }));
-    }
-    let mark = if own.used_to_choose {
-        format!(", which were used to choose {family}")
-    } else {
-        String::new()
-    };
-    let caption = format!("Scores on {} folds{mark}", own.folds);
-    Some(Section { name: "cross-validation", caption, sheet, figure: None })
-}
-
-fn residuals(data: &Data, part: &str, evaluation: &Evaluation) -> Section {
-    let Evaluation { places, predicted, y, rows, .. } = evaluation;
-    let mut sheet = Sheet::new(["row", "actual", "predicted", "residual"]);
-    let errors = Vec::from_iter((0..*rows).map(|i| (predicted[[i, 0]], y[i] - predicted[[i, 0]])));
-    let kept = thin::cloud(&errors, 100_000);
-    sheet.extend(kept.iter().map(|&i| {
-        row![
-            data.origins().record(places[i]) + 1,
-            y[i],
-            predicted[[i, 0]],
-            y[i] - predicted[[i, 0]]
-        ]
-    }));
-    let dots = (0..*rows).map(|i| (predicted[[i, 0]], y[i]));
-    let ends = [f64::min, f64::max].map(|pick| dots.clone().map(|dot| dot.0).fold(f64::NAN, pick));
-    let charts = vec![
-        Chart::new("Predicted", "Actual")
-            .with(Series::dots("", dots.clone()))
-            .with(Series::line("No error", ends.map(|end| (end, end))).black().dashed()),
-        Chart::new("Predicted", "Actual − predicted")
-            .with(Series::dots("", errors))
-            .with(Series::line("No error", ends.map(|end| (end, 0.0))).black().dashed()),
-    ];
-    let caption = format!(
-        "Residuals of the {part} rows{}",
-        if kept.len() < *rows { ", thinned where they are dense" } else { "" }
-    );
-    Section { name: "residuals", figure: Some(Figure::charts(&caption, charts)), caption, sheet }
 }

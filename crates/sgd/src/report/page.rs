@@ -5,7 +5,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sgd_plot::{Figure, Sheet};
 
 use super::folder::digest;
-use super::{MOST_SHOWN, Report, Section, rounded};
+use super::{MOST_SHOWN, Report, Section, typeset};
 use crate::error::Result;
 
 /// It is also what a report's page is known by.
@@ -70,7 +70,7 @@ fn linked(section: &Section, files: &[(String, Vec<u8>)]) -> Markup {
         @if let Some((name, digest)) = file("png") { img src=(name) data-sha256=(digest) alt=(section.caption); }
         p {
             @if let Some((name, digest)) = file("csv") { a href=(name) data-sha256=(digest) { (name) } }
-            @if let Some((name, digest)) = file("svg") { ", " a href=(name) data-sha256=(digest) { (name) } }
+            @for (name, digest) in ["svg", "md", "tex"].into_iter().filter_map(file) { ", " a href=(name) data-sha256=(digest) { (name) } }
         }
     }
 }
@@ -90,21 +90,14 @@ pub(super) fn links(page: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
 }
 
 fn table(sheet: &Sheet) -> Markup {
-    let columns = sheet.header().map(|name| (name, sheet.texts(name)));
-    let columns: Vec<_> =
-        columns.filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty())).collect();
-    let rows = columns.first().map_or(0, |(_, cells)| cells.len());
-    let holds_labels = |name: &str| {
-        ["data", "family", "score", "class", "name", "true", "predicted", "optimizer", "schedule"]
-            .contains(&name)
-    };
+    let columns = typeset::columns(sheet, 5);
+    let rows = columns.first().map_or(0, |column| column.cells.len());
     html! {
         table {
-            tr { @for (name, _) in &columns { th.number[!holds_labels(name)] { (name.replace('_', " ")) } } }
+            tr { @for column in &columns { th.number[!column.is_label] { (column.heading) } } }
             @for row in 0..rows.min(2 * MOST_SHOWN) {
-                tr { @for (name, cells) in &columns {
-                    @if holds_labels(name) { td { (cells[row]) } }
-                    @else { td.number { (cells[row].parse().map_or(String::new(), |number| rounded(number, 5))) } }
+                tr { @for column in &columns {
+                    @if column.is_label { td { (column.cells[row]) } } @else { td.number { (column.cells[row]) } }
                 } }
             }
         }

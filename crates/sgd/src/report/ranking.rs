@@ -3,13 +3,15 @@
 use sgd_learn::Ranking;
 use sgd_plot::{Chart, Figure, Series, Sheet, row, thin};
 
-use super::Section;
 use super::classes::outputs;
+use super::{Section, rounded};
 use crate::evaluate::Evaluation;
 use crate::model::Model;
 
 const MOST_POINTS: usize = 1000;
 const CALIBRATION_BINS: usize = 10;
+/// Under this share of the rows, a class is rare.
+const RARE: f64 = 0.2;
 
 /// ROC, precision-recall and calibration; none for regression.
 pub(super) fn sections(model: &Model, part: &str, evaluation: &Evaluation) -> Vec<Section> {
@@ -36,37 +38,32 @@ pub(super) fn sections(model: &Model, part: &str, evaluation: &Evaluation) -> Ve
             precisions.push(row![name, threshold, recall, precision]);
         }
         calibration.extend(
-            calibration_bins(evaluation, class)
+            calibration_bins(evaluation, class, model.baseline[class] < RARE)
                 .map(|[rows, mean, share]| row![name, rows, mean, share]),
         );
     }
     if roc.texts("class").is_empty() {
         return Vec::new();
     }
-    let diagonal = |label| Series::line(label, [(0.0, 0.0), (1.0, 1.0)]).black().dashed();
-    let section = |name, title: &str, sheet: Sheet, chart: Chart| {
+    let section = |name, title: &str, chart: Chart, sheet: Sheet| {
         let caption = format!("{title} of the {part} rows");
         Section { name, figure: Some(Figure::charts(&caption, vec![chart])), caption, sheet }
     };
-    let charts = [
-        lines(&roc, ["false_positive_rate", "recall"], ["False positive rate", "Recall"])
-            .with(diagonal("Chance")),
-        lines(&precisions, ["recall", "precision"], ["Recall", "Precision"])
-            .x_range(0.0, 1.0)
-            .y_range(0.0, 1.02),
-        lines(
-            &calibration,
-            ["mean_probability", "observed_share"],
-            ["Mean probability, in tenths of the rows", "Observed share"],
-        )
-        .with(diagonal("Calibrated")),
-    ];
-    let [of_roc, of_precisions, of_calibration] = charts;
+    let of_roc = lines(&roc, ["false_positive_rate", "recall"], ["False positive rate", "Recall"]);
     vec![
-        section("roc", "ROC curve", roc, of_roc),
-        section("precision-recall", "Precision and recall", precisions, of_precisions),
-        section("calibration", "Calibration", calibration, of_calibration),
+        section("roc", "ROC curve", of_roc.with(diagonal("Chance", 1.0)), roc),
+        section(
+            "precision-recall",
+            "Precision-recall curve",
+            precision_chart(model, evaluation, &precisions),
+            precisions,
+        ),
+        section("calibration", "Calibration", calibration_chart(&calibration), calibration),
     ]
+}
+
+fn diagonal(label: &str, end: f64) -> Series {
+    Series::line(label, [(0.0, 0.0), (end, end)]).black().dashed()
 }
 
 fn lines(sheet: &Sheet, [x, y]: [&str; 2], [x_label, y_label]: [&str; 2]) -> Chart {
@@ -77,23 +74,55 @@ fn lines(sheet: &Sheet, [x, y]: [&str; 2], [x_label, y_label]: [&str; 2]) -> Cha
     Chart::new(x_label, y_label).with_all(sheet.groups("class").into_iter().map(line))
 }
 
+/// The first few rows' precision is noise, which would leave a rare class's curve no room.
+fn precision_chart(model: &Model, evaluation: &Evaluation, sheet: &Sheet) -> Chart {
+    let settled =
+        sheet.points("recall", "precision").into_iter().filter(|&(recall, _)| recall >= 0.05);
+    let highest = settled.map(|(_, precision)| precision).fold(0.0, f64::max);
+    let chart = lines(sheet, ["recall", "precision"], ["Recall", "Precision"]);
+    let chart = chart.x_range(0.0, 1.0).y_range(0.0, (1.5 * highest).min(1.02));
+    let Some(positive) = model.verdict.positive(model.baseline.len()) else { return chart };
+    let share = sheet.last("precision");
+    let chart = chart.with(Series::line("Chance", [(0.0, share), (1.0, share)]).black().dashed());
+    let own = &evaluation.per_class[positive];
+    let label = model
+        .threshold()
+        .map_or("The likeliest class".into(), |at| format!("Threshold {}", rounded(at, 3)));
+    chart.with_all((own.recall > 0.0).then(|| Series::star(label, (own.recall, own.precision))))
+}
+
+fn calibration_chart(sheet: &Sheet) -> Chart {
+    let columns = ["mean_probability", "observed_share"];
+    let highest = columns.iter().flat_map(|column| sheet.numbers(column)).fold(0.0, f64::max);
+    let chart = lines(sheet, columns, ["Mean predicted probability", "Observed share"]);
+    chart.with(diagonal("Calibrated", (1.05 * highest).min(1.0)))
+}
+
 /// In order of the probability, each tenth of the rows: its weight, its mean probability and the
-/// class's share of it. Rows of equal probability stay together.
-fn calibration_bins(evaluation: &Evaluation, class: usize) -> impl Iterator<Item = [f64; 3]> {
+/// class's share of it. Rows of equal probability stay together. Nine tenths would hold hardly any
+/// of a class that `is_rare`, so its bins are those that each expect a tenth of it.
+fn calibration_bins(
+    evaluation: &Evaluation,
+    class: usize,
+    is_rare: bool,
+) -> impl Iterator<Item = [f64; 3]> {
     let p = evaluation.predicted.column(class);
     let mut order = Vec::from_iter(0..p.len());
     order.sort_by(|&a, &b| p[a].total_cmp(&p[b]));
+    let size = |row: usize| if is_rare { p[row] } else { 1.0 };
+    let whole: f64 = (0..p.len()).map(size).sum();
     let mut bins = [[0.0; 3]; CALIBRATION_BINS];
-    let mut before = 0;
+    let mut before = 0.0;
     for tied in order.chunk_by(|&a, &b| p[a] == p[b]) {
-        let [total, probability, observed] = &mut bins[before * CALIBRATION_BINS / p.len()];
+        let bin = (before * CALIBRATION_BINS as f64 / whole) as usize;
+        let [total, probability, observed] = &mut bins[bin.min(CALIBRATION_BINS - 1)];
         for &row in tied {
             let weight = evaluation.weighted().of(row);
             *total += weight;
             *probability += weight * p[row];
             *observed += weight * f64::from(evaluation.y[row] == class as f64);
+            before += size(row);
         }
-        before += tied.len();
     }
     let filled = bins.into_iter().filter(|bin| bin[0] > 0.0);
     filled.map(|[total, probability, observed]| [total, probability / total, observed / total])

@@ -49,10 +49,17 @@ pub(super) fn path(model: &Model) -> Option<Section> {
         model.term_name(linear.terms()[term])
             + &classes.map_or(String::new(), |classes| format!(" → {}", classes[score]))
     };
+    let sign = model.sign(linear.coefficients().nrows());
     let mut sheet = Sheet::new(["l1", "held_out_loss", "non_zeros", "term", "coefficient"]);
     for (step, &l1) in path.penalties.iter().enumerate() {
         sheet.extend(path.tracks.iter().map(|track| {
-            row![l1, path.losses[step], path.non_zeros[step], name(track), track.2[step]]
+            row![
+                l1,
+                path.losses[step],
+                path.non_zeros[step],
+                name(track),
+                sign * track.2[step] + 0.0
+            ]
         }));
     }
     let along =
@@ -60,9 +67,14 @@ pub(super) fn path(model: &Model) -> Option<Section> {
     let chosen = (path.penalties[path.chosen], path.losses[path.chosen]);
     let label = format!("Chosen: {} coefficients are not 0", path.non_zeros[path.chosen]);
     let charts = vec![
-        Chart::new("L1 penalty", "Coefficient, as it is penalised")
-            .log_x()
-            .with_all(path.tracks.iter().map(|track| Series::line(name(track), along(&track.2)))),
+        Chart::new("L1 penalty", "Coefficient, as it is penalised").log_x().with_all(
+            path.tracks.iter().map(|track| {
+                Series::line(
+                    name(track),
+                    along(&track.2).into_iter().map(|(l1, size)| (l1, sign * size)),
+                )
+            }),
+        ),
         Chart::new("L1 penalty", "Held-out loss")
             .log_x()
             .with(Series::line("", along(&path.losses)).black())

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 use serde::Serialize;
+use sgd_core::metrics::Weighted;
 use sgd_learn::Examples;
 
 use super::checkpoint::Checkpointing;
@@ -11,9 +12,9 @@ use super::fit::FitOptions;
 use super::stopwatch::Stopwatch;
 use crate::data::Data;
 use crate::error::{Error, Result};
-use crate::evaluate::Scores;
 use crate::evaluate::predictions::Predictions;
 use crate::evaluate::scores::standard_error;
+use crate::evaluate::{Scores, intervals};
 use crate::families::Method;
 
 /// The scores of every row, as predicted by a model that was trained without its fold.
@@ -36,6 +37,9 @@ pub struct CrossValidation {
     pub used_to_choose: bool,
     /// The time that it took.
     pub seconds: f64,
+    /// For the intervals of a regression.
+    #[serde(skip)]
+    pub(crate) residuals: Vec<f64>,
 }
 
 /// One of several methods that were cross-validated on the same folds.
@@ -80,6 +84,12 @@ impl CrossValidation {
             baseline: pooled.baseline(loss),
             used_to_choose: false,
             seconds: stopwatch.seconds(),
+            residuals: intervals::residuals(
+                loss,
+                &pooled.predicted,
+                &pooled.y,
+                Weighted(pooled.weights.as_deref()),
+            ),
         })
     }
 }

@@ -1,23 +1,27 @@
 //! One fit of one method: split, weigh, encode, fit.
 
+use std::ops::Range;
+
 use ndarray::Array2;
 use sgd_core::StopReason;
 use sgd_learn::{Examples, Observer, Predict, Split};
 
 use super::checkpoint::Checkpointing;
 use super::refusals;
+use crate::choices::Decision;
 use crate::data::Data;
 use crate::encoder::Learnt;
 use crate::error::{Error, Result};
-use crate::evaluate::Evaluation;
+use crate::evaluate::{Evaluation, intervals};
 use crate::families::{Estimator, Method, OutOfFold};
-use crate::model::Model;
+use crate::model::{Model, Verdict};
 
 /// The options that apply alike to every family, and to every fold.
 #[derive(Clone, Copy, Default)]
 pub(super) struct FitOptions<'a> {
     pub class_weights: Option<ClassWeights<'a>>,
     pub refits: bool,
+    pub decision: Option<&'a Decision>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,7 +36,7 @@ pub(super) struct Fitted {
     pub split: Split,
     out_of_fold: OutOfFold,
     /// For every row, where encoding them again would be slow.
-    pub predicted: Option<Array2<f64>>,
+    predicted: Option<Array2<f64>>,
     /// Of a refit: the fit that held rows out.
     first: Option<Box<Fitted>>,
 }
@@ -50,34 +54,42 @@ impl FitOptions<'_> {
         if self.refits && checkpointing.is_wanted() {
             return Err(Error::Usage("`refit` does not go with checkpoints".into()));
         }
-        let first = self.fit_once(data, method, checkpointing, observer)?;
+        let first =
+            self.fit_once(data, data.given_validation(), method, checkpointing, observer)?;
         let history = first.model.history();
         let is_done = first.split.validation.is_empty() || history.stop == StopReason::Interrupted;
         if is_done || !self.refits {
             return Ok(first);
         }
         let method = method.settings().for_refit(history.best().map_or(1, |best| best.round));
-        let whole = self.fit_once(data, &method, Checkpointing::default(), observer)?;
+        let whole = self.fit_once(data, 0..0, &method, Checkpointing::default(), observer)?;
         Ok(Fitted { first: Some(Box::new(first)), ..whole })
     }
 
+    /// Holds out the `given` rows, or if there are none, the method's share.
     fn fit_once(
         self,
         data: &Data,
+        given: Range<usize>,
         method: &Method,
         checkpointing: Checkpointing,
         observer: Observer,
     ) -> Result<Fitted> {
         refusals::require_trainable(data, method)?;
-        let response = data.design().and_then(|design| design.response);
+        let response = data.design().and_then(|design| design.response.as_ref());
         let responses = response.map(|function| data.responses(function)).transpose()?;
         let offsets = data.layout().offsets(data.features());
         let (share, seed) = method.settings().hold_out();
-        let mut examples = data
-            .examples(responses.as_ref(), offsets.as_deref())?
-            .holding_out_share(share, seed)?;
+        let all = data.examples(responses.as_ref(), offsets.as_deref())?;
+        let mut examples = match given.is_empty() {
+            true => all.holding_out_share(share, seed)?,
+            false => all.holding_out(&Vec::from_iter(given))?,
+        };
         let baseline = examples.mean_targets();
-        let weights = self.class_weights.map(|by| by.of_rows(data, &examples)).transpose()?;
+        let factors = self.class_weights.map(|by| by.factors(data, &baseline)).transpose()?;
+        let verdict = Verdict::after_weights(factors.as_deref().unwrap_or_default())
+            .with(self.decision.unwrap_or(&Decision::default()), data.layout().classes())?;
+        let weights = factors.map(|factors| weighed_by_class(&examples, &factors));
         if let Some(weights) = &weights {
             examples = examples.with_weights(weights)?;
         }
@@ -86,13 +98,12 @@ impl FitOptions<'_> {
             .unzip();
         let scores = scores.flatten().unwrap_or_default();
         let mut predicted = None;
-        let model = |estimator| Model {
-            layout: data.layout().clone(),
-            encoder: encoder.clone(),
-            response,
-            method: method.clone(),
-            estimator,
-            baseline: baseline.clone(),
+        let model = |estimator| {
+            let layout = data.layout().clone();
+            let mut model =
+                Model::new(layout, encoder.clone(), method.clone(), estimator, baseline.clone());
+            (model.response, model.verdict) = (response.cloned(), verdict);
+            model
         };
         let (mut estimator, out_of_fold) = method.with_scored_inputs(
             data.layout(),
@@ -104,7 +115,9 @@ impl FitOptions<'_> {
                 if checkpointing.is_wanted() {
                     return Ok((checkpointing.fit(method, data, &encoded, model, observer)?, None));
                 }
-                let fitted = method.settings().fit(&encoded, observer)?;
+                let fitted = for_second_class(method, verdict.sign(baseline.len()))
+                    .settings()
+                    .fit(&encoded, observer)?;
                 if matches!(method, Method::Linear(_))
                     && data.layout().has_text()
                     && offsets.is_none()
@@ -134,6 +147,15 @@ impl FitOptions<'_> {
     }
 }
 
+/// Users give monotone features for the class of interest, but trees score the second class.
+fn for_second_class(method: &Method, sign: f64) -> Method {
+    let mut method = method.clone();
+    if let (Method::Boost(settings), true) = (&mut method, sign < 0.0) {
+        settings.monotone.iter_mut().for_each(|(_, way)| *way = way.reversed());
+    }
+    method
+}
+
 /// A resumed run keeps the encoder that it began with, but wide columns' scores have to be made again.
 fn encoder(
     data: &Data,
@@ -152,21 +174,27 @@ fn encoder(
         }
         _ => method.settings().encoder(data, examples)?,
     };
-    if let Some(Learnt { encoder, .. }) = &learnt {
-        encoder
-            .require_defined(data.layout(), data.features())
-            .map_err(|error| data.located(error))?;
-    }
     Ok(learnt)
 }
 
 impl Fitted {
-    /// Its scores on the rows held out, if there were any, given its predictions for all of `data`.
-    pub(super) fn validation(
-        &self,
-        data: &Data,
-        predicted: &Array2<f64>,
-    ) -> Result<Option<Evaluation>> {
+    /// Its predictions for all of `data`, and its scores on any rows held out. The model keeps their residuals.
+    pub(super) fn judge(&mut self, data: &Data) -> Result<(Array2<f64>, Option<Evaluation>)> {
+        let predicted = self.predicted.take().map_or_else(|| self.model.predict_data(data), Ok)?;
+        let validation = self.validation(data, &predicted)?;
+        if let Some(held_out) = &validation {
+            let loss = self.model.scoring_loss();
+            self.model.residuals =
+                intervals::residuals(loss, &held_out.predicted, &held_out.y, held_out.weighted());
+        }
+        Ok((predicted, validation))
+    }
+
+    pub(super) fn held_rows_out(&self) -> bool {
+        !self.split.validation.is_empty() || self.out_of_fold.is_some() || self.first.is_some()
+    }
+
+    fn validation(&self, data: &Data, predicted: &Array2<f64>) -> Result<Option<Evaluation>> {
         if let Some(first) = &self.first {
             return first.validation(data, &first.model.predict_data(data)?);
         }
@@ -182,21 +210,26 @@ impl Fitted {
 }
 
 impl ClassWeights<'_> {
-    /// Each row's weight, times its class's factor.
-    fn of_rows(self, data: &Data, examples: &Examples) -> Result<Vec<f64>> {
+    /// Each class's factor, where the training rows have these `shares` of them.
+    fn factors(self, data: &Data, shares: &[f64]) -> Result<Vec<f64>> {
         let Some(classes) = data.layout().classes() else {
             return Err(Error::Usage(
                 "`class_weight` is for classes, but the target holds numbers".into(),
             ));
         };
         let factors = match self {
-            Self::Balanced => &balancing_factors(&examples.mean_targets()),
-            Self::Given(factors) => factors,
+            Self::Balanced => balancing_factors(shares),
+            Self::Given(factors) => factors.to_vec(),
         };
         sgd_core::Error::require_size("class weights", classes.len(), factors.len())?;
-        let weight = |row| examples.weight(row) * factors[examples.y().value(row) as usize];
-        Ok((0..data.rows()).map(weight).collect())
+        Ok(factors)
     }
+}
+
+/// Each row's weight, times its class's factor.
+fn weighed_by_class(examples: &Examples, factors: &[f64]) -> Vec<f64> {
+    let weight = |row| examples.weight(row) * factors[examples.y().value(row) as usize];
+    (0..examples.y().rows()).map(weight).collect()
 }
 
 /// Those that make the classes' `shares` equal.

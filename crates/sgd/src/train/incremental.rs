@@ -4,6 +4,7 @@ use sgd_core::Schedule;
 use sgd_learn::{Examples, Parts, Persist};
 use sgd_linear::Online;
 
+use crate::choices::Decision;
 use crate::data::Data;
 use crate::encoder::Encoder;
 use crate::error::{Error, Result};
@@ -61,17 +62,12 @@ impl Incremental {
             }
         })?;
         let (estimator, baseline) = (state.estimator()?, examples.mean_targets());
-        Ok(Self {
-            model: Model {
-                layout: layout.clone(),
-                encoder,
-                response: None,
-                method,
-                estimator,
-                baseline,
-            },
-            state,
-        })
+        Ok(Self { model: Model::new(layout.clone(), encoder, method, estimator, baseline), state })
+    }
+
+    /// The same run, whose model has this class of interest or threshold.
+    pub fn with_decision(self, decision: &Decision) -> Result<Self> {
+        Ok(Self { model: self.model.with_decision(decision)?, ..self })
     }
 
     /// Goes on from a `model` that was trained in any way, with a batch that was read by its layout.
@@ -95,6 +91,8 @@ impl Incremental {
             // A fit ends with small steps, and a large one would undo it.
             settings.schedule = Schedule::fixed(0.1 * settings.schedule.peak());
         }
+        // They were those of the model before it moved on.
+        model.residuals.clear();
         let mut run = Self { model, state };
         run.learn(data).map(|()| run)
     }

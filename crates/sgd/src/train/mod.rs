@@ -20,8 +20,9 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use sgd_core::Name;
-use sgd_learn::{Dependence, Observer};
+use sgd_learn::Observer;
 
+use crate::choices::Decision;
 use crate::data::Data;
 use crate::defaults;
 use crate::error::Result;
@@ -76,7 +77,7 @@ impl<'a> Training<'a> {
     pub fn with_rivals(self, methods: impl IntoIterator<Item = Method>) -> Self {
         let rivals =
             methods.into_iter().map(|method| method.settings().for_data(self.data)).collect();
-        let refits = self.options.refits || matches!(self.data.dependence(), Dependence::Times(_));
+        let refits = self.options.refits || self.data.dependence().times().is_some();
         Self { rivals, ..self }.with_refit(refits)
     }
 
@@ -96,6 +97,11 @@ impl<'a> Training<'a> {
     pub fn with_class_weights(self, factors: &'a [f64]) -> Self {
         let class_weights = Some(ClassWeights::Given(factors));
         Self { options: FitOptions { class_weights, ..self.options }, ..self }
+    }
+
+    /// Gives the model and its scores a class of interest, or a threshold.
+    pub fn with_decision(self, decision: &'a Decision) -> Self {
+        Self { options: FitOptions { decision: Some(decision), ..self.options }, ..self }
     }
 
     /// Whether to fit again without holding rows out, for as many rounds as did best on them.
@@ -151,10 +157,13 @@ impl<'a> Training<'a> {
         let stopwatch = Stopwatch::start();
         let mut fitted = self.fit()?;
         let seconds = stopwatch.seconds();
-        let predicted =
-            fitted.predicted.take().map_or_else(|| fitted.model.predict_data(data), Ok)?;
-        let validation = fitted.validation(data, &predicted)?;
-        let Fitted { model, split, .. } = fitted;
+        let (predicted, validation) = fitted.judge(data)?;
+        let Fitted { mut model, split, .. } = fitted;
+        if let Some(folds) =
+            cross_validation.as_ref().filter(|_| data.given_validation().is_empty())
+        {
+            model.residuals.clone_from(&folds.residuals);
+        }
         let mut trained = Trained {
             seconds,
             training: Evaluation::new(&model, data, &predicted, split.train)?,
@@ -177,7 +186,8 @@ impl<'a> Training<'a> {
             return Ok(Default::default());
         }
         refusals::require_trainable(self.data, &self.method)?;
-        let examples = self.data.examples(None, None)?;
+        let given = Vec::from_iter(self.data.given_validation());
+        let examples = self.data.examples(None, None)?.holding_out(&given)?;
         let count = self.folds.unwrap_or(defaults::folds(self.data));
         sgd_core::Error::require(
             count <= 1000,
@@ -209,6 +219,10 @@ impl<'a> Training<'a> {
 impl Model {
     /// Trains a model. [`Training`] adds progress, checkpoints and scores.
     pub fn train(data: &Data, method: impl Into<Method>) -> Result<Self> {
-        Training::new(data, method).fit().map(|fitted| fitted.model)
+        let mut fitted = Training::new(data, method).fit()?;
+        if data.layout().classes().is_none() && fitted.held_rows_out() {
+            fitted.judge(data)?;
+        }
+        Ok(fitted.model)
     }
 }

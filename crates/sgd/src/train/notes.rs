@@ -1,31 +1,47 @@
 //! How to read a model's results.
 
 use sgd_core::StopReason;
-use sgd_learn::{Dependence, Loss, Predict};
+use sgd_learn::{Loss, Predict};
 use sgd_support::wording::rounded;
 
-use crate::data::{Data, Layout};
+use crate::data::Data;
 use crate::families::Method;
 use crate::model::Model;
 
 pub(crate) fn of_training(model: &Model, data: &Data) -> Vec<String> {
-    let notes = [spent_budget(model), meaning_of_weights(model, data), unseen_future(model, data)];
+    let notes = [
+        spent_budget(model),
+        meaning_of_weights(model, data),
+        unseen_future(model, data),
+        common_positive(model),
+        model.threshold_note(),
+    ];
     notes.into_iter().flatten().collect()
 }
 
 impl Model {
     /// What its predictions and scores are of, if that is not the target itself.
     pub fn response_note(&self) -> Option<String> {
-        let response = self.response.and(self.response())?;
+        let response = &self.response.as_ref()?.name;
         Some(format!("Predictions and scores are of {response}, as the formula says."))
     }
 
-    /// What its [prediction intervals](Model::prediction_intervals) assume, if it was fitted with weights.
-    pub fn interval_warning(&self) -> Option<&'static str> {
-        matches!(&self.layout, Layout::Table(schema) if schema.weights.is_some()).then_some(
-            "the model was fitted with weights, and its intervals are for a new row of weight 1",
-        )
+    /// When it predicts its class of interest, if it has a threshold.
+    pub fn threshold_note(&self) -> Option<String> {
+        let threshold = rounded(self.threshold()?, 4);
+        Some(format!(
+            "The model predicts {:?} from a probability of {threshold} on.",
+            self.positive()?
+        ))
     }
+}
+
+/// The class that matters is more often the rare one.
+fn common_positive(model: &Model) -> Option<String> {
+    let [first, second] = model.layout.classes()? else { return None };
+    (model.baseline[1] > 0.65 && !model.has_named_positive()).then(|| {
+        format!("Scores, curves and odds are about {second:?}, the commoner class; for the other, give `positive = {first:?}`.")
+    })
 }
 
 fn spent_budget(model: &Model) -> Option<String> {
@@ -66,7 +82,13 @@ fn meaning_of_weights(model: &Model, data: &Data) -> Option<String> {
 
 fn unseen_future(model: &Model, data: &Data) -> Option<String> {
     let held_out = data.rows() - model.history().rows;
-    (held_out > 0 && matches!(data.dependence(), Dependence::Times(_))).then(|| {
-        format!("The model has not learnt from the latest {held_out} rows; for a forecast, give `refit = true`.")
+    (held_out > 0 && data.dependence().times().is_some()).then(|| {
+        let is_latest = data.dependence().groups().is_none() && data.given_validation().is_empty();
+        let rows = if is_latest {
+            format!("the latest {held_out} rows")
+        } else {
+            format!("{held_out} of the rows")
+        };
+        format!("The model has not learnt from {rows}; for a forecast, give `refit = true`.")
     })
 }

@@ -33,13 +33,14 @@ impl Model {
                 &encoded,
             )?
             .model()?;
-            let model = |linear, baseline| Self {
-                layout: layout.clone(),
-                encoder: encoder.clone(),
-                response: None,
-                method: method.clone(),
-                estimator: Estimator::Linear(linear),
-                baseline,
+            let model = |linear, baseline| {
+                Self::new(
+                    layout.clone(),
+                    encoder.clone(),
+                    method.clone(),
+                    Estimator::Linear(linear),
+                    baseline,
+                )
             };
             let reader = model(blank, examples.mean_targets());
             let (linear, baseline) =

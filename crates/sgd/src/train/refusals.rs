@@ -39,7 +39,10 @@ fn require_something_to_learn(data: &Data) -> Result<()> {
 pub(super) fn require_suitable_offset(data: &Data, loss: Option<Loss>) -> Result<()> {
     let has_offset = data.layout().predictors() < data.layout().width();
     if has_offset && loss.is_none_or(|loss| loss.link() != Link::Log) {
-        return Err(Error::Usage("`offset` needs `loss = poisson`".into()));
+        let name = if data.layout().has_exposure() { "`exposure`" } else { "`offset`" };
+        return Err(Error::Usage(format!(
+            "{name} needs `loss = poisson`, `loss = gamma` or `loss = tweedie`"
+        )));
     }
     Ok(())
 }

@@ -32,8 +32,8 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self) -> Result<()> {
-        let outputs = self.run.outputs()?;
-        let (data, test) = self.run.open(&self.run.reading(), None)?;
+        let outputs = self.run.outputs(None)?;
+        let (data, test) = self.run.open(&self.run.reading(), None, None)?;
         let with_shared =
             |(net, is_tuned): (Net, bool)| (net.with_shared(self.run.shared.clone()), is_tuned);
         let nets = Vec::from_iter(self.nets.0.into_iter().map(with_shared));

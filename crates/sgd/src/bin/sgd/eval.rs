@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use ndarray::Array2;
 use serde_json::json;
+use sgd::choices::Decision;
 use sgd::{Data, Model, Report};
 
 use crate::flags::{DataFlags, in_flags};
@@ -20,11 +21,8 @@ const MOST_CLASSES_SHOWN: usize = 50;
 pub struct Eval {
     /// A file that `sgd train --out` wrote
     model: PathBuf,
-    /// A table, mnist, or a folder of IDX files, whose test files are taken if it has any
+    /// A table, mnist, or a folder of pictures or IDX files, whose test images are taken if it has any
     data: PathBuf,
-    /// Predict the second of two classes from this probability on [default: the likelier class]
-    #[arg(long, value_name = "P")]
-    threshold: Option<f64>,
     /// Write CSVs, figures as PNG and SVG, and a page that shows them to this folder
     #[arg(long, value_name = "DIR")]
     report: Option<PathBuf>,
@@ -34,21 +32,21 @@ pub struct Eval {
     #[command(flatten)]
     force: Force,
     #[command(flatten)]
+    decision: Decision,
+    #[command(flatten)]
     reading: DataFlags,
 }
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let model = Model::load(&self.model)?;
+        let model = Model::load(&self.model)?.with_decision(&self.decision)?;
         let mut outputs = Outputs::beside([&self.model, &self.data], self.force);
         outputs.report(self.report.as_ref())?;
         let data = Data::open_like(&self.data, model.layout(), &self.reading.options_for(&model)?)?;
         console::tell_of(&data);
         console::notes(model.response_note());
-        let mut evaluation = model.evaluate(&data)?;
-        if let Some(threshold) = self.threshold {
-            evaluation = evaluation.at_threshold(threshold)?;
-        }
+        console::notes(model.threshold_note());
+        let evaluation = model.evaluate(&data)?;
         let warnings = evaluation.warnings(&model);
         warnings.iter().for_each(console::warn);
         if let Some(folder) = &self.report {
@@ -57,6 +55,7 @@ impl Eval {
         let confusion = model.layout().classes().zip(evaluation.confusion());
         if self.json {
             let mut object = summary::evaluation_json(&model, &evaluation);
+            summary::add_decision(&mut object, &model);
             object["warnings"] =
                 data.warnings().iter().chain(&warnings).map(|warning| in_flags(warning)).collect();
             if let Some((classes, counts)) = confusion {

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use ndarray::{Array1, Array2, s};
+use sgd::choices::Decision;
 use sgd::linear::Sparse;
 use sgd::table::{Batch, Options, Origins, Reader, Rows};
 use sgd::{Estimator, Explainer, Features, Layout, Model, Report, SparseRows};
@@ -39,6 +41,12 @@ pub struct Explain {
     /// Copy these columns of the input to the output, as they were typed
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     keep: Vec<String>,
+    /// Explain only this row, counted from 1 below any header; a report then charts its contributions
+    #[arg(long, value_name = "N")]
+    row: Option<NonZeroUsize>,
+    /// Of two classes, the one whose log-odds are split [default: the model's own]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    positive: Option<String>,
     /// Write importances, partial dependence and a summary of the contributions to this folder
     #[arg(long, value_name = "DIR")]
     report: Option<PathBuf>,
@@ -79,7 +87,9 @@ impl Cells {
 
 impl Explain {
     pub fn run(self) -> Result<()> {
-        let model = Model::load(&self.model)?;
+        let mut decision = Decision::default();
+        decision.positive.clone_from(&self.positive);
+        let model = Model::load(&self.model)?.with_decision(&decision)?;
         let is_net = matches!(model.estimator(), Estimator::Net(_));
         match model.layout() {
             Layout::Images(_) => {
@@ -88,11 +98,13 @@ impl Explain {
             Layout::Sparse(_) if !self.keep.is_empty() => {
                 bail!(Usage("--keep is for tables, but this model takes sparse rows".into()))
             }
-            _ if is_net && (self.report.is_none() || self.out.is_some()) => bail!(Usage(
+            _ if is_net && (self.report.is_none() || self.out.is_some() || self.row.is_some()) => {
+                bail!(Usage(
                 "a network has no exact contributions to write; give only --report DIR, for its \
                  importances and partial dependence"
                     .into()
-            )),
+            ))
+            }
             _ => {}
         }
         let mut outputs = Outputs::beside([&self.model, &self.data], self.force);
@@ -104,13 +116,17 @@ impl Explain {
         let given = self.read(&model, &options)?;
         let x = given.x.features();
         let located = |error: sgd::Error| error.located(&self.data, &given.origins);
+        let rows = self.rows(&given)?;
         if let Some(folder) = &self.report {
-            let labelled = self.labelled_rows(&model, &options)?;
-            let labelled = labelled.as_ref().map(|rows| (rows.x.features(), rows.y.view()));
-            outputs.write_report(
-                Report::of_explanation(&model, &self.data, x, labelled).map_err(located)?,
-                folder,
-            )?;
+            let report = match self.row {
+                Some(_) => Report::of_row(&model, &self.data, x, rows.start),
+                None => {
+                    let labelled = self.labelled_rows(&model, &options)?;
+                    let labelled = labelled.as_ref().map(|rows| (rows.x.features(), rows.y.view()));
+                    Report::of_explanation(&model, &self.data, x, labelled)
+                }
+            };
+            outputs.write_report(report.map_err(located)?, folder)?;
         }
         if is_net {
             console::note("A network has no exact contributions, so there is only the report.");
@@ -119,13 +135,26 @@ impl Explain {
         let explainer = Explainer::new(&model, x).map_err(located)?;
         console::notes(explainer.note());
         let write = |out: &mut dyn Write| match model.layout().is_very_sparse() {
-            true => write_long(&explainer, &model, &given, out),
-            false => write(&explainer, &given, out),
+            true => write_long(&explainer, &model, &given, rows.clone(), out),
+            false => write(&explainer, &given, rows.clone(), out),
         };
         let Some(path) = &self.out else { return write(&mut io::stdout().lock()) };
         let mut file = sgd_support::atomic::open(path)?;
         write(&mut file)?;
         file.commit().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// The places of the rows to explain.
+    fn rows(&self, given: &Given) -> Result<Range<usize>> {
+        let count = given.x.features().rows();
+        match self.row.map(NonZeroUsize::get) {
+            None => Ok(0..count),
+            Some(row) if row <= count => Ok(row - 1..row),
+            Some(row) => bail!(Usage(format!(
+                "--row is {row}, but {} has {count} rows",
+                self.data.display()
+            ))),
+        }
     }
 
     fn read(&self, model: &Model, options: &Options) -> Result<Given> {
@@ -168,19 +197,20 @@ impl Given {
         Self { x: Cells::Table(x, texts), y, origins, kept: (names, kept) }
     }
 
-    /// Writes a `header`, and then the `records` of so many rows at a time.
+    /// Writes a `header`, and then the `records` of some `rows`, so many at a time.
     fn write(
         &self,
         header: &[String],
+        rows: Range<usize>,
         at_once: usize,
         out: &mut dyn Write,
         records: impl Fn(usize, Features, &mut csv::Writer<Vec<u8>>) -> Result<()>,
     ) -> Result<()> {
         let mut csv = csv::Writer::from_writer(Vec::new());
         csv.write_record(header)?;
-        let rows = self.x.features().rows();
-        for first in (0..=rows).step_by(at_once) {
-            self.x.with_rows(first..rows.min(first + at_once), |x| records(first, x, &mut csv))?;
+        for first in (rows.start..=rows.end).step_by(at_once) {
+            self.x
+                .with_rows(first..rows.end.min(first + at_once), |x| records(first, x, &mut csv))?;
             let written =
                 std::mem::replace(&mut csv, csv::Writer::from_writer(Vec::new())).into_inner()?;
             out.write_all(&written).context("cannot write the contributions")?;
@@ -217,14 +247,19 @@ fn escaped(text: &str) -> String {
 }
 
 /// A line for each row and score, with a column for each feature.
-fn write(explainer: &Explainer, given: &Given, out: &mut dyn Write) -> Result<()> {
+fn write(
+    explainer: &Explainer,
+    given: &Given,
+    rows: Range<usize>,
+    out: &mut dyn Write,
+) -> Result<()> {
     let own =
         explainer.word_columns().into_iter().chain(explainer.columns()).map(|name| escaped(&name));
     let header = with_kept_names(&given.kept.0, own.collect());
     let classes = explainer.classes();
     let at_once =
         CELLS_AT_ONCE.div_ceil(header.len() * classes.map_or(1, <[_]>::len)).min(MOST_ROWS_AT_ONCE);
-    given.write(&header, at_once, out, |first, x, csv| {
+    given.write(&header, rows, at_once, out, |first, x, csv| {
         let contributions = explainer.contributions(x)?;
         for (row, scores) in contributions.values.outer_iter().enumerate() {
             for (score, values) in scores.outer_iter().enumerate() {
@@ -248,6 +283,7 @@ fn write_long(
     explainer: &Explainer,
     model: &Model,
     given: &Given,
+    rows: Range<usize>,
     out: &mut dyn Write,
 ) -> Result<()> {
     let classes = explainer.classes();
@@ -255,6 +291,7 @@ fn write_long(
         ["row"].into_iter().chain(classes.map(|_| "class")).chain(LONG_COLUMNS).map(String::from);
     given.write(
         &Vec::from_iter(header),
+        rows,
         CELLS_AT_ONCE.div_ceil(model.layout().width()).max(16),
         out,
         |first, x, csv| {
@@ -271,7 +308,7 @@ fn write_long(
                         [(row + 1).to_string()]
                             .into_iter()
                             .chain(class)
-                            .chain([name, format!("{part:?}")]),
+                            .chain([name, format!("{:?}", part + 0.0)]),
                     )?;
                 }
             }

@@ -17,7 +17,7 @@ use crate::summary;
 #[command(after_help = "Examples:\n  sgd inspect penguins.csv --target species\n  sgd inspect \
                         penguins.safetensors")]
 pub struct Inspect {
-    /// A model file, a table, a folder of IDX files, or mnist
+    /// A model file, a table, a folder of pictures or of IDX files, or mnist
     #[arg(value_name = "MODEL|DATA")]
     path: PathBuf,
     /// Print one JSON object
@@ -40,9 +40,7 @@ impl Inspect {
         let history = model.history();
         let layout = model.layout();
         if self.json {
-            let mut object = summary::explanation_json(model);
-            object["rows"] = json!(history.rows);
-            object["stop_reason"] = json!(history.stop);
+            let mut object = summary::model_json(model);
             object["layout"] = json!(layout);
             object["settings"] = json!(model.method());
             return say_json(&object);
@@ -73,7 +71,8 @@ impl Inspect {
                 parts.push(table(["column", "role", "holds"], 3, rows));
             }
             Layout::Images(images) => parts.push(format!(
-                "It takes images of {} × {}. Its classes are {}.",
+                "It takes {}images of {} × {}. Its classes are {}.",
+                if images.colours == 3 { "colour " } else { "" },
                 images.size.0,
                 images.size.1,
                 harmless(&first_few(&images.classes))
@@ -83,6 +82,7 @@ impl Inspect {
                 layout.width()
             )),
         }
+        parts.extend(model.threshold_note().as_deref().map(harmless));
         parts.extend(summary::explanation(model));
         let method = json!(model.method());
         let settings = method

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView1, Axis};
+use sgd::choices::Decision;
 use sgd::table::{Options, Reader, Rows, Schema};
 use sgd::{Data, ImageLayout, Layout, Model, Predict, SparseLayout, SparseRows};
 use sgd_learn::Features;
@@ -28,7 +29,7 @@ const MOST_INPUTS_IN_A_ROW: usize = 256;
 pub struct Predictions {
     /// A file that `sgd train --out` wrote
     model: PathBuf,
-    /// Tables, where - is standard input; for an image model, PNG or JPEG pictures, or IDX data
+    /// Tables, where - is standard input; for an image model, PNG or JPEG pictures, folders of them, or IDX data
     #[arg(default_value = "-", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Write to this file, and not to standard output
@@ -40,10 +41,7 @@ pub struct Predictions {
     /// Add a column for each class's probability
     #[arg(long)]
     probabilities: bool,
-    /// Predict the second of two classes from this probability on [default: the likelier class]
-    #[arg(long, value_name = "P")]
-    threshold: Option<f64>,
-    /// For least squares, add `lower` and `upper`, which hold a new observation with this probability
+    /// For a regression, add `lower` and `upper`, which hold a new observation with this probability
     #[arg(long, value_name = "LEVEL")]
     interval: Option<f64>,
     /// Draw each picture as the model saw it, on standard error
@@ -58,12 +56,18 @@ pub struct Predictions {
     #[command(flatten)]
     force: Force,
     #[command(flatten)]
+    decision: Decision,
+    #[command(flatten)]
     reading: DataFlags,
 }
 
 impl Predictions {
-    pub fn run(self) -> Result<()> {
-        let model = Model::load(&self.model)?;
+    pub fn run(mut self) -> Result<()> {
+        let model = Model::load(&self.model)?.with_decision(&self.decision)?;
+        if let Layout::Images(_) = model.layout() {
+            self.inputs =
+                self.inputs.iter().map(|path| unfolded(path)).collect::<Result<Vec<_>>>()?.concat();
+        }
         if self.probabilities && model.layout().classes().is_none() {
             bail!(Usage(
                 "--probabilities needs a model of classes, but this one predicts numbers".into()
@@ -76,7 +80,7 @@ impl Predictions {
         let none = Array2::<f64>::zeros((0, model.layout().width()));
         self.outcome(&model, (&none).into())?;
         console::notes(model.response_note());
-        if let Some(warning) = self.interval.and(model.interval_warning()) {
+        if let Some(warning) = self.interval.and_then(|level| model.interval_warning(level)) {
             console::warn(warning);
         }
         let Some(path) = &self.out else {
@@ -93,7 +97,7 @@ impl Predictions {
 
     fn outcome(&self, model: &Model, x: Features) -> sgd::Result<Outcome> {
         let predicted = model.predict(x)?;
-        let chosen = sgd::predicted_classes(&predicted, self.threshold)?;
+        let chosen = model.classes_of(&predicted);
         let intervals =
             self.interval.map(|level| model.prediction_intervals(x, level)).transpose()?;
         Ok(Outcome { predicted, chosen, intervals })
@@ -215,10 +219,17 @@ impl Predictions {
             _ => layout.picture(path),
         }?;
         if self.show {
-            console::note(format!("{}\n{}", path.display(), drawn(&picture)));
+            console::note(format!("{}\n{}", path.display(), drawn(&picture, layout.colours)));
         }
         Ok(self.outcome(model, picture.flatten().view().insert_axis(Axis(0)).into())?)
     }
+}
+
+/// The pictures in a folder, or else the `path` itself.
+fn unfolded(path: &Path) -> Result<Vec<PathBuf>> {
+    let is_folder = path.is_dir() && !Data::is_built_in(path);
+    let pictures = if is_folder { sgd::pictures_in(path)? } else { Vec::new() };
+    Ok(if pictures.is_empty() { vec![path.into()] } else { pictures })
 }
 
 fn is_idx(path: &Path) -> bool {
@@ -232,7 +243,13 @@ fn is_idx(path: &Path) -> bool {
 }
 
 /// Two characters for a pixel make it about square.
-fn drawn(picture: &Array2<f32>) -> String {
-    let shade = |ink: &f32| ["· ", "░░", "▒▒", "▓▓", "██"][((ink * 4.0).round() as usize).min(4)];
-    picture.rows().into_iter().map(|row| row.iter().map(shade).collect::<String>() + "\n").collect()
+fn drawn(picture: &Array2<f32>, colours: usize) -> String {
+    let shade = |pixel: ArrayView1<f32>| {
+        ["· ", "░░", "▒▒", "▓▓", "██"]
+            [((pixel.sum() / colours as f32 * 4.0).round() as usize).min(4)]
+    };
+    let line = |row: ArrayView1<f32>| {
+        String::from_iter(row.exact_chunks(colours).into_iter().map(shade)) + "\n"
+    };
+    picture.rows().into_iter().map(line).collect()
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use indicatif::{HumanCount, ProgressBar};
 use serde_json::json;
-use sgd::{Data, Predict, Reading, Report, Stage, Stream, choices};
+use sgd::{Data, Reading, Report, Stage, Stream, choices};
 use sgd_support::wording::rounded;
 
 use crate::flags::{RunFlags, in_flags};
@@ -22,11 +22,13 @@ pub fn run(
     outputs: &Outputs,
     reading: &Reading,
     choices: &choices::Linear,
+    decision: choices::Decision,
 ) -> Result<()> {
     let streamed = {
         let mut meter =
             Meter { bar: console::spinner("Reading"), stage: None, next_logged: FIRST_LOGGED };
         Stream::new(&flags.data, reading, choices)
+            .with_decision(decision)
             .with_observer(&mut |stage| meter.show(stage))
             .run()?
     };
@@ -51,12 +53,8 @@ pub fn run(
     if !flags.json {
         return console::say(summary::stream(&streamed, tested.as_ref()));
     }
-    let mut object = summary::explanation_json(model);
-    object["family"] = json!(model.method().family());
-    object["rows"] = json!(model.history().rows);
+    let mut object = summary::model_json(model);
     object["train_seconds"] = json!(streamed.seconds);
-    object["stop_reason"] = json!(model.history().stop);
-    object["rounds"] = json!(model.history().curve.len());
     object["warnings"] = streamed.warnings.iter().map(|warning| in_flags(warning)).collect();
     object["progressive"] = json!(streamed.progressive);
     if let Some(tested) = &tested {

@@ -26,6 +26,7 @@ pub enum Train {
         allow_negative_numbers = true,
         after_help = "Examples:
   sgd train net mnist --recipe cnn --out digits.safetensors
+  sgd train net photos --out photos.safetensors
   sgd train net penguins.csv --target species --layers 32 --report report"
     )]
     #[group(skip)]
@@ -37,7 +38,7 @@ pub enum Train {
         #[command(flatten)]
         stopping: Stopping,
     },
-    /// Least squares, or robust, logistic, multinomial or Poisson regression
+    /// Least squares, or robust, logistic, multinomial, Poisson, gamma or Tweedie regression
     #[command(
         allow_negative_numbers = true,
         after_help = "Examples:
@@ -53,7 +54,7 @@ pub enum Train {
         #[command(flatten)]
         linear: choices::Linear,
         /// Never hold the data: learn a row at a time, in a random order; --epochs counts the passes
-        #[arg(long, conflicts_with_all = ["folds", "refit", "class_weight"])]
+        #[arg(long, conflicts_with_all = ["folds", "refit", "class_weight", "validation_data"])]
         stream: bool,
     },
     /// Gradient-boosted trees
@@ -85,6 +86,9 @@ pub struct Common {
     /// Save the model to this file
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Stop early by these rows, and score on them, in place of a share of the data [default: a folder's val pictures]
+    #[arg(long, value_name = "DATA", conflicts_with = "validation")]
+    validation_data: Option<PathBuf>,
     /// Also cross-validate, on so many folds [default for auto: 5, or 3 from 3,000 rows]
     #[arg(long, value_name = "K")]
     folds: Option<usize>,
@@ -96,6 +100,8 @@ pub struct Common {
     class_weight: Option<ClassWeight>,
     #[command(flatten)]
     run: RunFlags,
+    #[command(flatten)]
+    decision: choices::Decision,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -141,6 +147,7 @@ impl Train {
                         &common.outputs(&unstopped)?,
                         &reading,
                         &choices,
+                        common.decision.clone(),
                     );
                 }
                 common.train(&unstopped, &reading, |data, _| {
@@ -181,12 +188,10 @@ fn resumed_settings(
 impl Common {
     /// Checks every file that the run will write.
     fn outputs(&self, stopping: &Stopping) -> Result<Outputs> {
-        let mut outputs = self.run.outputs()?;
+        let mut outputs = self.run.outputs(self.validation_data.as_ref())?;
         // Only the library can tell whether a checkpoint is of the run that is resumed.
         outputs.file("--checkpoint", stopping.checkpoint.as_ref(), |_| Ok(()))?;
-        if let Some(path) = &stopping.resume {
-            outputs.protect(path);
-        }
+        stopping.resume.iter().for_each(|path| outputs.protect(path));
         if self.out.as_deref().is_some_and(|path| FileKind::named_by(path) == FileKind::Onnx) {
             bail!(Usage(
                 "--out writes a model file, not ONNX; give another name, and then run sgd export"
@@ -206,9 +211,11 @@ impl Common {
     ) -> Result<()> {
         let outputs = self.outputs(stopping)?;
         let resumed = stopping.resume.as_ref().map(Checkpoint::load).transpose()?;
-        let (data, test) = self.run.open(reading, resumed.as_ref())?;
+        let (data, test) =
+            self.run.open(reading, resumed.as_ref(), self.validation_data.as_deref())?;
         let mut training = training(&data, resumed.as_ref())?
             .with_balanced_classes(self.class_weight.is_some())
+            .with_decision(&self.decision)
             .with_force(outputs.is_forced());
         if self.refit {
             training = training.with_refit(true);
@@ -292,13 +299,8 @@ impl Stopping {
 }
 
 fn to_json(trained: &Trained, data: &Data) -> serde_json::Value {
-    let history = trained.model.history();
-    let mut object = summary::explanation_json(&trained.model);
-    object["family"] = json!(trained.model.method().family());
-    object["rows"] = json!(history.rows);
+    let mut object = summary::model_json(&trained.model);
     object["train_seconds"] = json!(trained.seconds);
-    object["stop_reason"] = json!(history.stop);
-    object["rounds"] = json!(history.curve.len());
     object["warnings"] = trained.warnings.iter().map(|warning| in_flags(warning)).collect();
     for (part, evaluation) in trained.evaluations() {
         object[part] = summary::evaluation_json(&trained.model, evaluation);

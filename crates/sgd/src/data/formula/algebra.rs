@@ -63,6 +63,13 @@ impl Expansion {
                     terms.extend(others.into_iter().chain(products));
                 }
             }
+            Expression::Power(base, order) => {
+                let base = self.expand(base, rest)?;
+                terms.clone_from(&base);
+                for _ in 1..*order {
+                    terms.extend(products(&terms, &base)?);
+                }
+            }
             Expression::Interaction(parts) => {
                 terms.insert(Term::new());
                 for part in parts {

@@ -1,24 +1,26 @@
 //! R's notation for the terms of a linear model.
 
 mod algebra;
-mod parser;
+mod function;
+mod syntax;
 mod terms;
 
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
 use sgd_support::wording::reworded;
 use sgd_table::{Roles, Task};
 
 use crate::error::{Error, Result};
 use algebra::{Expansion, Term};
-pub(crate) use terms::Design;
+pub(crate) use function::Function;
+use function::Transform;
+pub(crate) use terms::{Design, Part};
 
 /// A target and its terms, as in `y ~ a * b + log(c)`.
 ///
-/// It takes R's `+ - : * .` and brackets; `- 1` or `+ 0`; `log(x)`, `sqrt(x)` and `I(x^2)`, also of the
-/// target; `factor(x)` and `relevel(x, ref = "level")`; and names in backticks. As in R, a row that lacks
-/// one of its features is left out.
+/// It takes R's `+ - : * ^ .` and brackets; `- 1` or `+ 0`; arithmetic and comparisons inside `I()` and
+/// functions such as `log`; `poly(x, 2)`; `offset()`; `factor(x)`, `C(x)` and `relevel(x, ref = "level")`;
+/// and names in backticks. As in R, a row that lacks one of its features is left out.
 ///
 /// ```
 /// use sgd::{Data, Model, Reading, defaults};
@@ -32,8 +34,17 @@ pub(crate) use terms::Design;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Formula {
     target: Variable,
+    response: Option<Function>,
     terms: Expression,
     intercept: bool,
+    offset: Option<Offset>,
+}
+
+/// A column that `offset()` names.
+#[derive(Clone, Debug, PartialEq)]
+enum Offset {
+    Logarithm(String),
+    Exposure(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,60 +58,22 @@ enum Expression {
     Crossing(Vec<Expression>),
     /// `:`
     Interaction(Vec<Expression>),
+    /// `^`: crossed with itself, up to this order.
+    Power(Box<Expression>, usize),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Variable {
+    /// The first that it names.
     column: String,
-    function: Option<Function>,
+    transform: Option<Transform>,
     is_factor: bool,
     reference: Option<String>,
 }
 
-/// What a formula may make of a column of numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Function {
-    Log,
-    Sqrt,
-    Power(f64),
-}
-
-impl Function {
-    pub(crate) fn of(self, x: f64) -> f64 {
-        match self {
-            Self::Log => libm::log(x),
-            Self::Sqrt => x.sqrt(),
-            Self::Power(power) => libm::pow(x, power),
-        }
-    }
-
-    /// The x of which this is the `image`, or that comes nearest. `typical` is the image of the data,
-    /// whose sign tells the two sides of 1/x apart.
-    pub(crate) fn inverse(self, image: f64, typical: f64) -> f64 {
-        let root =
-            |image: f64, power: f64| libm::pow(if image > 0.0 { image } else { 0.0 }, 1.0 / power);
-        match self {
-            Self::Log => libm::exp(image),
-            Self::Sqrt => root(image, 0.5),
-            Self::Power(power) if power % 2.0 == 1.0 => root(image.abs(), power).copysign(image),
-            Self::Power(power) if typical < 0.0 => -root(-image, power),
-            Self::Power(power) => root(image, power),
-        }
-    }
-
-    /// As a formula writes it.
-    pub(crate) fn name(self, column: &str) -> String {
-        match self {
-            Self::Log => format!("log({column})"),
-            Self::Sqrt => format!("sqrt({column})"),
-            Self::Power(power) => format!("I({column}^{power})"),
-        }
-    }
-
-    /// Whether `x` is missing, or the result is a number that can be squared.
-    pub(crate) fn is_defined(self, x: f64) -> bool {
-        x.is_nan() || self.of(x).abs() <= sgd_table::limits::LARGEST_NUMBER
+impl Variable {
+    fn columns(&self) -> Vec<&str> {
+        self.transform.as_ref().map_or(vec![&self.column], |transform| transform.arithmetic.names())
     }
 }
 
@@ -108,13 +81,14 @@ impl FromStr for Formula {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let formula = parser::parse(text).map_err(refusal)?;
+        let formula =
+            syntax::parse(text).map_err(|fault| Error::Usage(fault.in_text(text).to_string()))?;
         if let Some(column) = formula.column_of_two_kinds()? {
             return Err(refusal(format!(
                 "{column:?} stands both inside factor() and outside; write it one way, and take it away from any ."
             )));
         }
-        if formula.used()?.iter().any(|variable| variable.column == formula.target.column) {
+        if formula.used()?.iter().any(|variable| variable.columns().contains(&formula.target())) {
             return Err(refusal(format!(
                 "{:?} stands on both sides of the ~",
                 formula.target.column
@@ -122,13 +96,6 @@ impl FromStr for Formula {
         }
         Ok(formula)
     }
-}
-
-/// The error for a `row` whose `value` has no finite image under the function called `name`.
-pub(crate) fn undefined(row: usize, name: &str, value: f64) -> sgd_core::Error {
-    let cause =
-        format!("{name} is not defined for {value:?}; leave such rows out, or change the formula");
-    sgd_core::Error::Row { row, cause }
 }
 
 fn refusal(cause: String) -> Error {
@@ -141,15 +108,10 @@ impl Formula {
         &self.target.column
     }
 
-    /// The function of the target that is modelled, if there is one.
-    pub(crate) fn response(&self) -> Option<Function> {
-        self.target.function
-    }
-
     /// Its terms, as far as they are known without the table: `.` stands for the columns that it
     /// names, and for one without a name.
     fn outline(&self) -> Result<Expansion> {
-        let named = self.terms.variables().into_iter().map(|variable| variable.column.as_str());
+        let named = self.terms.variables().into_iter().flat_map(Variable::columns);
         let columns = named.filter(|&column| column != self.target.column).chain([""]);
         Expansion::new(&self.terms, &Vec::from_iter(columns))
     }
@@ -175,7 +137,7 @@ impl Formula {
                 };
                 let is_relevelled_rest = factor.reference.is_some() && !written.contains(&other);
                 let is_harmless = is_relevelled_rest || outline.terms.iter().all(is_covered);
-                if other.function.is_some() || !is_harmless {
+                if other.transform.is_some() || !is_harmless {
                     return Ok(Some(factor.column.clone()));
                 }
             }
@@ -187,7 +149,9 @@ impl Formula {
     pub(crate) fn blamed(&self, mut error: sgd_table::Error) -> sgd_table::Error {
         let variables = self.terms.variables();
         let is_own = |name: &&str| {
-            variables.iter().chain([&&self.target]).any(|own| format!("{:?}", own.column) == *name)
+            let mut own =
+                variables.iter().copied().chain([&self.target]).flat_map(|own| own.columns());
+            own.any(|column| format!("{column:?}") == *name)
         };
         error.cause = reworded(&error.cause, |setting, name| {
             let names_columns = ["target", "features", "ignore", "categorical"].contains(&setting);
@@ -207,7 +171,9 @@ impl Formula {
         }
         let used = self.used()?;
         let name = |variable: &Variable| variable.column.clone();
-        let needed = Vec::from_iter(used.iter().chain([&self.target]).map(name));
+        let names =
+            |variable: &Variable| Vec::from_iter(variable.columns().into_iter().map(String::from));
+        let needed = Vec::from_iter(used.iter().chain([&self.target]).flat_map(names));
         let mut roles = given
             .clone()
             .with_target(&self.target.column)
@@ -215,16 +181,26 @@ impl Formula {
             .with_leave_text_out(true)
             .with_keep_rare_categories(true);
         roles.factors.extend(used.iter().filter(|variable| variable.is_factor).map(name));
-        let named = self.terms.variables().into_iter().map(name);
+        let named = self.terms.variables().into_iter().flat_map(names);
         roles.ignore.extend(named.filter(|name| !needed.contains(name)));
         if !self.terms.has_rest() {
             roles.features = needed;
             roles.keep_constants = true;
         }
         roles.keep_constants |= !self.intercept;
+        match self.offset.clone() {
+            Some(_) if given.offset.is_some() || given.exposure.is_some() => {
+                return Err(refusal(
+                    "offset() stands in for `offset` and `exposure`; give one".into(),
+                ));
+            }
+            Some(Offset::Logarithm(column)) => roles.offset = Some(column),
+            Some(Offset::Exposure(column)) => roles.exposure = Some(column),
+            None => {}
+        }
         match self.target {
             Variable { is_factor: true, .. } => roles.task = Some(Task::Classification),
-            Variable { function: Some(_), .. } => roles.task = Some(Task::Regression),
+            Variable { transform: Some(_), .. } => roles.task = Some(Task::Regression),
             _ => {}
         }
         Ok(roles)
@@ -237,6 +213,7 @@ impl Expression {
             Self::Variable(_) | Self::Rest => Vec::new(),
             Self::Sum(parts) => parts.iter().map(|(_, part)| part).collect(),
             Self::Crossing(parts) | Self::Interaction(parts) => parts.iter().collect(),
+            Self::Power(base, _) => vec![base],
         }
     }
 

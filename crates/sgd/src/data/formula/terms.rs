@@ -6,15 +6,24 @@ use indexmap::IndexSet;
 use sgd_table::Schema;
 
 use super::algebra::{Expansion, Term, products, require_few, spelt};
+use super::function::code_of;
 use super::{Formula, Function, Variable, refusal};
 use crate::data::Layout;
 use crate::error::Result;
 
-/// A feature, or a function of one.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A feature, or a function of it and perhaps of others.
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Part {
     pub feature: usize,
     pub function: Option<Function>,
+    /// Of polynomials in that function: the degree, and whether they are its raw powers.
+    pub poly: Option<(usize, bool)>,
+}
+
+impl Part {
+    fn plain(feature: usize) -> Self {
+        Self { feature, function: None, poly: None }
+    }
 }
 
 /// A formula with its names looked up and its operators worked out.
@@ -37,13 +46,13 @@ impl Design {
             terms: Vec::new(),
             references: BTreeMap::new(),
             intercept: formula.intercept,
-            response: formula.response(),
+            response: formula.response.clone(),
         };
         let columns =
             Vec::from_iter(usable(schema).map(|feature| schema.features[feature].column()));
-        if let Some(Variable { column, .. }) =
-            formula.used()?.iter().find(|used| !columns.contains(&spelt(&used.column, &columns)))
-        {
+        let used = formula.used()?;
+        let mut named = used.iter().flat_map(Variable::columns);
+        if let Some(column) = named.find(|name| !columns.contains(&spelt(name, &columns))) {
             return Err(refusal(format!(
                 "{column:?} is no feature: it is absent, constant, free text, left out, or used otherwise"
             )));
@@ -51,7 +60,7 @@ impl Design {
         let expansion = Expansion::new(&formula.terms, &columns)?;
         let mut meanings = vec![IndexSet::new(); expansion.variables.len()];
         for (place, variable) in expansion.used() {
-            meanings[place] = design.look_up(variable, schema)?;
+            meanings[place] = design.look_up(variable, schema, &columns)?;
         }
         let mut terms = IndexSet::new();
         for term in &expansion.terms {
@@ -67,7 +76,7 @@ impl Design {
     /// That of `y ~ .`
     pub(crate) fn of_every_feature(layout: &Layout, intercept: bool) -> Self {
         let Layout::Table(schema) = layout else { unreachable!("images are not encoded") };
-        let parts = Vec::from_iter(usable(schema).map(|feature| Part { feature, function: None }));
+        let parts = Vec::from_iter(usable(schema).map(Part::plain));
         let terms = (0..parts.len()).map(|part| Term::from([part])).collect();
         Self { parts, terms, references: BTreeMap::new(), intercept, response: None }
     }
@@ -97,37 +106,39 @@ impl Design {
     }
 
     /// A date stands for all its parts.
-    fn look_up(&mut self, variable: &Variable, schema: &Schema) -> Result<IndexSet<Term>> {
-        let Variable { column, function, reference, .. } = variable;
-        let features = Vec::from_iter(
-            usable(schema).filter(|&feature| schema.features[feature].column() == column),
-        );
+    fn look_up(
+        &mut self,
+        variable: &Variable,
+        schema: &Schema,
+        columns: &[&str],
+    ) -> Result<IndexSet<Term>> {
+        let Variable { column, transform, reference, .. } = variable;
+        let is_of = |feature: usize, name: &str| schema.features[feature].column() == name;
+        let features = Vec::from_iter(usable(schema).filter(|&feature| is_of(feature, column)));
+        if let Some(transform) = transform {
+            let find = |name: &str| {
+                let feature =
+                    usable(schema).find(|&feature| is_of(feature, spelt(name, columns)))?;
+                let field = &schema.features[feature];
+                (!field.is_date_part()).then_some((feature, field.levels.as_deref()))
+            };
+            let function = transform.function(find).map_err(|fault| refusal(fault.to_string()))?;
+            let part =
+                Part { feature: features[0], function: Some(function), poly: transform.poly };
+            return Ok(IndexSet::from([self.term(part)]));
+        }
         for &feature in &features {
-            let field = &schema.features[feature];
-            if let Some(function) =
-                function.filter(|_| field.levels.is_some() || field.is_date_part())
+            if let Some((level, levels)) =
+                reference.as_ref().zip(schema.features[feature].levels.as_ref())
             {
-                return Err(refusal(format!(
-                    "{} needs a column of numbers",
-                    function.name(column)
-                )));
-            }
-            if let Some((reference, levels)) = reference.as_ref().zip(field.levels.as_ref()) {
-                let Some(level) = levels.iter().position(|level| level == reference) else {
-                    let first = &levels[..levels.len().min(10)];
-                    return Err(refusal(format!(
-                        "{column:?} has no level {reference:?}; its first are {first:?}"
-                    )));
-                };
-                self.references.insert(feature, level);
+                self.references.insert(feature, code_of(column, levels, level).map_err(refusal)?);
             }
         }
-        Ok(features.into_iter().map(|feature| self.term(feature, *function)).collect())
+        Ok(features.into_iter().map(|feature| self.term(Part::plain(feature))).collect())
     }
 
-    fn term(&mut self, feature: usize, function: Option<Function>) -> Term {
-        let part = Part { feature, function };
-        let place = self.parts.iter().position(|&other| other == part).unwrap_or_else(|| {
+    fn term(&mut self, part: Part) -> Term {
+        let place = self.parts.iter().position(|other| *other == part).unwrap_or_else(|| {
             self.parts.push(part);
             self.parts.len() - 1
         });

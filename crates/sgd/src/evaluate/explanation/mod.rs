@@ -17,7 +17,7 @@ use crate::families::Estimator;
 use crate::model::Model;
 
 /// Splits a model's scores among its features. A score is the predicted value; for counts its logarithm; for two classes the
-/// second's log-odds; and for more, each class's input to the softmax.
+/// log-odds of the class of interest; and for more, each class's input to the softmax.
 ///
 /// ```
 /// use sgd::{Data, Explainer, Model, Predict, Reading, defaults};
@@ -136,6 +136,9 @@ impl<'a> Explainer<'a> {
                 Ok(Contributions { base, values })
             }
         })?;
+        let sign = self.model.sign(parts.base.len());
+        parts.base *= sign;
+        parts.values *= sign;
         if let Some(offsets) = layout.offsets(x) {
             let offsets = Array1::from(offsets).insert_axis(Axis(1));
             parts.values.push(Axis(2), offsets.view()).expect("counts have one score");
@@ -152,16 +155,20 @@ impl<'a> Explainer<'a> {
         {
             self.model.require_usable(x.into())?;
             let first = linear.terms().len() - x.width();
+            let sign = self.model.sign(linear.coefficients().nrows());
             for row in 0..x.rows() {
                 for beta in linear.coefficients().rows() {
                     parts.push_row(
                         x.row(row)
                             .iter()
-                            .map(|(column, value)| (column, value * beta[first + column])),
+                            .map(|(column, value)| (column, sign * value * beta[first + column])),
                     );
                 }
             }
-            return Ok((linear.coefficients().slice(s![.., ..first]).sum_axis(Axis(1)), parts));
+            return Ok((
+                sign * linear.coefficients().slice(s![.., ..first]).sum_axis(Axis(1)),
+                parts,
+            ));
         }
         let Contributions { base, values } = self.contributions(x)?;
         values

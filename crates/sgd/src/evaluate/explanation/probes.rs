@@ -51,7 +51,7 @@ pub(crate) fn error_name(model: &Model) -> &'static str {
 /// How much the error on `y` rises when each feature is shuffled.
 pub(crate) fn rises_when_shuffled(model: &Model, x: &Sample, y: &Array1<f64>) -> Result<Vec<f64>> {
     let error = |predicted: &Array2<f64>| {
-        let scores = Scores::new(model.scoring_loss(), predicted, y, Weighted(None));
+        let scores = Scores::new(model.scoring_loss(), predicted, y, Weighted(None), model.verdict);
         scores.get(model.criterion()).unwrap_or(f64::NAN)
     };
     let before = error(&model.predict(x.features())?);

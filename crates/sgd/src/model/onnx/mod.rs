@@ -32,7 +32,7 @@ impl Model {
     /// `input` is a float32 matrix of the features in the training order, or of pixels. A category
     /// is its place in its list. NaN is missing, as is any number that meant missing in training.
     /// `output` has a column of values or a probability for each class. The metadata hold, in JSON,
-    /// the `features`, `categories`, `units` and `classes`; or for images the `size`, the pixels'
+    /// the `features`, `categories`, `units`, `classes`, `positive` and `threshold`; or for images the `size`, `colours`, the pixels'
     /// `divisor`, their `framing`, and whether the files were `transposed`.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         require_exportable(self)?;
@@ -72,7 +72,7 @@ impl Model {
             }
         }
         if self.layout.predictors() < self.layout.width() {
-            multiply_by_exposure(&mut chain, features, self.layout.predictors());
+            multiply_by_exposure(&mut chain, features, &self.layout);
         }
         chain.cast::<f32>();
         if let Some(node) = chain.graph.node.last_mut() {
@@ -83,7 +83,7 @@ impl Model {
             producer_name: "sgd".into(),
             graph: chain.graph,
             opset_import,
-            metadata_props: metadata(&self.layout),
+            metadata_props: metadata(self),
         };
         if model.encoded_len() > MOST_BYTES {
             return Err(Error::Unsupported("the model passes ONNX's limit of 2 GB".into()));
@@ -123,7 +123,8 @@ fn require_exportable(model: &Model) -> Result<()> {
     Err(Error::Unsupported(cause))
 }
 
-fn metadata(layout: &Layout) -> Vec<Entry> {
+fn metadata(model: &Model) -> Vec<Entry> {
+    let layout = &model.layout;
     let mut entries = match layout {
         Layout::Table(schema) => {
             let fields = schema.features.iter();
@@ -141,12 +142,15 @@ fn metadata(layout: &Layout) -> Vec<Entry> {
         Layout::Sparse(sparse) => vec![("features", json!(sparse.indices))],
         Layout::Images(images) => vec![
             ("size", json!(images.size)),
+            ("colours", json!(images.colours)),
             ("divisor", json!(images.divisor)),
             ("transposed", json!(images.transposed)),
             ("framing", json!(images.framing)),
         ],
     };
     entries.extend(layout.classes().map(|classes| ("classes", json!(classes))));
+    entries.extend(model.positive().map(|class| ("positive", json!(class))));
+    entries.extend(model.threshold().map(|threshold| ("threshold", json!(threshold))));
     entries
         .into_iter()
         .map(|(key, value)| Entry { key: key.into(), value: value.to_string() })
@@ -208,11 +212,13 @@ fn encode(chain: &mut Chain, Encoder { inputs, .. }: &Encoder) {
     }
 }
 
-fn multiply_by_exposure(chain: &mut Chain, features: String, offset: usize) {
+fn multiply_by_exposure(chain: &mut Chain, features: String, layout: &Layout) {
     let rate = std::mem::replace(&mut chain.last, features);
-    chain.gather(1, &[1], [offset]);
+    chain.gather(1, &[1], [layout.predictors()]);
     chain.cast::<f64>();
-    chain.then("Exp", &[], Vec::new());
+    if !layout.has_exposure() {
+        chain.then("Exp", &[], Vec::new());
+    }
     chain.then("Mul", &[rate], Vec::new());
 }
 

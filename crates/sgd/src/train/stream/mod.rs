@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 
 use ndarray::Array1;
 use sgd_core::Seed;
-use sgd_learn::{Examples, Loss, Targets};
+use sgd_learn::{Examples, Targets};
 use sgd_linear::{Online, Settings};
 use sgd_table::Reader;
 
 use super::stopwatch::Stopwatch;
-use crate::choices::{Linear, LossName};
+use crate::choices::{Decision, Linear};
 use crate::data::indices::Indices;
 use crate::data::source::Source;
 use crate::data::{Data, Layout, Reading};
@@ -22,7 +22,7 @@ use crate::encoder::Encoder;
 use crate::error::{Error, Result};
 use crate::evaluate::Evaluation;
 use crate::families::{Estimator, Method};
-use crate::model::Model;
+use crate::model::{Model, Verdict};
 use progressive::Progressive;
 use spool::{Batch, Spool};
 
@@ -43,6 +43,7 @@ pub struct Stream<'a> {
     path: &'a Path,
     reading: &'a Reading,
     choices: &'a Linear,
+    decision: Decision,
     observer: Option<&'a mut dyn FnMut(Stage)>,
 }
 
@@ -99,7 +100,13 @@ struct Spooled {
 impl<'a> Stream<'a> {
     /// A run on the data at `path`, where `-` is standard input.
     pub fn new(path: &'a Path, reading: &'a Reading, choices: &'a Linear) -> Self {
-        Self { path, reading, choices, observer: None }
+        Self { path, reading, choices, decision: Decision::default(), observer: None }
+    }
+
+    /// Gives the model and its scores a class of interest, or a threshold.
+    #[must_use]
+    pub fn with_decision(self, decision: Decision) -> Self {
+        Self { decision, ..self }
     }
 
     /// Shows `observer` its progress.
@@ -124,14 +131,8 @@ impl<'a> Stream<'a> {
         let Spooled { layout, encoder, units, notes, mut warnings, .. } = spooled;
         let estimator = Estimator::Linear(linear.in_units(units.into_iter()));
         let baseline = progressive.mean_targets();
-        let model = Model {
-            layout,
-            encoder,
-            response: None,
-            method: Method::Linear(settings),
-            estimator,
-            baseline,
-        };
+        let mut model = Model::new(layout, encoder, Method::Linear(settings), estimator, baseline);
+        model.verdict = progressive.verdict;
         let progressive = progressive.evaluation();
         warnings.extend(progressive.warnings(&model));
         Ok(Streamed { model, progressive, seconds: stopwatch.seconds(), notes, warnings })
@@ -179,8 +180,9 @@ impl<'a> Stream<'a> {
         let outputs = layout.classes().map_or(1, <[_]>::len);
         let epochs = settings.epochs.unwrap_or(1);
         let of = spool.rows.saturating_mul(epochs);
-        let mut progressive =
-            Progressive::new(Method::Linear(settings.clone()).scoring_loss(layout), outputs);
+        let verdict = Verdict::default().with(&self.decision, layout.classes())?;
+        let loss = Method::Linear(settings.clone()).scoring_loss(layout);
+        let mut progressive = Progressive::new(loss, outputs, verdict);
         let mut online: Option<Online> = None;
         let mut rows = 0;
         for epoch in 0..epochs {
@@ -236,16 +238,15 @@ fn with_examples(
     job(&examples)
 }
 
-/// Fails if a count is negative, while its line is still known.
+/// Fails if the loss cannot take a count or an amount, while its line is still known.
 fn require_taken(choices: &Linear, row: usize, label: f64) -> Result<()> {
-    if choices.shared.loss != Some(LossName::Poisson) || Loss::Poisson.takes(label) {
+    let Some(loss) = choices.shared.loss_of_amounts().filter(|loss| !loss.takes(label)) else {
         return Ok(());
+    };
+    match loss.require_domain(&ndarray::aview1(&[label]).into()) {
+        Err(sgd_core::Error::Row { cause, .. }) => Err(sgd_core::Error::Row { row, cause }.into()),
+        other => Ok(other?),
     }
-    Err(sgd_core::Error::Row {
-        row,
-        cause: format!("the target is {label:?}, but `loss = poisson` is for counts"),
-    }
-    .into())
 }
 
 /// A folder's files in the order of their names, but for hidden ones and marks such as `_SUCCESS`.

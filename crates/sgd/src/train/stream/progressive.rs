@@ -1,13 +1,15 @@
 //! Scores of a stream's predictions, in constant memory: each batch is scored, and the scores are pooled.
 
 use ndarray::{Array1, Array2};
-use sgd_learn::{Examples, Loss};
+use sgd_learn::{Examples, Link, Loss};
 
 use crate::evaluate::predictions::Predictions;
 use crate::evaluate::{Evaluation, Scores};
+use crate::model::Verdict;
 
 pub(super) struct Progressive {
     loss: Loss,
+    pub verdict: Verdict,
     rows: usize,
     batches: usize,
     /// The sums of the targets, and of the rows' weights times their exposures.
@@ -46,9 +48,10 @@ impl Pool {
 }
 
 impl Progressive {
-    pub(super) fn new(loss: Loss, outputs: usize) -> Self {
+    pub(super) fn new(loss: Loss, outputs: usize, verdict: Verdict) -> Self {
         Self {
             loss,
+            verdict,
             rows: 0,
             batches: 0,
             targets: vec![0.0; outputs],
@@ -63,7 +66,7 @@ impl Progressive {
         let rows = &examples.split().train;
         let y = Array1::from_iter(rows.iter().map(|&row| examples.y().value(row)));
         let exposure = |row: usize| {
-            if self.loss == Loss::Poisson { libm::exp(examples.offset(row)) } else { 1.0 }
+            if self.loss.link() == Link::Log { libm::exp(examples.offset(row)) } else { 1.0 }
         };
         for (row, &y) in y.iter().enumerate() {
             let (output, value) =
@@ -74,8 +77,8 @@ impl Progressive {
         let means = self.mean_targets();
         let trivial =
             Array2::from_shape_fn(predicted.dim(), |(row, output)| means[output] * exposure(row));
-        let predictions =
-            Predictions { predicted, trivial, y, weights: examples.weights().map(<[_]>::to_vec) };
+        let weights = examples.weights().map(<[_]>::to_vec);
+        let predictions = Predictions { predicted, trivial, y, weights, verdict: self.verdict };
         // Sorting costs as much as learning, so batches are ranked ever more seldom. Each stands for
         // those that follow it, or the early ones would count for too much.
         let is_ranked = self.batches.isqrt().pow(2) == self.batches;
@@ -84,7 +87,7 @@ impl Progressive {
             predictions.scores(self.loss)
         } else {
             let Scores { auc, average_precision, .. } = self.latest;
-            let unranked = predictions.unranked(&predictions.predicted, self.loss);
+            let unranked = predictions.unranked(self.loss);
             Scores { auc, average_precision, ..unranked }
         };
         let baseline = predictions.baseline(self.loss);
@@ -104,7 +107,7 @@ impl Progressive {
 
     pub(super) fn evaluation(&self) -> Evaluation {
         let (mut scores, baseline) = (self.own.scores(), self.baseline.scores());
-        if self.loss != Loss::Poisson {
+        if self.loss.link() != Link::Log {
             scores.r2 =
                 scores.rmse.zip(baseline.rmse).map(|(own, trivial)| 1.0 - (own / trivial).powi(2));
         }

@@ -2,10 +2,9 @@
 
 use sgd_core::StopReason;
 use sgd_learn::{Loss, Predict};
-use sgd_linear::{Solver, Term};
-use sgd_support::wording::rounded;
+use sgd_linear::{Covariance, Errors, Solver, Term};
+use sgd_support::wording::{listed, rounded};
 
-use super::listed;
 use crate::data::{Data, Layout};
 use crate::evaluate::Evaluation;
 use crate::families::Method;
@@ -21,6 +20,8 @@ pub(super) fn of_training(trained: &Trained, data: &Data, weighs_classes: bool) 
     warnings.extend(withheld_tests(model, data, &trained.training, weighs_classes));
     warnings.extend(perfect_fit(model));
     warnings.extend(overdispersion(model));
+    warnings.extend(unused_errors(model));
+    warnings.extend(few_clusters(model));
     warnings
 }
 
@@ -110,15 +111,35 @@ fn overdispersion(model: &Model) -> Option<String> {
     let dispersion = fit.dispersion?;
     // Three standard deviations of χ² over its degrees of freedom.
     let by_chance = 1.0 + 3.0 * (2.0 / fit.degrees_of_freedom as f64).sqrt();
-    let (targets, law) = match model.linear()?.loss() {
+    let linear = model.linear().filter(|linear| linear.covariance() == Covariance::Classic)?;
+    let (targets, law) = match linear.loss() {
         Loss::Poisson => ("counts", "Poisson's law"),
-        _ => ("proportions", "the binomial law"),
+        Loss::Binomial => ("proportions", "the binomial law"),
+        _ => return None,
     };
     (dispersion > by_chance.max(1.5)).then(|| {
         format!(
-            "the {targets} vary {} times as much as {law} says, so the standard errors are about {} times too small",
+            "the {targets} vary {} times as much as {law} says, so the standard errors are about {} times too small; give `errors = robust`",
             rounded(dispersion, 2),
             rounded(dispersion.sqrt(), 2)
         )
     })
+}
+
+fn unused_errors(model: &Model) -> Option<String> {
+    let Method::Linear(settings) = &model.method else { return None };
+    settings.errors.filter(|&errors| errors != Errors::Classic)?;
+    let is_unused = model.fit_statistics().is_none() && !model.linear()?.withholds_tests();
+    is_unused.then(|| {
+        "`errors` has no effect, since only exact fits of a mean or of two classes, without a penalty, have standard errors".into()
+    })
+}
+
+fn few_clusters(model: &Model) -> Option<String> {
+    model.fit_statistics()?;
+    let Covariance::Clustered(groups @ ..20) = model.linear()?.covariance() else { return None };
+    Some(format!(
+        "the standard errors rest on only {groups} groups, so they are rough and may be too small; if the \
+         rows are independent, give `errors = robust`"
+    ))
 }

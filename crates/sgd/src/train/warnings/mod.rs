@@ -1,10 +1,11 @@
 //! What a user should know before believing a model or its scores.
 
 mod linear;
+mod offsets;
 mod repeats;
 
 use sgd_learn::Dependence;
-use sgd_support::wording::rounded;
+use sgd_support::wording::{listed, rounded};
 
 use crate::data::Data;
 use crate::evaluate::{Evaluation, Scores};
@@ -12,8 +13,6 @@ use crate::families::Estimator;
 use crate::model::Model;
 use crate::train::Trained;
 
-/// The most names in a warning.
-const MOST_NAMED: usize = 10;
 /// Above this, a model's order of the rows is worth something, whatever its probabilities are.
 const USEFUL_AUC: f64 = 0.65;
 /// A model whose training loss is above this share of a constant's has not learnt, let alone too much.
@@ -34,6 +33,7 @@ pub(crate) fn of_training(
         _ => (part, &evaluation.scores, &evaluation.baseline),
     };
     let mut warnings = linear::of_training(trained, data, is_balanced);
+    warnings.extend(offsets::warning(model, data));
     warnings.extend(random_split_of_dates(trained, data));
     warnings.extend(repeats::warning(trained, data, test));
     warnings.extend(worse_than_constant(model, &trained.training).filter(|_| !is_balanced));
@@ -51,12 +51,6 @@ impl Evaluation {
             no_better_than_baseline(model, ("given", &self.scores, &self.baseline), false);
         never_predicted(model, "given", self, false).into_iter().chain(useless).collect()
     }
-}
-
-fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
-    let more = names.len().saturating_sub(MOST_NAMED);
-    let shown = names.take(MOST_NAMED).map(|name| format!("{name:?}"));
-    Vec::from_iter(shown.chain((more > 0).then(|| format!("and {more} more")))).join(", ")
 }
 
 fn never_predicted(
@@ -142,8 +136,13 @@ fn worse_than_constant(model: &Model, training: &Evaluation) -> Option<String> {
     })
 }
 
+fn is_split_at_random(trained: &Trained, data: &Data) -> bool {
+    let drew_validation = trained.validation.is_some() && data.given_validation().is_empty();
+    (drew_validation || trained.cross_validation.is_some())
+        && matches!(data.dependence(), Dependence::None)
+}
+
 fn random_split_of_dates(trained: &Trained, data: &Data) -> Option<String> {
-    let is_split = trained.validation.is_some() || trained.cross_validation.is_some();
     let x = data.features();
     // A time of day orders nothing, and `time` needs a date in every row.
     let is_date = |&feature: &usize| {
@@ -152,7 +151,7 @@ fn random_split_of_dates(trained: &Trained, data: &Data) -> Option<String> {
             && (0..x.rows()).all(|row| !x.value(row, feature).is_nan())
     };
     let date = data.layout().field((0..x.columns()).find(is_date)?)?.column();
-    (is_split && matches!(data.dependence(), Dependence::None)).then(|| {
+    is_split_at_random(trained, data).then(|| {
         format!(
             "{date:?} holds dates, but rows were held out at random, which flatters a forecast; to be \
              scored on the future, give `time = {date:?}`"

@@ -6,7 +6,6 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
 use sgd_core::Seed;
-use sgd_learn::Dependence;
 use sgd_support::cancel;
 
 use crate::data::{Data, Layout};
@@ -30,8 +29,7 @@ struct Key {
 
 pub(super) fn warning(trained: &Trained, data: &Data, test: Option<&Data>) -> Option<String> {
     let Layout::Table(_) = data.layout() else { return None };
-    let is_split = trained.validation.is_some() || trained.cross_validation.is_some();
-    let is_split_at_random = is_split && matches!(data.dependence(), Dependence::None);
+    let is_split_at_random = super::is_split_at_random(trained, data);
     if test.is_none() && !is_split_at_random {
         return None;
     }

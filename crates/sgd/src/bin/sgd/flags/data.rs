@@ -15,6 +15,19 @@ pub struct DataFlags {
     /// Swap the rows and columns of IDX images, which turns EMNIST upright
     #[arg(long)]
     transpose: bool,
+    /// Stretch a folder's pictures to this size [default: their usual size, with at most 64 pixels a side]
+    #[arg(long, value_name = "SIDE|HEIGHTxWIDTH", value_parser = size)]
+    picture_size: Option<(usize, usize)>,
+}
+
+fn size(text: &str) -> Result<(usize, usize), &'static str> {
+    let (height, width) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
+    height
+        .trim()
+        .parse()
+        .ok()
+        .zip(width.trim().parse().ok())
+        .ok_or("give pixels, as in 48 or 32x48")
 }
 
 impl DataFlags {
@@ -23,6 +36,7 @@ impl DataFlags {
             .with_options(self.options.clone())
             .with_roles(self.roles.clone())
             .with_transpose(self.transpose)
+            .with_picture_size(self.picture_size)
     }
 
     /// A model remembers what its columns are for, so only the way a file is written can change.
@@ -44,11 +58,14 @@ impl DataFlags {
             &self.roles.numeric,
             &self.roles.text,
         ];
-        if lists.iter().any(|list| !list.is_empty()) || self.roles.task.is_some() || self.transpose
+        if lists.iter().any(|list| !list.is_empty())
+            || self.roles.task.is_some()
+            || self.transpose
+            || self.picture_size.is_some()
         {
             console::warn(
                 "the model remembers its columns and task, so --features, --ignore, --categorical, \
-                 --numeric, --text, --task and --transpose have no effect",
+                 --numeric, --text, --task, --transpose and --picture-size have no effect",
             );
         }
         Ok(self.options.clone())

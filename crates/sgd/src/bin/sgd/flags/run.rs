@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use sgd::choices::Shared;
 use sgd::table::Task;
-use sgd::{Checkpoint, Data, Layout, Reading};
+use sgd::{Checkpoint, Data, Framing, Layout, Reading};
 
 use super::DataFlags;
 use super::rows::RowFlags;
@@ -14,9 +14,9 @@ use crate::{Usage, console};
 /// What every run of `train` or `compare` takes.
 #[derive(Args)]
 pub struct RunFlags {
-    /// mnist, a folder of IDX files, a LIBSVM file, or a table: delimited text, plain or gzipped, Excel or Parquet; - is standard input
+    /// mnist, a folder of IDX files, one with a folder of pictures for each class, a LIBSVM file, or a table: delimited text, plain or gzipped, Excel or Parquet; - is standard input
     pub data: PathBuf,
-    /// Data to score on [default: an IDX folder's test files]
+    /// Data to score on [default: a folder's test images]
     #[arg(long, value_name = "DATA")]
     pub test: Option<PathBuf>,
     #[command(flatten)]
@@ -37,8 +37,9 @@ pub struct RunFlags {
 
 impl RunFlags {
     /// With the report's files already checked.
-    pub fn outputs(&self) -> Result<Outputs> {
-        let mut outputs = Outputs::beside(self.test.iter().chain([&self.data]), self.force);
+    pub fn outputs(&self, validation: Option<&PathBuf>) -> Result<Outputs> {
+        let mut outputs =
+            Outputs::beside(self.test.iter().chain(validation).chain([&self.data]), self.force);
         outputs.report(self.report.as_ref())?;
         Ok(outputs)
     }
@@ -59,17 +60,22 @@ impl RunFlags {
         reading
     }
 
-    /// The data and any `--test` data.
+    /// The data with any `validation` rows, and any `--test` data.
     pub fn open(
         &self,
         reading: &Reading,
         resumed: Option<&Checkpoint>,
+        validation: Option<&Path>,
     ) -> Result<(Data, Option<Data>)> {
-        let data = match resumed {
+        let mut data = match resumed {
             Some(checkpoint) => checkpoint.open_data(&self.data, reading)?,
             None => Data::open(&self.data, reading)?,
         };
         require_suits(&self.data, reading, &data)?;
+        if let Some(path) = validation {
+            let given = Data::open_like(path, data.layout(), &reading.options)?;
+            data = data.with_validation(given)?;
+        }
         console::tell_of(&data);
         let open_test = |path| Data::open_like(path, data.layout(), &reading.options);
         let test = self.test.as_ref().map(open_test).transpose()?;
@@ -84,15 +90,20 @@ impl RunFlags {
 /// Fails if the flags for reading were meant for another kind of data.
 pub fn require_suits(
     path: &Path,
-    Reading { roles, formula, transpose, .. }: &Reading,
+    Reading { roles, formula, transpose, picture_size, .. }: &Reading,
     data: &Data,
 ) -> Result<()> {
-    let columns = [&roles.target, &roles.weights, &roles.offset, &roles.group, &roles.time];
+    let columns =
+        [&roles.target, &roles.weights, &roles.offset, &roles.exposure, &roles.group, &roles.time];
     let has_roles = columns.iter().any(|column| column.is_some())
         || formula.is_some()
         || !(roles.ignore.is_empty() && roles.features.is_empty())
         || roles.task == Some(Task::Regression);
+    let is_of_pictures =
+        matches!(data.layout(), Layout::Images(images) if images.framing == Framing::Resized);
     match data.layout() {
+        _ if picture_size.is_some() && !is_of_pictures => bail!(Usage("--picture-size is for a folder of pictures".into())),
+        _ if *transpose && is_of_pictures => bail!(Usage("--transpose is for IDX images, but these are pictures".into())),
         Layout::Table(_) if roles.target.is_none() && formula.is_none() => {
             let names = data.columns().iter().take(40).map(|column| format!("{:?}", column.name));
             bail!(Usage(format!(

@@ -1,8 +1,8 @@
 //! A linear model's table, as R prints it.
 
-use sgd::linear::{GlmInference, Inference, Model as Linear, Term};
+use sgd::linear::{Covariance, GlmInference, Inference, Model as Linear, Term};
 use sgd::{Coefficient, Estimator, Loss, Model};
-use sgd_support::wording::rounded;
+use sgd_support::wording::{p_value, ratio, rounded};
 
 use crate::console::{harmless, table};
 
@@ -10,8 +10,8 @@ const MOST_SHOWN: usize = 40;
 /// Of more coefficients, the largest are shown.
 const MOST_IN_ORDER: usize = 1000;
 
-/// A heading, the significant digits, and the value.
-type Column = (&'static str, usize, fn(&Coefficient) -> Option<f64>);
+/// A heading, and a cell's text if it has a value.
+type Column = (&'static str, fn(&Coefficient) -> Option<String>);
 
 pub fn of(model: &Model) -> Option<String> {
     let Estimator::Linear(linear) = model.estimator() else { return None };
@@ -27,9 +27,7 @@ pub fn of(model: &Model) -> Option<String> {
     let has_class = linear.coefficients().nrows() > 1;
     let labels = &["class", "term"][usize::from(!has_class)..];
     let row = |coefficient: &Coefficient| {
-        let shown = |&(_, digits, value): &Column| {
-            value(coefficient).map_or("NA".into(), |value| rounded(value, digits))
-        };
+        let shown = |(_, text): &Column| text(coefficient).unwrap_or("NA".into());
         let class = coefficient.class.iter().filter(|_| has_class);
         class.chain([&coefficient.name]).cloned().chain(columns.iter().map(shown)).collect()
     };
@@ -51,6 +49,11 @@ pub fn of(model: &Model) -> Option<String> {
     }
     if linear.loss() == Loss::Binomial {
         lines.push("The estimates are log-odds.".into());
+    }
+    if linear.covariance() != Covariance::Classic {
+        lines.extend(
+            model.errors_in_words().map(|errors| format!("The tests and intervals use {errors}.")),
+        );
     }
     let has_intercept = linear.terms()[0] == Term::Intercept;
     let squares = linear.inference().filter(|fit| fit.degrees_of_freedom > 0);
@@ -76,22 +79,27 @@ fn largest_and_count(all: impl Iterator<Item = Coefficient>) -> (Vec<Coefficient
 }
 
 fn columns(linear: &Linear) -> Vec<Column> {
-    let estimate: Column = ("estimate", 6, |c| Some(c.estimate));
-    let error: Column = ("std. error", 4, |c| c.std_error);
-    let p: Column = ("p value", 2, |c| c.p_value);
+    let estimate: Column = ("estimate", |c| Some(rounded(c.estimate, 6)));
+    let error: Column = ("std. error", |c| Some(rounded(c.std_error?, 4)));
+    let p: Column = ("p value", |c| Some(p_value(c.p_value?, 2)));
     if linear.inference().is_some() {
-        let t: Column = ("t value", 3, |c| c.t_value);
-        return vec![estimate, error, t, p, ("2.5%", 4, |c| c.lower), ("97.5%", 4, |c| c.upper)];
+        let t: Column = ("t value", |c| Some(rounded(c.t_value?, 3)));
+        let lower: Column = ("2.5%", |c| Some(rounded(c.lower?, 4)));
+        let upper: Column = ("97.5%", |c| Some(rounded(c.upper?, 4)));
+        return vec![estimate, error, t, p, lower, upper];
     }
     if linear.glm_inference().is_none() {
         return vec![estimate];
     }
-    let ratio =
-        if linear.loss().link() == sgd_learn::Link::Log { "rate ratio" } else { "odds ratio" };
-    let z: Column = ("z value", 3, |c| c.z_value);
-    let lower: Column = ("2.5%", 3, |c| c.lower.map(f64::exp));
-    let upper: Column = ("97.5%", 3, |c| c.upper.map(f64::exp));
-    vec![estimate, error, z, p, (ratio, 3, |c| c.ratio), lower, upper]
+    let name = match linear.loss() {
+        Loss::Poisson => "rate ratio",
+        loss if loss.power().is_some() => "mean ratio",
+        _ => "odds ratio",
+    };
+    let z: Column = ("z value", |c| Some(rounded(c.z_value?, 3)));
+    let lower: Column = ("2.5%", |c| Some(ratio(c.lower?.exp(), 3)));
+    let upper: Column = ("97.5%", |c| Some(ratio(c.upper?.exp(), 3)));
+    vec![estimate, error, z, p, (name, |c| Some(ratio(c.ratio?, 3))), lower, upper]
 }
 
 fn of_least_squares(fit: &Inference, has_intercept: bool) -> String {
@@ -102,16 +110,17 @@ fn of_least_squares(fit: &Inference, has_intercept: bool) -> String {
     let freedom = fit.degrees_of_freedom;
     let mut text =
         format!("\nResidual standard error {error} on {freedom} degrees of freedom; AIC {aic}.");
-    if fit.f_statistic.is_nan() {
+    if fit.f_degrees_of_freedom == 0 || fit.r2.is_nan() {
         return text;
     }
     let origin = if has_intercept { "the mean" } else { "0, for want of an intercept" };
     text += &format!(
-        "\nMeasured from {origin}: R² {r2}, adjusted {adjusted}; SST {sst} = SSR {ssr} + SSE {sse}.\n\
-         F {f} on {} and {freedom} degrees of freedom, with p value {}.",
-        fit.f_degrees_of_freedom,
-        rounded(fit.f_p_value, 2)
+        "\nMeasured from {origin}: R² {r2}, adjusted {adjusted}; SST {sst} = SSR {ssr} + SSE {sse}."
     );
+    if !fit.f_statistic.is_nan() {
+        let (terms, p) = (fit.f_degrees_of_freedom, p_value(fit.f_p_value, 2));
+        text += &format!("\nF {f} on {terms} and {freedom} degrees of freedom, with p value {p}.");
+    }
     text
 }
 
@@ -119,7 +128,8 @@ fn of_glm(fit: &GlmInference) -> String {
     let [deviance, null, aic] =
         [fit.deviance, fit.null_deviance, fit.aic].map(|value| rounded(value, 6));
     let freedom = fit.degrees_of_freedom;
-    format!(
-        "\nDeviance {deviance} on {freedom} degrees of freedom; null deviance {null}; AIC {aic}."
-    )
+    let dispersion = rounded(fit.pearson / freedom as f64, 6);
+    let last =
+        if fit.aic.is_nan() { format!("dispersion {dispersion}") } else { format!("AIC {aic}") };
+    format!("\nDeviance {deviance} on {freedom} degrees of freedom; null deviance {null}; {last}.")
 }

@@ -86,7 +86,7 @@ pub fn estimator(model: &Model) -> String {
             let outputs = match (output, model.layout().classes()) {
                 (Output::Sigmoids, Some(classes)) => format!("{} sigmoids", classes.len()),
                 (_, Some(classes)) => format!("softmax over {} classes", classes.len()),
-                (Output::Rate(_), _) => "a mean count".into(),
+                (Output::Rate(_), _) => "the logarithm of a mean".into(),
                 (_, None) => "one value".into(),
             };
             format!(
@@ -186,14 +186,25 @@ fn of_features(model: &Model) -> Option<String> {
     Some(table(["feature", "share of gain"], 1, rows))
 }
 
-pub fn explanation_json(model: &Model) -> Value {
-    let mut object = json!({});
+/// What a model itself can tell.
+pub fn model_json(model: &Model) -> Value {
+    let history = model.history();
+    let rounds = history.curve.iter();
+    let mut object = json!({
+        "family": model.method().family(),
+        "rows": history.rows,
+        "stop_reason": history.stop,
+        "rounds": history.curve.len(),
+        "history": Vec::from_iter(rounds.map(|at| json!({ "round": at.round, "loss": at.loss, "validation_loss": at.validation_loss }))),
+    });
     if let Some(coefficients) = model.coefficients() {
         object["coefficients"] = json!(coefficients);
     }
     if let Some(statistics) = model.fit_statistics() {
         object["inference"] = json!(statistics);
+        object["errors"] = json!(model.errors_in_words());
     }
+    add_decision(&mut object, model);
     if let Estimator::Linear(linear) = model.estimator() {
         object["l1"] = json!(linear.l1());
         object["l2"] = json!(linear.l2());
@@ -208,6 +219,11 @@ pub fn explanation_json(model: &Model) -> Value {
             .collect();
     }
     object
+}
+
+pub fn add_decision(object: &mut Value, model: &Model) {
+    model.positive().into_iter().for_each(|class| object["positive"] = json!(class));
+    model.threshold().into_iter().for_each(|threshold| object["threshold"] = json!(threshold));
 }
 
 /// With each class's name beside its scores.

@@ -55,12 +55,12 @@ impl Lines<'_> {
             "deviance" => "the training rows' mean rate",
             _ => "the training rows' mean",
         };
-        let origin = match self.model.layout().classes() {
+        let origin = match self.model.positive() {
             None if leading(self.model).contains(&"r2") => {
                 "; r2 is measured from the scored rows' own".into()
             }
-            Some([_, second]) if leading(self.model).contains(&"auc") => {
-                format!("; average_precision is that of {second:?}")
+            Some(class) if leading(self.model).contains(&"auc") => {
+                format!("; average_precision is that of {class:?}")
             }
             _ => String::new(),
         };
