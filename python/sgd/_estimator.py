@@ -114,7 +114,7 @@ class Estimator(BaseEstimator):
         rows, columns = self._training_rows(X, arguments, name, targets, sample_weight)
         given = None if eval_set is None else self._given(eval_set, X, columns, arguments, classes)
         show = _show_progress if self.verbose else None
-        consult = callback and (lambda *state: callback(Progress(*state)))
+        consult = None if callback is None else lambda *state: callback(Progress(*state))
         try:
             watchers = (show, consult)
             model, facts = _sgd.fit(self._family, arguments, rows, given, self._threads(), watchers)

@@ -97,8 +97,8 @@ def test_the_parameters_are_the_librarys_options(family: str) -> None:
     """Each is spelt once in Rust, and once in a dataclass for scikit-learn to see."""
     parameters = {*getattr(sgd, f"{family}Regressor")().get_params()}
     of_reading = {"categorical", "numeric", "ignore", "missing", "not_missing", "decimal"}
-    of_reading |= {"text", "date_order", "group", "time", "offset"}
-    of_the_call = {"refit", "n_jobs", "verbose"}
+    of_reading |= {"text", "date_order", "group", "time", "offset", "exposure"}
+    of_the_call = {"refit", "folds", "checkpoint", "resume", "stop_after", "n_jobs", "verbose"}
     assert parameters - of_reading - of_the_call == {*sgd._sgd.options(family.lower())}
 
 

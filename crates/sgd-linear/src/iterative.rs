@@ -110,12 +110,13 @@ fn by_newton(f: &Penalized, steps: Option<usize>, observer: Observer) -> Minimiz
 
 /// The best constant, if there is an intercept and the score is the prediction, and the targets'
 /// median distance from it, which outliers cannot inflate. For counts and amounts it is the loss's
-/// size at the largest.
+/// largest curvature.
 fn centre_and_spread(examples: &Examples, loss: Loss, intercept: bool) -> (f64, f64) {
     let values = (0..examples.y().rows()).map(|row| examples.y().value(row));
     if loss.has_link() {
         let least = if loss == Loss::Poisson { 1.0 } else { f64::MIN_POSITIVE };
-        return (0.0, loss.size_at(values.fold(least, f64::max)));
+        let size = loss.size_at(values.fold(least, f64::max));
+        return (0.0, size.max(first_curvature(examples, loss)));
     }
     let centre = if intercept { examples.best_scores(loss)[0] } else { 0.0 };
     let distances = values.map(|y| y - centre);
@@ -123,6 +124,18 @@ fn centre_and_spread(examples: &Examples, loss: Loss, intercept: bool) -> (f64, 
         Loss::Huber(median) => (centre, median),
         _ => unreachable!("an adaptive δ resolves to a fixed one"),
     }
+}
+
+/// An amount's loss curves most where its target is far above its mean, as some are at the start.
+fn first_curvature(examples: &Examples, loss: Loss) -> f64 {
+    if !matches!(loss, Loss::Gamma | Loss::Tweedie(_)) {
+        return 0.0;
+    }
+    let start = examples.best_scores(loss)[0];
+    let at_start = |row| {
+        loss.hessian(examples.y().value(row), &[libm::exp(start + examples.offset(row))], 0, 0)
+    };
+    (0..examples.y().rows()).map(at_start).fold(0.0, f64::max)
 }
 
 /// Takes δ from the residuals of a first, robust fit, and returns that fit's θ.

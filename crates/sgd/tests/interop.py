@@ -36,6 +36,8 @@ TABLE_RUNS = [
     "linear --target y --ignore kind --loss poisson",
     "net --target y --ignore kind --epochs 20 --loss poisson",
     "boost --target y --ignore kind --trees 20 --loss poisson",
+    "linear --target y --ignore kind,b --loss gamma",
+    "net --target y --ignore kind --epochs 20 --loss tweedie",
 ]
 CATEGORY_RUNS = [
     "linear --target y --ignore kind,high --degree 2",
@@ -44,6 +46,7 @@ CATEGORY_RUNS = [
     "boost --target y --ignore kind,high --min-leaf 2 --bins 20 --loss absolute",
     "boost --target kind --ignore y,high --min-leaf 3 --trees 30",
     "boost --target high --ignore y,kind",
+    "boost --target town --ignore kind,high --trees 5",
 ]
 WIDE_RUNS = [
     "linear --target y --ignore kind,high",
@@ -52,6 +55,7 @@ WIDE_RUNS = [
     "net --target kind --ignore y,high --epochs 2",
     "net --target y --features town --epochs 2",
 ]
+EXPOSURE_RUNS = ["linear --exposure e", "boost --exposure e --trees 5", "linear --offset e"]
 MARKED_RUNS = ["linear", "net --epochs 5", "boost --trees 20", "boost --bins 4 --trees 20"]
 IMAGE_RUNS = [
     "linear",
@@ -158,6 +162,9 @@ def main() -> None:
     write_categories(new, seed=4, towns=1600, decimals=1)
     for run in WIDE_RUNS:
         check(run, table, new)
+    table.write_text("x,e,y\n" + "".join(f"{i % 7},{1 + i % 4},{1 + i % 9}\n" for i in range(90)))
+    for run in EXPOSURE_RUNS:
+        check(f"{run} --target y --loss tweedie", table, table)
     write_marks(table)
     for run in MARKED_RUNS:
         check(f"{run} --target y --missing=-999 --missing 2", table, table)
@@ -165,7 +172,7 @@ def main() -> None:
     assert json.loads(metadata["units"]) == {"y": "$"}
     for run in IMAGE_RUNS:
         check(run, IMAGES, IMAGES)
-    runs = TABLE_RUNS + CATEGORY_RUNS + WIDE_RUNS + MARKED_RUNS + IMAGE_RUNS
+    runs = TABLE_RUNS + CATEGORY_RUNS + WIDE_RUNS + EXPOSURE_RUNS + MARKED_RUNS + IMAGE_RUNS
     print(f"onnxruntime agrees on {len(runs)} models")
 
 

@@ -145,6 +145,7 @@ fn any_number_of_threads_gives_the_same_bits() {
             [
                 settings.clone().with_loss(Loss::HUBER).fit(&x, &y).unwrap(),
                 settings.fit(&x, &classes).unwrap(),
+                settings.clone().with_shared_trees(true).fit(&x, &classes).unwrap(),
             ]
         })
     };
@@ -232,4 +233,33 @@ fn bad_input_gets_a_typed_error() {
         default().fit(&x, &array![1.0, 2.0]).unwrap().predict(&Array2::<f64>::zeros((1, 2))),
         Err(Error::Shape { .. })
     ));
+}
+
+#[test]
+fn blocks_of_rows_get_what_each_gets_alone_from_any_stored_tree() {
+    let (mut x, y) = friedman(3000, 6, 3);
+    x.column_mut(0).mapv_inplace(|x| (x * 30.0).floor());
+    x.column_mut(3).mapv_inplace(|x| if x < 0.1 { f64::NAN } else { x });
+    let classes = y.mapv(|y| (y / 2.0) as u32);
+    for leaves in [9, 256, 700] {
+        let settings = Settings::default()
+            .with_trees(2)
+            .with_leaves(leaves)
+            .with_min_leaf(1)
+            .with_categorical(vec![0]);
+        for model in [
+            settings.fit(&x, &y).unwrap(),
+            settings.with_shared_trees(true).fit(&x, &classes).unwrap(),
+        ] {
+            let mut parts = Parts::default();
+            model.store(&mut parts);
+            let together = Model::restore(&parts).unwrap().predict(&x).unwrap();
+            for row in (0..3000).step_by(7) {
+                assert_eq!(
+                    model.predict(&x.select(Axis(0), &[row])).unwrap().row(0),
+                    together.row(row)
+                );
+            }
+        }
+    }
 }

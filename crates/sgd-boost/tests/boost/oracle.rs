@@ -235,3 +235,49 @@ fn two_scores_of_softmax_move_like_one_logistic_score() {
     });
     assert!((one - two).iter().all(|difference| difference.abs() < 1e-6));
 }
+
+#[test]
+fn a_shared_stump_takes_the_split_that_gains_most_over_all_classes() {
+    for (seed, classes) in [(0, 3), (1, 12), (2, 20)] {
+        let (x, y) = sgd_boost::friedman(150, 5, seed);
+        let labels = y.mapv(|y| (y * 2.0).abs() as u32 % classes as u32);
+        let is = |class: usize, row: usize| f64::from(labels[row] as usize == class);
+        let shares = Vec::from_iter(
+            (0..classes).map(|class| (0..150).map(|row| is(class, row) / 150.0).sum::<f64>()),
+        );
+        let factor = classes as f64 / (classes - 1) as f64;
+        let side = |class: usize, rows: &[usize]| {
+            let p = shares[class];
+            sums(
+                rows,
+                &Vec::from_iter((0..150).map(|row| (p - is(class, row), factor * p * (1.0 - p)))),
+            )
+        };
+        let gain = |sides: &[Vec<usize>; 2]| -> f64 {
+            let each =
+                (0..classes).flat_map(|class| sides.iter().map(move |rows| side(class, rows)));
+            each.map(|(g, h)| g * g / h).sum()
+        };
+        let splits = x.indexed_iter().map(|((_, feature), &threshold)| {
+            <[Vec<usize>; 2]>::from((0..150).partition(|&row| x[[row, feature]] <= threshold))
+        });
+        let allowed = splits.filter(|sides| sides.iter().all(|rows| rows.len() >= LEAST));
+        let best = allowed
+            .map(|sides| (gain(&sides), sides))
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .unwrap()
+            .1;
+        let scores = Array2::from_shape_fn((classes, 150), |(class, row)| {
+            let (g, h) = side(class, &best[usize::from(!best[0].contains(&row))]);
+            shares[class].ln() - 0.3 * g / h
+        });
+        let model = settings()
+            .with_shared_trees(true)
+            .with_trees(1)
+            .with_leaves(2)
+            .fit(&x, &labels)
+            .unwrap();
+        let errors = model.predict(&x).unwrap() - softmax(&scores).t();
+        assert!(errors.iter().all(|error| error.abs() < 1e-5), "seed {seed}");
+    }
+}

@@ -12,7 +12,7 @@ use sgd_learn::{Examples, Targets};
 use sgd_linear::{Fit, Loss, Model, Predict, Settings, Solver};
 
 const ROWS: usize = 60;
-const LOSSES: [Loss; 9] = [
+const LOSSES: [Loss; 11] = [
     Loss::Squared,
     Loss::Absolute,
     Loss::Quantile(0.85),
@@ -22,6 +22,8 @@ const LOSSES: [Loss; 9] = [
     Loss::Multinomial,
     Loss::Poisson,
     Loss::Binomial,
+    Loss::Gamma,
+    Loss::Tweedie(1.4),
 ];
 
 struct Case {
@@ -47,7 +49,8 @@ impl Case {
         let y = noisy.mapv(|score| match loss {
             Loss::Logistic => f64::from(score > 0.0),
             Loss::Multinomial => score.clamp(0.0, 2.0).floor(),
-            Loss::Poisson => (0.5 * score).exp().floor(),
+            Loss::Gamma => (0.5 * score).exp(),
+            Loss::Poisson | Loss::Tweedie(_) => (0.5 * score).exp().floor(),
             Loss::Binomial => (score + 3.0).clamp(0.0, 6.0).round() / 6.0,
             _ => score,
         });
@@ -273,4 +276,21 @@ fn a_far_quantile_of_many_rows_converges() {
     // 1% of the rows are above the best plane, less any of the five that it passes through.
     let above = model.predict(&x).unwrap().iter().zip(&y).filter(|(p, y)| **y > **p + 1e-6).count();
     assert!((195..=200).contains(&above), "{above}");
+}
+
+#[test]
+fn many_classes_reach_a_point_where_the_gradient_vanishes() {
+    // 40 classes of 9 terms are too many to factor their hessian.
+    let mut normals = Seed::new(0).normals();
+    let x = Array2::from_shape_simple_fn((4000, 8), || normals.next().unwrap());
+    let class = |row: ndarray::ArrayView1<f64>| {
+        (4.0 * (row[0] + row[1] + normals.next().unwrap()) + 420.0) as u32 % 40
+    };
+    let labels = Array1::from_iter(x.rows().into_iter().map(class));
+    let model = Settings::default().fit(&x, &labels).unwrap();
+    assert_eq!(model.history().stop, StopReason::Converged);
+    let mut errors = model.predict(&x).unwrap();
+    labels.iter().enumerate().for_each(|(row, &label)| errors[[row, label as usize]] -= 1.0);
+    let gradient = concatenate![Axis(1), Array2::ones((4000, 1)), x].t().dot(&errors) / 4000.0;
+    assert!(gradient.iter().all(|part| part.abs() < 1e-7));
 }

@@ -19,7 +19,7 @@ fn numbers(list: &Value) -> Vec<f64> {
 #[track_caller]
 fn assert_agrees(found: &Value, expected: &Value, what: &str) {
     let ratio = found.as_f64().expect(what) / expected.as_f64().unwrap();
-    assert!((ratio - 1.0).abs() < 1e-6, "{what}: {found} is not {expected}");
+    assert!((ratio - 1.0).abs() < 1e-6 || found == expected, "{what}: {found} is not {expected}");
 }
 
 #[test]
@@ -79,12 +79,11 @@ fn the_report_has_the_influences_of_statsmodels() {
 fn what_a_formula_cannot_say_is_refused_by_name() {
     let (folder, _) = references();
     let refused = [
-        ("y~poly(a,2)", "poly()"),
-        ("y~a/g", "\"/\""),
-        ("y~(a+c)^2", "\"^\""),
+        ("y~bs(a,2)", "bs"),
+        ("y~a/g", "I(a/g)"),
         ("y~a+(1|g)", "not supported"),
         ("y~a%in%g", "%in%"),
-        ("y~log(sqrt(c))", "sqrt()"),
+        ("y~a*offset(o)", "offset()"),
     ];
     for (formula, name) in refused {
         folder.fails(&format!("train linear t.csv --formula {formula}"), 2, &[name]);
@@ -107,7 +106,7 @@ fn a_row_that_the_model_cannot_take_is_named_by_its_line() {
     for (words, cause) in [
         ("train linear t.csv --formula y~log(x)", "log(x)"),
         ("train linear t.csv --formula y~log(x) --folds 3", "log(x)"),
-        ("train linear t.csv --formula log(y)~x", "log(the target)"),
+        ("train linear t.csv --formula log(y)~x", "log(y)"),
         ("train boost t.csv --target y --loss poisson", "negative"),
         ("train linear clean.csv --formula y~log(x) --test t.csv", "log(x)"),
         ("eval m t.csv", "log(x)"),
@@ -282,4 +281,34 @@ fn a_penalty_at_which_descent_diverges_is_not_chosen() {
     // A step of 0.5 is stable only while the curvature, about 1 + λ, is below 4.
     let descended = folder.json(&format!("{TRAIN} --l2 auto --solver gd --lr 0.5"));
     assert_eq!(descended["l2"], 1.0);
+}
+
+#[test]
+fn the_coefficient_table_is_typeset_with_its_names_as_text() {
+    let row = |i: i32| {
+        format!(
+            "{},{},{}",
+            1000 * (i % 17),
+            ["a|b_", "c&<d>%"][i as usize % 2],
+            (i * 7 % 11 + i % 17) / 14
+        )
+    };
+    let folder = Folder::with_table(table("income,g,y", 400, row));
+    let printed = folder.run(&format!("{TRAIN} --errors robust --report r"));
+    assert_says(&printed.out, &["robust standard errors (HC0)", " 1.000"]);
+    assert_says(
+        &folder.text("r/coefficients.md"),
+        &["| g=c\\&\\<d\\>% |", ":-- | :-- | --:", "from 400 rows"],
+    );
+    assert_says(
+        &folder.text("r/coefficients.tex"),
+        &[r"g=c\&\textless{}d\textgreater{}\% &", r"\times 10^{-", r"95\% intervals"],
+    );
+    assert_says(&folder.text("r/coefficients.svg"), &["95% intervals"]);
+}
+
+#[test]
+fn a_p_value_that_underflows_is_not_printed_as_0() {
+    let folder = Folder::with_table(table("x,y", 400, |i| format!("{i}.5,{}.5", 100 * i + i % 3)));
+    assert_says(&folder.run(TRAIN).out, &["<1e-300"]);
 }

@@ -1,10 +1,13 @@
 //! The `sgd` binary on the inputs that people bring, each made by its test.
 
+mod amounts;
 mod boosting;
+mod decisions;
 mod descent;
 mod determinism;
 mod explaining;
 mod faults;
+mod folders;
 mod idx;
 mod inference;
 mod judging;
@@ -25,5 +28,6 @@ mod tables;
 mod text;
 mod theory;
 mod usage;
+mod validation;
 mod verdicts;
 mod weights;

@@ -12,6 +12,8 @@ from sklearn import metrics
 
 ROWS = 80
 BINOMIAL, POISSON = sm.families.Binomial(), sm.families.Poisson()
+GAMMA = sm.families.Gamma(sm.families.links.Log())
+TWEEDIE = sm.families.Tweedie(var_power=1.3)
 
 
 def table() -> pd.DataFrame:
@@ -36,13 +38,16 @@ def inference(fit: Any) -> dict[str, Any]:
     terms = np.column_stack([fit.params, fit.bse, fit.pvalues, fit.conf_int()])
     whole = {"degrees_of_freedom": fit.df_resid}
     if hasattr(fit, "deviance"):
-        whole |= {"deviance": fit.deviance, "null_deviance": fit.null_deviance, "aic": fit.aic}
-        if isinstance(fit.family, sm.families.Poisson):
+        whole |= {"deviance": fit.deviance, "null_deviance": fit.null_deviance}
+        if not isinstance(fit.family, sm.families.Gamma | sm.families.Tweedie):
+            whole |= {"aic": fit.aic}
+        if not isinstance(fit.family, sm.families.Binomial):
             whole |= {"dispersion": fit.pearson_chi2 / fit.df_resid}
     else:
         # R, unlike statsmodels, counts the variance as a parameter.
         whole |= {"aic": fit.aic + 2, "r2": fit.rsquared, "adjusted_r2": fit.rsquared_adj}
-        whole |= {"f_statistic": fit.fvalue, "f_p_value": fit.f_pvalue}
+        if fit.cov_type == "nonrobust":
+            whole |= {"f_statistic": fit.fvalue, "f_p_value": fit.f_pvalue}
     return {"terms": sorted(terms.tolist()), "inference": whole}
 
 
@@ -58,6 +63,30 @@ def scores(labels: Any, probabilities: Any, weights: Any) -> dict[str, float]:
         "per_class/1/precision": metrics.precision_score(*called, sample_weight=weights),
         "per_class/1/recall": metrics.recall_score(*called, sample_weight=weights),
     }
+
+
+def poly(x: Any, degree: int) -> Any:
+    """Return R's orthonormal polynomials."""
+    q, r = np.linalg.qr(np.vander(x - x.mean(), degree + 1, increasing=True))
+    return (q * np.sign(np.diag(r)))[:, 1:]
+
+
+def sandwiches(t: pd.DataFrame) -> dict[str, Any]:
+    """Fit with robust and with clustered standard errors."""
+    models = {
+        "y~a+g": smf.ols("y ~ a + g", t),
+        "y~a+g --weights v": smf.wls("y ~ a + g", t, weights=t.v),
+        "b~a+g": smf.glm("b ~ a + g", t, family=BINOMIAL),
+        "n~a+g --loss poisson --offset o": smf.glm("n ~ a + g", t, family=POISSON, offset=t.o),
+        "y~a+g --loss gamma": smf.glm("y ~ a + g", t, family=GAMMA),
+    }
+    fits = {}
+    for flags, model in models.items():
+        is_glm = isinstance(model, sm.GLM)
+        how = {"tol": 1e-14} if is_glm else {"use_t": True}
+        fits[f"{flags} --errors robust"] = model.fit(cov_type="HC0" if is_glm else "HC3", **how)
+        fits[f"{flags} --group k"] = model.fit(cov_type="cluster", cov_kwds={"groups": t.k}, **how)
+    return fits
 
 
 def main() -> None:
@@ -89,6 +118,20 @@ def main() -> None:
         "n~a+g --loss poisson --weights w": glm("n ~ a + g", POISSON, var_weights=t.w),
         "n~a+g --loss poisson": glm("n ~ a + g", POISSON),
         "n~a*c --loss poisson --offset o": glm("n ~ a * c", POISSON, offset=t.o),
+        "n~a+g --loss poisson --exposure c": glm("n ~ a + g", POISSON, exposure=t.c),
+        "n~a+offset(log(c)) --loss poisson": glm("n ~ a", POISSON, exposure=t.c),
+        "y~a+g --loss gamma": glm("y ~ a + g", GAMMA),
+        "y~a --loss gamma --exposure c --weights v": glm(
+            "y ~ a", GAMMA, exposure=t.c, var_weights=t.v
+        ),
+        "n~a+g --loss tweedie --power 1.3 --exposure c": glm("n ~ a + g", TWEEDIE, exposure=t.c),
+        "y~poly(c,3)+C(k)": smf.ols("y ~ poly(c, 3) + C(k)", t).fit(),
+        "y~(a+c+o)^2": smf.ols("y ~ (a + c + o) ** 2", t).fit(),
+        "log(y+1)~log(c+1)+I(a>0)+I(a*o/c-2)": smf.ols(
+            "np.log(y + 1) ~ np.log(c + 1) + I(a > 0) + I(a * o / c - 2)", t
+        ).fit(),
+        "y~a+g --group k --errors classic": smf.ols("y ~ a + g", t).fit(),
+        **sandwiches(t),
     }
     plain = fits["y~a*g+log(c)"]
     ends = plain.get_prediction(t).conf_int(obs=True, alpha=0.1)

@@ -133,6 +133,12 @@ pub fn table(header: &str, rows: i32, row: impl Fn(i32) -> String) -> String {
     (0..rows).fold(format!("{header}\n"), |text, index| text + &row(index) + "\n")
 }
 
+/// A number from 0 to 1 that is fixed by a row and a `column`, and looks random.
+pub fn uniform(row: i32, column: u64) -> f64 {
+    let bits = sgd_core::Seed::new(column).nth(row as u64).value();
+    ((bits >> 40) as f64 + 0.5) / f64::from(1 << 24)
+}
+
 /// Prices that depend on a number and a category, with some scatter.
 pub fn prices() -> String {
     table("size,place,price", 60, |i| {
