@@ -36,7 +36,7 @@ impl Figure {
         let height =
             images.iter().map(|(_, pixels)| pixels.len().div_ceil(width)).max().unwrap_or(0);
         // Even sizes land on whole pixels of the PNG, which leaves no seams.
-        let dot = 2.0 * (56 / width.max(height)).max(1) as f64;
+        let dot = 2.0 * (64 / width.max(height)).max(1) as f64;
         let size = (dot * width as f64, dot * height as f64);
         let captions = images.iter().map(|(caption, _)| text_width(caption, 15));
         let widest_caption = 2.0 * (captions.fold(0.0, f64::max).min(400.0) / 2.0).ceil();
@@ -50,7 +50,7 @@ impl Figure {
         // An SVG has seams too, unless its viewer keeps the edges sharp.
         canvas.0.defs.push("<style>rect{shape-rendering:crispEdges}</style>".into());
         for (index, (caption, pixels)) in images.iter().enumerate() {
-            let left = MARGIN + cell.0 * (index % columns) as f64;
+            let left = (MARGIN + cell.0 - size.0) / 2.0 + cell.0 * (index % columns) as f64;
             let top = TITLE_HEIGHT + 4.0 + cell.1 * (index / columns) as f64;
             canvas.rectangle((left - 2.0, top - 2.0), (size.0 + 4.0, size.1 + 4.0), "#cccccc");
             for (place, value) in pixels.iter().enumerate() {

@@ -71,8 +71,9 @@ fn for_images(mut recipe: nn::Settings, data: &Data) -> nn::Settings {
         return recipe;
     }
     let epochs = (100_000 / data.rows().max(1)).clamp(recipe.epochs, 60);
-    let schedule = recipe.schedule.with_peak(0.004);
-    recipe.with_epochs(epochs).with_patience(epochs).with_batch_size(32).with_schedule(schedule)
+    recipe.schedule = recipe.schedule.with_peak(0.002);
+    recipe.rule = recipe.rule.with_weight_decay((750.0 / data.rows() as f64).clamp(0.05, 0.3));
+    recipe.with_epochs(epochs).with_patience(epochs).with_batch_size(32)
 }
 
 /// Grey figures on black are distorted as handwriting is. Other pictures are mirrored too, unless

@@ -11,7 +11,7 @@ use sgd::{Checkpoint, Data, Model, Predict, Reading, Training};
 mod sealing;
 
 /// Each model with the data that it learnt from.
-const MODELS: [(&str, &str); 31] = [
+const MODELS: [(&str, &str); 35] = [
     ("format-1/net", "penguins.csv"),
     ("format-1/convolutions", "images"),
     ("format-1/least-squares", "penguins.csv"),
@@ -43,6 +43,10 @@ const MODELS: [(&str, &str); 31] = [
     ("format-3/text-and-levels", "notes.csv"),
     ("format-3/text-scores", "notes.csv"),
     ("format-3/lasso", "rows.svm"),
+    ("format-3/decided", "penguins.csv"),
+    ("format-3/shared", "penguins.csv"),
+    ("format-3/amounts", "penguins.csv"),
+    ("format-3/colours", "pictures"),
 ];
 
 fn fixture(name: &str) -> PathBuf {
@@ -77,6 +81,20 @@ fn every_format_predicts_what_it_did_when_it_was_written() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn a_file_keeps_its_threshold_its_intervals_and_its_kind_of_errors() {
+    let decided = Model::load(model_file("format-3/decided")).unwrap();
+    assert_eq!(decided.positive(), Some("female"));
+    // Of its rows, 69 are female and 14 male.
+    assert!((decided.threshold().unwrap() - 14.0 / (14.0 + 3.0 * 69.0)).abs() < 1e-12);
+    let amounts = Model::load(model_file("format-3/amounts")).unwrap();
+    assert_eq!(amounts.errors_in_words().unwrap(), "standard errors clustered in 3 groups");
+    let data =
+        Data::open_like(fixture("penguins.csv"), amounts.layout(), &Options::default()).unwrap();
+    let ends = amounts.prediction_intervals(data.features(), 0.9).unwrap();
+    assert!(ends.rows().into_iter().all(|ends| 0.0 < ends[0] && ends[0] < ends[1]));
 }
 
 #[test]

@@ -26,6 +26,9 @@ pub struct Arguments {
     /// A folder with text/, libsvm/ and tables/amazon_access.csv.gz; see docs/benchmarks.md
     #[arg(long, value_name = "DIR")]
     pub sparse: Option<PathBuf>,
+    /// A folder with train/ and test/, each with a folder of pictures for each class
+    #[arg(long, value_name = "DIR")]
+    pub pictures: Option<PathBuf>,
     /// List the cases
     #[arg(long)]
     pub list: bool,

@@ -7,6 +7,7 @@ mod cores;
 mod linear;
 mod networks;
 mod peak;
+mod pictures;
 mod python;
 mod reading;
 mod sparse;
@@ -28,7 +29,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     all.extend(batches::cases());
     all.extend(linear::cases());
     all.extend(boosting::cases());
-    all.extend([reading::case(), tables::case()]);
+    all.extend([reading::case(), tables::case(), pictures::case()]);
     all.extend(sparse::cases());
     let chosen = select(&all, &arguments.only, |case| case.id, |_| true);
     let mut out = io::stdout();

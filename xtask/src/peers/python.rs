@@ -19,6 +19,7 @@ const FILES: &[(&str, &str)] = &[
     ("boosting.py", include_str!("../../peers/boosting.py")),
     ("linear.py", include_str!("../../peers/linear.py")),
     ("one_sample.py", include_str!("../../peers/one_sample.py")),
+    ("pictures.py", include_str!("../../peers/pictures.py")),
     ("reading.py", include_str!("../../peers/reading.py")),
     ("requirements.txt", include_str!("../../peers/requirements.txt")),
     ("sparse.py", include_str!("../../peers/sparse.py")),

@@ -207,6 +207,7 @@ impl Folders {
         }
         let mut images = ImageSet::new(Idx::U8(bytes.into_dyn()), &labels)?;
         images.is_resized = true;
+        images.files = self.names(&paths);
         Ok(images)
     }
 
@@ -222,7 +223,14 @@ impl Folders {
             &as_they_are,
             ImageSet::new(Idx::F32(pixels.into_dyn()), &labels)?,
         )?;
-        Ok(Data { layout: Layout::Images(layout.clone()), ..data })
+        Ok(Data { layout: Layout::Images(layout.clone()), files: self.names(&paths), ..data })
+    }
+
+    fn names(&self, paths: &[&Path]) -> Vec<String> {
+        paths
+            .iter()
+            .map(|path| path.strip_prefix(&self.root).unwrap_or(path).display().to_string())
+            .collect()
     }
 }
 

@@ -18,12 +18,14 @@ pub(super) struct ImageSet {
     /// Each of the set's classes.
     names: Vec<String>,
     pub is_resized: bool,
+    /// The pictures that it was read from, if any.
+    pub files: Vec<String>,
 }
 
 impl From<Dataset> for ImageSet {
     fn from(set: Dataset) -> Self {
         let names = set.classes.iter().map(i64::to_string).collect();
-        Self { set, colours: 1, names, is_resized: false }
+        Self { set, colours: 1, names, is_resized: false, files: Vec::new() }
     }
 }
 
@@ -50,6 +52,7 @@ impl ImageSet {
             colours,
             names,
             is_resized: colours == 3,
+            files: Vec::new(),
         })
     }
 }
@@ -92,7 +95,7 @@ impl Data {
     }
 
     pub(super) fn undescribed(path: &Path, images: ImageSet, transposed: bool) -> Self {
-        let ImageSet { mut set, colours, names, is_resized } = images;
+        let ImageSet { mut set, colours, names, is_resized, files } = images;
         if transposed {
             set.transpose();
         }
@@ -105,7 +108,7 @@ impl Data {
             ImageLayout { size, colours, classes, transposed, divisor: set.divisor, framing };
         let mut data = Self::images(path, &layout, set.train, &names);
         data.test = set.test.map(|test| Box::new(Self::images(path, &layout, test, &names)));
-        data
+        Self { files, ..data }
     }
 
     pub(super) fn describe_images(&mut self) {
@@ -141,9 +144,9 @@ impl Data {
     }
 
     pub(super) fn images_like(path: &Path, layout: &ImageLayout, given: ImageSet) -> Result<Self> {
-        let ImageSet { set, colours, names, .. } = given;
+        let ImageSet { set, colours, names, is_resized, files } = given;
         let mut images = set.test.unwrap_or(set.train);
-        if layout.transposed && !given.is_resized {
+        if layout.transposed && !is_resized {
             images.transpose();
         }
         let size = (images.size().0, images.size().1 / colours);
@@ -161,7 +164,7 @@ impl Data {
         let rescaled = (divisor != set.divisor)
             .then(|| Store::Rescaled(images.normalized() * (set.divisor / divisor)));
         let data = Self::images(path, layout, images, &names);
-        Ok(Self { x: rescaled.unwrap_or(data.x), ..data })
+        Ok(Self { x: rescaled.unwrap_or(data.x), files, ..data })
     }
 }
 

@@ -83,6 +83,8 @@ pub struct Data {
     x: Store,
     /// What the cells of free text stand for.
     texts: Arc<[String]>,
+    /// Each row's file, if they are pictures.
+    files: Vec<String>,
     values: Array1<f64>,
     /// A label that the layout lacks is one past its last class.
     labels: Array1<u32>,
@@ -302,6 +304,7 @@ impl Data {
             layout,
             x,
             texts: Arc::default(),
+            files: Vec::new(),
             values,
             labels,
             weights: None,
@@ -389,6 +392,11 @@ impl Data {
     /// What may have been misread, each with the setting that decides it.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// A picture's file, or else its number.
+    pub(crate) fn row_name(&self, row: usize) -> String {
+        self.files.get(row).cloned().unwrap_or_else(|| self.row_number(row).to_string())
     }
 
     /// A row's number in its file, from 1, before any were left out.

@@ -254,6 +254,7 @@ impl Data {
         let y = rows.iter().filter(|_| targets.rows() > 0).map(|&row| targets.value(row)).collect();
         Self {
             texts: self.texts.clone(),
+            files: rows.iter().filter_map(|&row| self.files.get(row).cloned()).collect(),
             weights: chosen(&self.weights),
             groups: chosen(&self.groups),
             times: chosen(&self.times),

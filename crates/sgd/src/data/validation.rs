@@ -55,6 +55,7 @@ impl Data {
             .for_each(|row| self.origins.push(given.origins.record(row), given.origins.line(row)));
         self.x = self.features_above(&given, rows);
         self.texts = self.texts.iter().chain(given.texts.iter()).cloned().collect();
+        self.files.extend(given.files);
         self.values = Array1::from_iter(self.values.into_iter().chain(given.values));
         self.labels = Array1::from_iter(self.labels.into_iter().chain(given.labels));
         self.notes.push(format!(

@@ -79,7 +79,7 @@ pub(super) fn mistakes(
         let truth = name(y[i] as usize);
         let guess = name(guesses[i] as usize);
         sheet.push(vec![
-            Cell::from(data.row_number(places[i])),
+            Cell::from(data.row_name(places[i])),
             truth.into(),
             guess.into(),
             belief(i).into(),

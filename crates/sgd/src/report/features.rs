@@ -100,9 +100,10 @@ fn coefficients(
     effects.truncate(MOST_SHOWN);
     let errors = model.errors_in_words();
     let figure = (!effects.is_empty()).then(|| effects_figure(effects, errors.is_some()));
-    let caption = errors.map_or("Coefficients".into(), |errors| {
-        format!("Coefficients from {} rows, with {errors} and 95% intervals", model.history().rows)
-    });
+    let odds = model.positive().filter(|_| linear.coefficients().nrows() == 1);
+    let odds = odds.map_or(String::new(), |class| format!(" for the log-odds of {class}"));
+    let tests = errors.map_or(String::new(), |errors| format!(", with {errors} and 95% intervals"));
+    let caption = format!("Coefficients{odds} from {} rows{tests}", model.history().rows);
     Section { name: "coefficients", caption, sheet, figure }
 }
 

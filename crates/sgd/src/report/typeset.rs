@@ -35,6 +35,25 @@ pub(super) fn columns(sheet: &Sheet, digits: usize) -> Vec<Column> {
         .collect()
 }
 
+/// Those of a coefficient table that fit on a page: one class needs no column, nor an estimate its
+/// interval if its ratio has one.
+fn for_paper(sheet: &Sheet) -> Vec<Column> {
+    let mut all = columns(sheet, 4);
+    let has_classes = sheet.groups("class").len() > 1;
+    let has_ratios = all.iter().any(|column| column.heading == "ratio lower");
+    let mut wanted =
+        vec!["class", "name", "estimate", "std error", "t value", "z value", "p value"];
+    wanted.extend(if has_ratios {
+        &["ratio", "ratio lower", "ratio upper"][..]
+    } else {
+        &["lower", "upper", "ratio"]
+    });
+    let take = |heading: &&str| {
+        Some(all.remove(all.iter().position(|column| column.heading == *heading)?))
+    };
+    wanted[usize::from(!has_classes)..].iter().filter_map(take).collect()
+}
+
 /// The heading and then each row, with its cells passed through `spell` and joined.
 fn lines(columns: &[Column], between: &str, spell: impl Fn(&str, bool) -> String) -> Vec<String> {
     let line =
@@ -45,17 +64,17 @@ fn lines(columns: &[Column], between: &str, spell: impl Fn(&str, bool) -> String
 }
 
 pub(super) fn markdown(caption: &str, sheet: &Sheet) -> String {
-    let columns = columns(sheet, 4);
+    let columns = for_paper(sheet);
     let mut lines = lines(&columns, " | ", |text, _| escaped(text, markdown_escape));
     let sides =
         Vec::from_iter(columns.iter().map(|column| if column.is_label { ":--" } else { "--:" }));
     lines.insert(1, sides.join(" | "));
-    format!("| {} |\n\n{caption}.\n", lines.join(" |\n| "))
+    format!("| {} |\n\n{}.\n", lines.join(" |\n| "), escaped(caption, markdown_escape))
 }
 
 /// It needs no package.
 pub(super) fn latex(caption: &str, sheet: &Sheet) -> String {
-    let columns = columns(sheet, 4);
+    let columns = for_paper(sheet);
     let spell = |text: &str, is_label| match text.split_once('e') {
         _ if is_label || text.is_empty() => escaped(text, latex_escape),
         Some((digits, power)) => format!(r"${digits} \times 10^{{{power}}}$"),

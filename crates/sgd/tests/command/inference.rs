@@ -298,7 +298,7 @@ fn the_coefficient_table_is_typeset_with_its_names_as_text() {
     assert_says(&printed.out, &["robust standard errors (HC0)", " 1.000"]);
     assert_says(
         &folder.text("r/coefficients.md"),
-        &["| g=c\\&\\<d\\>% |", ":-- | :-- | --:", "from 400 rows"],
+        &["| g=c\\&\\<d\\>% |", "| :-- | --: |", "log-odds of 1", "from 400 rows"],
     );
     assert_says(
         &folder.text("r/coefficients.tex"),
