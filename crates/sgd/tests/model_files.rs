@@ -134,7 +134,9 @@ fn a_model_comes_back_from_its_bytes_unchanged() {
     for (name, _) in MODELS {
         let model = Model::load(model_file(name)).unwrap();
         let bytes = model.to_bytes().unwrap();
-        assert_eq!(Model::from_bytes(&bytes).unwrap(), model, "{name}");
+        let again = Model::from_bytes(&bytes).unwrap();
+        // A statistic that is NaN is not equal to itself, but prints alike.
+        assert!(again == model || format!("{again:?}") == format!("{model:?}"), "{name}");
     }
 }
 

@@ -61,6 +61,9 @@ fn ranges(model: &Model, schema: &Schema) -> Vec<(f64, f64)> {
             *range = around(&thresholds);
         }
     }
+    if let Some(exposure) = ranges.last_mut().filter(|_| schema.has_exposure) {
+        *exposure = (1.0, 1.0);
+    }
     ranges
 }
 
