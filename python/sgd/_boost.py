@@ -1,5 +1,6 @@
 """Gradient-boosted trees."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,7 +38,7 @@ patience : int, default 50, or 30 from 10 classes; otherwise 20
     The rounds without a better validation loss after which it stops.
 monotone : dict, default none
     Columns with which the prediction, or the probability of `positive`, may move only one way, as
-    in {{"debt": "up", "income": "down"}}.
+    in {{"debt": "up", "income": "down"}}. As in scikit-learn, 1, -1 and 0 do too, also as a list.
 {SHARED_DOC}"""
 
 
@@ -59,7 +60,7 @@ class Boost(Additive):
     thresholds: int | None = None
     members: int | None = None
     patience: int | None = None
-    monotone: dict[Column, str] | None = None
+    monotone: dict[Column, str | int] | Sequence[int] | None = None
 
     @property
     def feature_importances_(self) -> Array:

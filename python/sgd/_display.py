@@ -83,6 +83,8 @@ class Summary:
 
     coefficients: Table
     statistics: dict[str, float]
+    #: The kind of standard errors, in words.
+    errors: str | None = None
 
     def __repr__(self) -> str:
         return f"{self.coefficients!r}\n\n{self._statistics()}".rstrip()
@@ -91,10 +93,9 @@ class Summary:
         return f"{self.coefficients._repr_html_()}<p>{self._statistics()}</p>"
 
     def _statistics(self) -> str:
-        return "; ".join(
-            f"{name.replace('_', ' ')} {_cell(name, value)}"
-            for name, value in self.statistics.items()
-        )
+        each = self.statistics.items()
+        parts = [f"{name.replace('_', ' ')} {_cell(name, value)}" for name, value in each]
+        return "; ".join([*parts, self.errors] if self.errors else parts)
 
 
 class Picture:

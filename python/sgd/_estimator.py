@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -91,7 +92,7 @@ class Estimator(BaseEstimator):
         A frame may hold text, categories, dates and missing values. A linear model also takes
         Dask's arrays and frames. A weight of 2 is the row twice, and 0 leaves it out.
 
-        `eval_set=(X, y)` gives rows to stop early by, in place of a share of the training rows.
+        `eval_set=(X, y)` or `(X, y, sample_weight)` gives rows to stop early by.
         `callback` gets a `Progress` after each epoch or round, and stops the fit by returning True.
         """
         if _dask.is_dask(X):
@@ -112,7 +113,10 @@ class Estimator(BaseEstimator):
             raise ValueError("y holds only one class, and classification needs at least two")
         arguments = self._arguments() | self._about_classes(classes)
         rows, columns = self._training_rows(X, arguments, name, targets, sample_weight)
-        given = None if eval_set is None else self._given(eval_set, X, columns, arguments, classes)
+        given = None
+        if eval_set is not None:
+            *pair, weights = _problem.triple(eval_set)
+            given = self._given(pair, X, columns, arguments, classes), _problem.weights(weights)
         show = _show_progress if self.verbose else None
         consult = None if callback is None else lambda *state: callback(Progress(*state))
         try:
@@ -131,11 +135,16 @@ class Estimator(BaseEstimator):
 
         A name that ends in `.onnx` gets ONNX. A file of another kind is replaced only with `force`.
         """
-        self._fitted().save(path, _memory.of(self), force)
+        if Path(path).suffix.lower() == ".onnx":
+            self.to_onnx(path, force=force)
+        else:
+            self._fitted().save(path, _memory.of(self), force)
 
     def to_onnx(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write it as ONNX, for other programs, with its preprocessing inside."""
         self._fitted().save_onnx(path, force)
+        if self._description["response_note"]:
+            warned((None, ["the ONNX model gives the formula's function of y, and not y itself"]))
 
     def report(self, X: Any, y: Any = None, sample_weight: Any = None) -> _sgd.Report:
         """Return the command's report: scores and charts for these rows, and how the fit went.
@@ -175,6 +184,7 @@ class Estimator(BaseEstimator):
 
         With `row`, a position in X from 0, it charts that row's contributions instead.
         """
+        row = None if row is None else range(np.shape(X)[0])[row]
         return warned(self._fitted().explain(self._rows(X), row, self._threads()))
 
     def learning_curve(self) -> _sgd.Report:
@@ -238,16 +248,12 @@ class Estimator(BaseEstimator):
         return columns.native(), columns
 
     def _given(
-        self, eval_set: Any, X: Any, columns: Columns | None, arguments: dict[str, Any], known: Any
+        self, pair: Any, X: Any, columns: Columns | None, arguments: dict[str, Any], known: Any
     ) -> object:
         """Return validation rows in the form of the training rows `X`, which have these columns."""
         if self.validation is not None:
             raise ValueError("eval_set takes the place of validation; give one")
-        if isinstance(eval_set, list) and len(eval_set) == 1:
-            (eval_set,) = eval_set
-        if not isinstance(eval_set, tuple | list) or len(eval_set) != 2:
-            raise TypeError("eval_set must be one pair, (X, y)")
-        rows, y, _, _ = self._split(eval_set[0], eval_set[1], None)
+        rows, y, _, _ = self._split(pair[0], pair[1], None)
         targets = self._known_targets(y, known)
         given = Columns(rows) if columns else None
         if not (given and given.is_frame) and np.shape(rows)[1:] != np.shape(X)[1:]:

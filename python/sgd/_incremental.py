@@ -23,6 +23,9 @@ class Incremental(Estimator):
         """
         if getattr(self, "class_weight", None) is not None:
             raise ValueError("partial_fit takes no class_weight; give sample_weight")
+        for name in ("checkpoint", "resume", "stop_after"):
+            if getattr(self, name, None) is not None:
+                raise ValueError(f"partial_fit takes no {name}; a pickle keeps its state")
         weights = _problem.weights(sample_weight)
         if not self.__sklearn_is_fitted__():
             _start(self, X, y, classes, weights)
@@ -34,6 +37,7 @@ class Incremental(Estimator):
         earlier = self._run or self._model
         self._run = _sgd.Run.after(earlier, self._labelled_rows(X, y), weights, self._threads())
         self._model = self._run.model()
+        self._description |= {"statistics": None, "errors": None}
         self.__dict__.pop("scores_", None)
         return self
 

@@ -96,7 +96,7 @@ class Linear(Additive, Incremental):
         statistics = self._description["statistics"] or {}
         known = {name: value for name, value in statistics.items() if value is not None}
         terms = [{name: term.get(name) for name in COLUMNS} for term in self._terms()]
-        return Summary(Table.of_records(terms), known)
+        return Summary(Table.of_records(terms), known, self._description["errors"])
 
     def _terms(self) -> Any:
         return json.loads(self._fitted().coefficients())

@@ -51,6 +51,15 @@ def weights(sample_weight: Any) -> Array | None:
     return None if sample_weight is None else numbers(sample_weight, "sample_weight")
 
 
+def triple(eval_set: Any) -> tuple[Any, Any, Any]:
+    """Return the rows, targets and any weights of a tuple, which may be alone in a list."""
+    if isinstance(eval_set, list) and len(eval_set) == 1:
+        (eval_set,) = eval_set
+    if not isinstance(eval_set, tuple | list) or len(eval_set) not in (2, 3):
+        raise TypeError("eval_set must be one (X, y), or one (X, y, sample_weight)")
+    return eval_set[0], eval_set[1], eval_set[2] if len(eval_set) == 3 else None
+
+
 def spelt_out(y: Any) -> list[str]:
     """Return each row's label, from a column of classes."""
     return [y.values[code] for code in y.codes]
@@ -59,14 +68,17 @@ def spelt_out(y: Any) -> list[str]:
 def add_monotone(arguments: dict[str, Any], names: list[str]) -> None:
     """Spell the monotone columns as the command takes them, where X has these names."""
     given = arguments.get("monotone")
+    if given is None:
+        return
     if isinstance(given, str):
         arguments["monotone"] = given.split(",")
-    elif isinstance(given, dict):
-        by_place: dict[Any, str] = dict(enumerate(names))
-        ways = {1: "up", -1: "down"}
-        arguments["monotone"] = [
-            f"{by_place.get(column, column)}={ways.get(way, way)}" for column, way in given.items()
-        ]
+        return
+    by_place: dict[Any, str] = dict(enumerate(names))
+    ways = {1: "up", -1: "down"}
+    pairs = given.items() if isinstance(given, dict) else enumerate(given)
+    arguments["monotone"] = [
+        f"{by_place.get(column, column)}={ways.get(way, way)}" for column, way in pairs if way != 0
+    ]
 
 
 def labels(y: Any) -> tuple[Array, Coded]:

@@ -103,7 +103,8 @@ class Classifier(ClassifierMixin, Estimator):
     def _about_classes(self, classes: Any) -> dict[str, Any]:
         spellings = {label: text(label).strip() for label in classes}
         # The native module may sort two labels otherwise than NumPy does.
-        label = classes[1] if self.positive is None and len(classes) == 2 else self.positive
+        is_open = self.positive is None and getattr(self, "resume", None) is None
+        label = classes[1] if is_open and len(classes) == 2 else self.positive
         arguments: dict[str, Any] = {"cost": _problem.listed(self.cost)}
         arguments["positive"] = None if label is None else spellings.get(label, str(label))
         if isinstance(self.class_weight, dict):

@@ -76,6 +76,8 @@ def test_an_eval_set_stops_a_fit_and_is_its_history(kind: Any) -> None:
     assert losses.min() == pytest.approx(np.mean((model.predict(given[0]) - given[1]) ** 2) / 2)
     with pytest.raises(ValueError, match="eval_set"):
         model.fit(x, y, eval_set=(x[:, :2], y))
+    with pytest.raises(sgd.DataError, match="eval_set"):
+        sgd.BoostRegressor(loss="gamma").fit(x, np.exp(y), eval_set=(x, y, np.ones(400)))
 
 
 @pytest.mark.parametrize(
@@ -137,10 +139,10 @@ def test_a_loaded_model_is_the_one_that_was_saved(labels: Any, tmp_path: Path) -
 
 
 def test_the_report_has_the_files_of_the_commands(sales: pd.DataFrame, command: Command) -> None:
-    table = sales[["staff", "shelf", "sold"]]
+    table = sales[["price", "shelf", "sold"]]
     table.to_csv("t.csv", index=False)
-    command("train linear t.csv --formula sold~staff*shelf --errors robust --report theirs")
-    model = sgd.LinearRegressor(formula="sold ~ staff * shelf", errors="robust").fit(table)
+    command("train linear t.csv --formula sold~price*shelf --errors robust --report theirs")
+    model = sgd.LinearRegressor(formula="sold ~ price * shelf", errors="robust").fit(table)
     model.report(table).save("ours")
     assert {path.name for path in Path("ours").iterdir()} == {
         path.name for path in Path("theirs").iterdir()

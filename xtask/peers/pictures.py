@@ -44,7 +44,8 @@ def read(part: str, about: dict[str, Any]) -> tuple[Any, Any]:
     from PIL import Image
 
     paths = sorted((folder() / part).glob("*/*"))
-    pictures = [Image.open(path).convert("RGB").resize(about["size"][::-1]) for path in paths]
+    size = about["size"][::-1]
+    pictures = [np.asarray(Image.open(path).convert("RGB").resize(size)) for path in paths]
     labels = [about["classes"].index(path.parent.name) for path in paths]
     return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 255, torch.tensor(labels)
 

@@ -123,6 +123,15 @@ impl Operator {
     }
 }
 
+impl Operator {
+    pub(crate) fn compares(self) -> bool {
+        matches!(
+            self,
+            Self::Less | Self::AtMost | Self::Greater | Self::AtLeast | Self::Equal | Self::Unequal
+        )
+    }
+}
+
 impl Call {
     pub(crate) fn of(self, argument: Dual) -> Dual {
         type Function = fn(f64) -> f64;

@@ -40,6 +40,9 @@ impl Expression {
                 }
                 _ => Err(unsupported(syntax, name)),
             },
+            Form::Chain(_, rest) if rest.len() > 1 && rest[1].0.compares() => {
+                Err(rest[1].1.fault("comparisons cannot be chained; write as in 0 < a & a < 1"))
+            }
             Form::Chain(first, rest) => {
                 let mut expression = Self::new(first, meaning)?;
                 for (operator, part) in rest {

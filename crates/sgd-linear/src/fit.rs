@@ -34,7 +34,11 @@ impl Fit for Settings {
         let model = fit(self.l2)?;
         // As in R, the terms that separate no rows keep their estimates. Softmax has no tests to keep.
         let is_partial = !model.separation.is_complete && model.loss != Loss::Multinomial;
-        let has_estimates = model.separation.terms.is_empty() || is_partial;
+        // Newton's method can lose its way among many separated classes before it has shown them to be.
+        let is_lost = model.loss == Loss::Multinomial
+            && self.solver.is_none()
+            && model.history.stop == sgd_core::StopReason::Unconverged;
+        let has_estimates = (model.separation.terms.is_empty() || is_partial) && !is_lost;
         if self.auto_l2 == AutoL2::Never || has_estimates {
             return Ok(model);
         }

@@ -10,6 +10,9 @@ pyo3::import_exception!(sgd._errors, DataError);
 pyo3::import_exception!(sgd._errors, DivergenceError);
 pyo3::import_exception!(sgd._errors, OptionError);
 
+/// What errors call the validation rows.
+pub const EVAL_SET: &str = "eval_set";
+
 /// The settings that take lists.
 const LISTS: &[&str] = &["categorical", "numeric", "text", "ignore", "missing", "not_missing"];
 
@@ -90,8 +93,10 @@ pub fn option_error(message: String, option: Option<String>) -> PyErr {
 fn exception(error: Error, reword: impl Fn(&str) -> String) -> PyErr {
     use sgd_core::Error::*;
 
+    let is_of_eval_set = matches!(&error, Error::Table(error) if error.file == EVAL_SET);
     let data_error = |cause: &str, row: Option<usize>, column: Option<String>| {
         let places = [
+            is_of_eval_set.then(|| EVAL_SET.to_owned()),
             row.map(|row| format!("row {row} (from 0)")),
             column.as_ref().map(|name| format!("column {name:?}")),
         ];

@@ -15,8 +15,8 @@ use sgd::{Checkpoint, Data, Formula, Progress, Trained, Training};
 
 use crate::arguments::{Arguments, Choices};
 use crate::callbacks::Callbacks;
-use crate::errors::{Wording, raised};
-use crate::input::Input;
+use crate::errors::{EVAL_SET, Wording, raised};
+use crate::input::{Input, Weights, weighed};
 use crate::model::Model;
 use crate::work::interruptible;
 
@@ -50,7 +50,7 @@ pub fn fit(
     family: Bound<PyAny>,
     arguments: Bound<PyDict>,
     rows: Input,
-    validation: Option<Input>,
+    validation: Option<(Input, Weights)>,
     threads: usize,
     watchers: Watchers,
 ) -> PyResult<(Model, String)> {
@@ -60,7 +60,10 @@ pub fn fit(
     let choices = arguments.choices(depythonize(&family)?)?;
     let reading = choices.reading(arguments.reading()?).map_err(raised)?;
     let (options, decision): (TrainingOptions, Decision) = (arguments.read()?, arguments.read()?);
-    let (rows, validation) = (rows.borrowed(), validation.as_ref().map(Input::borrowed));
+    let rows = rows.borrowed();
+    let validation = validation.as_ref().map(|(rows, weights)| {
+        (rows.borrowed(), weights.as_ref().map(|weights| weights.as_array().to_vec()))
+    });
     let Watchers(show, callback) = watchers;
     let callbacks = Callbacks::default();
     let fitted = interruptible(py, threads, show.as_ref(), |watch| {
@@ -73,9 +76,9 @@ pub fn fit(
         };
         let train = || {
             let mut data = rows.read(&reading)?;
-            if let Some(validation) = validation {
-                let given = validation.read_like(data.layout())?;
-                data = data.with_validation(given)?;
+            if let Some((rows, weights)) = validation {
+                let given = rows.read_like(data.layout()).and_then(|rows| weighed(rows, weights));
+                data = data.with_validation(given.map_err(in_eval_set)?.named(EVAL_SET))?;
             }
             let trained = options.run(&data, &choices, &decision, &mut observer)?;
             let facts = facts(&trained, &data, &wording).to_string();
@@ -84,6 +87,12 @@ pub fn fit(
         train().map_err(|error: sgd::Error| wording.raised(error))
     });
     callbacks.finish(py, fitted)
+}
+
+fn in_eval_set(error: sgd::Error) -> sgd::Error {
+    let sgd::Error::Table(mut error) = error else { return error };
+    error.file = EVAL_SET.into();
+    error.into()
 }
 
 /// The fit stops if the `callback` returns something true, or raises.

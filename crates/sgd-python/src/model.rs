@@ -103,6 +103,8 @@ impl Model {
             "metadata": model.metadata(),
             "columns": columns,
             "statistics": model.fit_statistics(),
+            "errors": model.errors_in_words(),
+            "response_note": model.response_note(),
             "importances": model.importances(),
         });
         description.to_string()

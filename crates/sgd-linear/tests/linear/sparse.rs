@@ -160,7 +160,7 @@ fn cross_validation_keeps_the_columns_that_matter_and_few_others() {
     assert_eq!((path.non_zeros[0], path.penalties[path.chosen]), (0, model.l1()));
 }
 
-/// AdaGrad as its paper has it, on every weight at every step. The sizes are all 1.
+/// AdaGrad as its paper has it, on every weight at every step, but no step passes its row's target. The sizes are all 1.
 #[test]
 fn the_online_learner_takes_adagrads_steps_and_averages_them() {
     let x = design(150, 12, 0.3).mapv(|value| f64::from(value != 0.0));
@@ -176,7 +176,8 @@ fn the_online_learner_takes_adagrads_steps_and_averages_them() {
     let [mut theta, mut squares, mut average] = [(); 3].map(|()| Array1::<f64>::zeros(x.ncols()));
     for (t, row) in x.rows().into_iter().enumerate() {
         assert!((row.dot(&theta) - predicted[[t, 0]]).abs() < 1e-12);
-        let g = &row * (row.dot(&theta) - y[t]);
+        let reach = (&row * 0.3 * scale / (squares.sqrt() + 0.5 * scale)).sum();
+        let g = &row * (row.dot(&theta) - y[t]) / reach.max(1.0);
         squares += &g.pow2();
         theta -= &(0.3 * scale * g / (squares.sqrt() + 0.5 * scale));
         average.scaled_add((2 * t + 1) as f64 / (x.nrows() as f64).powi(2), &theta);

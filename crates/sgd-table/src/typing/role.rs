@@ -135,9 +135,14 @@ impl Role {
             let unasked =
                 if declared == Declared::Categories { Wanted::AsTyped } else { Wanted::Anything };
             let is_listed = features.contains(&column);
-            let is_feature = (is_listed || features.is_empty())
-                && !ignored.contains(&column)
-                && row_role.is_none_or(|row_role| row_role == RowRole::Time);
+            let may_be_feature = match row_role {
+                None | Some(RowRole::Time) => true,
+                // Its cells are read as texts, so they must be wanted as categories.
+                Some(RowRole::Group) => factors.contains(&column),
+                Some(_) => is_listed,
+            };
+            let is_feature =
+                (is_listed || features.is_empty()) && !ignored.contains(&column) && may_be_feature;
             let is_named = is_listed || asked.is_some() || row_role.is_some() || is_target;
             let wanted = asked.unwrap_or(unasked);
             let role = Self { is_target, is_feature, row_role, wanted, declared, is_named };

@@ -8,7 +8,7 @@ use sgd_linear::{AutoL2, Errors, Settings, Solver};
 use super::{Shared, set};
 use crate::data::{Data, Layout, Reading};
 use crate::defaults;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// The options of a linear model.
 #[derive(Clone, Debug, Default, Setters, Serialize, Deserialize)]
@@ -174,6 +174,12 @@ impl Linear {
         let mut settings =
             self.overriding(Settings::default().with_solver(Solver::Stochastic), false);
         settings.require_all_rows_unneeded("a row at a time")?;
+        if self.errors.is_some() {
+            return Err(Error::Usage(
+                "a model that learns a row at a time has no standard errors; leave `errors` out"
+                    .into(),
+            ));
+        }
         settings.solver = None;
         settings.loss =
             data.map(|data| self.shared.chosen_loss(data, false)).transpose()?.flatten();

@@ -1,5 +1,6 @@
 //! A folder with a folder of pictures for each class, or with `train`, `val` and `test` of such.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use mnist_io::{Dataset, Idx, Photo};
@@ -50,6 +51,13 @@ pub fn pictures_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(pictures)
 }
 
+/// The folder of validation pictures in `path`, or else that itself.
+pub(super) fn validation_part(path: &Path) -> Result<PathBuf> {
+    let [_, validation, _] =
+        Folders::find(path)?.map(|folders| folders.parts()).unwrap_or_default();
+    Ok(validation.map_or(path.into(), |part| part.root))
+}
+
 /// Some pictures, and the folder that they are all below.
 #[derive(Clone)]
 pub(super) struct Folders {
@@ -63,8 +71,13 @@ impl Folders {
         if !path.is_dir() || Data::is_built_in(path) {
             return Ok(None);
         }
-        let mut folders = Self { root: path.into(), pictures: pictures_in(path)? };
-        // Unpacking an archive often adds a folder round everything.
+        let folders = Self { root: path.into(), pictures: pictures_in(path)? };
+        Ok(Some(folders.unwrapped()).filter(|folders| !folders.pictures.is_empty()))
+    }
+
+    /// Unpacking an archive often adds a folder round everything.
+    fn unwrapped(self) -> Self {
+        let mut folders = self;
         while let Some(first) = folders.pictures.first().and_then(|first| folders.class_of(first))
             && let inner = folders.below(&first)
             && inner.pictures.len() == folders.pictures.len()
@@ -72,7 +85,7 @@ impl Folders {
         {
             folders = inner;
         }
-        Ok(Some(folders).filter(|folders| !folders.pictures.is_empty()))
+        folders
     }
 
     /// The name of the folder just below the root that a `picture` is in.
@@ -99,12 +112,35 @@ impl Folders {
             > self.pictures.len()
     }
 
-    /// The folder of classes that has one of these `names`.
-    fn part(&self, names: &[&str]) -> Option<Self> {
-        let is_named =
-            |own: &PathBuf| names.iter().any(|name| own.as_os_str().eq_ignore_ascii_case(name));
+    /// The folder of classes whose name has one of these `words`, as `seg_train` has.
+    fn part(&self, words: &[&str]) -> Option<Self> {
+        let is_named = |name: &PathBuf| {
+            let name = name.to_string_lossy().to_lowercase();
+            name.split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word))
+        };
         let name = self.pictures.iter().filter_map(|path| self.class_of(path)).find(is_named)?;
-        Some(self.below(&name)).filter(Self::has_classes)
+        Some(self.below(&name)).filter(Self::has_classes).map(Self::unwrapped)
+    }
+
+    /// Folders whose own folders have the same names are more often parts of the data than classes.
+    fn doubt_of_classes(&self) -> Option<String> {
+        let inner = |picture: &PathBuf| {
+            let class = self.below(&self.class_of(picture)?);
+            Some((
+                BTreeSet::from_iter(class.pictures.iter().filter_map(|path| class.class_of(path))),
+                class.root,
+            ))
+        };
+        let [(names, first), (others, last)] =
+            [inner(self.pictures.first()?)?, inner(self.pictures.last()?)?];
+        (first != last && names.len() > 1 && names == others).then(|| {
+            format!(
+                "{} and {} were taken as classes, though both hold the folders {}; if those are the classes, name these train and test",
+                first.display(),
+                last.display(),
+                listed(names.iter())
+            )
+        })
     }
 
     fn parts(&self) -> [Option<Self>; 3] {
@@ -129,7 +165,7 @@ impl Folders {
             data = data.with_validation(alike(validation)?)?;
         }
         let unused = self.pictures.len() - data.rows() - data.test().map_or(0, Data::rows);
-        data.warnings.extend(self.left_out(unused));
+        data.warnings.extend(self.left_out(unused).into_iter().chain(train.doubt_of_classes()));
         Ok(data)
     }
 

@@ -179,11 +179,16 @@ impl Data {
         [train, held_out]
     }
 
-    pub(super) fn complete_rows(self) -> Result<Self> {
+    /// The rows that lack no feature.
+    pub(crate) fn rows_without_gaps(&self) -> Vec<usize> {
         let x = self.features();
         let is_complete =
             |&row: &usize| (0..x.columns()).all(|feature| !x.value(row, feature).is_nan());
-        let rows = Vec::from_iter((0..x.rows()).filter(is_complete));
+        (0..x.rows()).filter(is_complete).collect()
+    }
+
+    pub(super) fn complete_rows(self) -> Result<Self> {
+        let (x, rows) = (self.features(), self.rows_without_gaps());
         if rows.len() == x.rows() {
             return Ok(self);
         }
@@ -239,7 +244,7 @@ impl Data {
     }
 
     /// A copy of some rising `rows`.
-    pub(super) fn select(&self, rows: &[usize]) -> Self {
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
         let chosen = |all: &Option<Vec<f64>>| {
             all.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect())
         };

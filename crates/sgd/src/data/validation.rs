@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ndarray::{Array1, Array2, Axis, concatenate};
 use sgd_learn::Features;
+use sgd_table::Options;
 
 use super::{Data, Store};
 use crate::error::{Error, Result};
@@ -40,10 +41,20 @@ impl Data {
         }
         let given = given.judgeable(self.design.is_some())?;
         let (first, rows) = (self.rows(), self.rows() + given.rows());
-        if self.weights.is_some() || given.weights.is_some() {
-            let weights = |data: &Self| data.weights.clone().unwrap_or(vec![1.0; data.rows()]);
-            self.weights = Some([weights(&self), weights(&given)].concat());
-        }
+        self.weights = match (self.weights.take(), &given.weights) {
+            (None, None) => None,
+            (None, Some(lower)) => Some([&vec![1.0; first][..], lower].concat()),
+            (Some(upper), Some(lower)) => Some([&upper[..], lower].concat()),
+            (Some(mut upper), None) => {
+                let usual = upper.iter().sum::<f64>() / first as f64;
+                upper.resize(rows, usual);
+                self.warnings.push(
+                    "the validation rows have no weights, so each has the training rows' mean"
+                        .into(),
+                );
+                Some(upper)
+            }
+        };
         // A refit learns from them too, as later rows that are each a group of their own.
         for keys in [&mut self.groups, &mut self.times].into_iter().flatten() {
             let last = keys.iter().copied().fold(0.0, f64::max);
@@ -67,6 +78,25 @@ impl Data {
         Ok(Self { validation: Some(Given { path: given.path, first }), ..self })
     }
 
+    /// The same for the data at `path`. Of a folder of pictures it takes `val`, if there is one.
+    pub fn with_validation_at(self, path: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        #[cfg(feature = "pictures")]
+        let path = super::folders::validation_part(path.as_ref())?;
+        let given = Self::open_like(path, &self.layout, options)?;
+        self.with_validation(given)
+    }
+
+    /// Whether it has validation rows of its own.
+    pub fn has_validation(&self) -> bool {
+        self.validation.is_some()
+    }
+
+    /// The same rows, which messages call by this `name`.
+    #[must_use]
+    pub fn named(self, name: &str) -> Self {
+        Self { path: name.into(), ..self }
+    }
+
     /// The places of the validation rows that it was given, if any.
     pub(crate) fn given_validation(&self) -> Range<usize> {
         self.validation.as_ref().map_or(0..0, |given| given.first..self.rows())
@@ -81,13 +111,9 @@ impl Data {
 
     /// Without the rows of a class that training lacks, nor those with a gap if they must be `complete`.
     fn judgeable(self, complete: bool) -> Result<Self> {
-        let x = self.features();
         let classes = self.layout.classes().map(<[_]>::len);
-        let is_known = |row: usize| classes.is_none_or(|count| (self.labels[row] as usize) < count);
-        let has_gap = |row: usize| (0..x.columns()).any(|feature| x.value(row, feature).is_nan());
-        let rows = Vec::from_iter(
-            (0..self.rows()).filter(|&row| is_known(row) && !(complete && has_gap(row))),
-        );
+        let mut rows = if complete { self.rows_without_gaps() } else { (0..self.rows()).collect() };
+        rows.retain(|&row| classes.is_none_or(|count| (self.labels[row] as usize) < count));
         let why = if complete {
             "lack a feature, or have a label that training lacks"
         } else {

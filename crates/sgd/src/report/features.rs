@@ -101,7 +101,8 @@ fn coefficients(
     let errors = model.errors_in_words();
     let figure = (!effects.is_empty()).then(|| effects_figure(effects, errors.is_some()));
     let odds = model.positive().filter(|_| linear.coefficients().nrows() == 1);
-    let odds = odds.map_or(String::new(), |class| format!(" for the log-odds of {class}"));
+    let odds = odds.map(|class| format!("the log-odds of {class}"));
+    let odds = odds.or(model.response()).map_or(String::new(), |what| format!(" for {what}"));
     let tests = errors.map_or(String::new(), |errors| format!(", with {errors} and 95% intervals"));
     let caption = format!("Coefficients{odds} from {} rows{tests}", model.history().rows);
     Section { name: "coefficients", caption, sheet, figure }

@@ -152,6 +152,12 @@ impl Report {
         data: &Data,
         earlier: &[(String, usize, String, f64, f64)],
     ) -> Result<Self> {
+        // A formula leaves incomplete rows out, and so must the report of its fit.
+        let complete = data.rows_without_gaps();
+        let were_fitted = complete.len() < data.rows() && complete.len() == model.history().rows;
+        let complete =
+            (were_fitted && model.fit_statistics().is_some()).then(|| data.select(&complete));
+        let data = complete.as_ref().unwrap_or(data);
         let evaluation = model.evaluate(data)?;
         let mut report = Self::of_scores(model, data, &evaluation)?;
         let mut is_training = false;

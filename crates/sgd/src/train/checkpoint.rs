@@ -12,7 +12,7 @@ use crate::data::{Data, Layout, Reading};
 use crate::encoder::Encoder;
 use crate::error::{Error, Result};
 use crate::families::{Estimator, Method, true_cause};
-use crate::model::{Model, file, migrations};
+use crate::model::{Model, Verdict, file, migrations};
 
 /// The model so far, and all that its run needs to continue bit for bit.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +38,10 @@ impl Checkpoint {
     /// Reads the data to continue on, with its columns typed as they were when the run began.
     pub fn open_data(&self, path: impl AsRef<Path>, reading: &Reading) -> Result<Data> {
         migrations::open_as_then(&self.model.layout, path.as_ref(), reading)
+    }
+
+    pub(crate) fn verdict(&self) -> Verdict {
+        self.model.verdict
     }
 
     /// How its run encodes its data, which a later release might do otherwise. Fails if this is other `data`.

@@ -87,7 +87,11 @@ impl FitOptions<'_> {
         };
         let baseline = examples.mean_targets();
         let factors = self.class_weights.map(|by| by.factors(data, &baseline)).transpose()?;
-        let verdict = Verdict::after_weights(factors.as_deref().unwrap_or_default())
+        let verdict = checkpointing
+            .resumed
+            .as_ref()
+            .map(super::Checkpoint::verdict)
+            .unwrap_or(Verdict::after_weights(factors.as_deref().unwrap_or_default()))
             .with(self.decision.unwrap_or(&Decision::default()), data.layout().classes())?;
         let weights = factors.map(|factors| weighed_by_class(&examples, &factors));
         if let Some(weights) = &weights {
@@ -137,14 +141,23 @@ impl FitOptions<'_> {
         })
     }
 
-    /// Tests would count class weights and imputed numbers as observations.
+    /// Tests would count class weights and imputed numbers as observations, and a refit's validation rows as clusters.
     fn withhold_false_tests(self, estimator: &mut Estimator, data: &Data, split: &Split) {
         if let Estimator::Linear(linear) = estimator
-            && (self.class_weights.is_some() || data.missing_numbers(&split.train).1 > 0)
+            && (self.class_weights.is_some()
+                || data.missing_numbers(&split.train).1 > 0
+                || lacks_clusters(linear, data))
         {
             linear.withhold_tests();
         }
     }
+}
+
+/// Whether it was fitted to validation rows too, whose groups were not read.
+pub(super) fn lacks_clusters(linear: &sgd_linear::Model, data: &Data) -> bool {
+    matches!(linear.covariance(), sgd_linear::Covariance::Clustered(_))
+        && !data.given_validation().is_empty()
+        && linear.history().rows == data.rows()
 }
 
 /// Users give monotone features for the class of interest, but trees score the second class.

@@ -136,3 +136,11 @@ fn a_rare_classs_calibration_bins_each_expect_a_tenth_of_it() {
     );
     assert_near(&expected, &[expected[0]; 10], 0.06);
 }
+
+#[test]
+fn a_resumed_run_keeps_its_class_and_threshold() {
+    let folder = Folder::with_table(loans(["bad", "good"]));
+    let run = format!("net {TRAIN} --epochs 3 --positive bad --cost 5,1");
+    folder.train(&format!("{run} --stop-after 1 --checkpoint c"));
+    assert_eq!(folder.train(&format!("net {TRAIN} --resume c")), folder.train(&run));
+}

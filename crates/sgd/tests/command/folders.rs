@@ -79,7 +79,7 @@ fn pictures_that_a_mirror_would_turn_into_another_class_are_not_mirrored() {
     let folder = Folder::new();
     for number in 0..60 {
         let class = ["left", "right"][number as usize % 2];
-        let part = if number < 48 { "Train" } else { "val" };
+        let part = if number < 48 { "Seg_Train/inner" } else { "val" };
         save(
             &folder,
             &format!("d/wrapper/{part}/{class}/{number}.png"),

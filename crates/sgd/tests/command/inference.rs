@@ -82,6 +82,7 @@ fn what_a_formula_cannot_say_is_refused_by_name() {
         ("y~bs(a,2)", "bs"),
         ("y~a/g", "I(a/g)"),
         ("y~a+(1|g)", "not supported"),
+        ("y~I(0<a<1)", "0 < a & a < 1"),
         ("y~a%in%g", "%in%"),
         ("y~a*offset(o)", "offset()"),
     ];
@@ -311,4 +312,15 @@ fn the_coefficient_table_is_typeset_with_its_names_as_text() {
 fn a_p_value_that_underflows_is_not_printed_as_0() {
     let folder = Folder::with_table(table("x,y", 400, |i| format!("{i}.5,{}.5", 100 * i + i % 3)));
     assert_says(&folder.run(TRAIN).out, &["<1e-300"]);
+}
+
+#[test]
+fn many_separated_classes_get_a_penalty() {
+    let row = |i: i32| {
+        let level = (50.0 * uniform(i, 0)) as i32;
+        let class = if uniform(i, 1) < 0.5 { level % 10 } else { (10.0 * uniform(i, 2)) as i32 };
+        format!("l{level},{},k{class}", uniform(i, 3))
+    };
+    let trained = Folder::with_table(table("g,x,y", 700, row)).json(TRAIN);
+    assert!(number(&trained["l2"]) > 0.0 && trained["stop_reason"] == "converged");
 }

@@ -158,3 +158,13 @@ fn predictions_neither_lose_a_column_nor_pose_as_another_format() {
     folder.fails("predict m t.csv --out mine.csv", 1, &["--force"]);
     folder.fails("predict m t.csv --out p.xlsx", 2, &["writes CSV"]);
 }
+
+#[test]
+fn predictions_do_not_replace_those_that_kept_another_column() {
+    let folder = Folder::with_table(prices());
+    folder.train("linear t.csv --target price");
+    folder.run("predict m t.csv --keep place --out p.csv");
+    folder.fails("predict m t.csv --keep size --out p.csv", 1, &["--force"]);
+    folder.run("predict m t.csv --keep size,PLACE --out p.csv");
+    assert!(folder.text("p.csv").starts_with("size,place,prediction"));
+}

@@ -131,6 +131,11 @@ def main() -> None:
             "np.log(y + 1) ~ np.log(c + 1) + I(a > 0) + I(a * o / c - 2)", t
         ).fit(),
         "y~a+g --group k --errors classic": smf.ols("y ~ a + g", t).fit(),
+        "y~a+c+factor(k) --group k": smf.ols("y ~ a + c + C(k)", t).fit(
+            cov_type="cluster", cov_kwds={"groups": t.k}, use_t=True
+        ),
+        "n~log(c)+offset(log(c)) --loss poisson": glm("n ~ np.log(c)", POISSON, exposure=t.c),
+        "y~a+v --weights v": smf.wls("y ~ a + v", t, weights=t.v).fit(),
         **sandwiches(t),
     }
     plain = fits["y~a*g+log(c)"]

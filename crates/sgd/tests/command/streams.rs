@@ -118,3 +118,32 @@ fn early_rows_count_no_more_in_the_progressive_auc_than_in_the_accuracy() {
     assert!(number(&scores["accuracy"]) > 0.98);
     assert!(number(&scores["auc"]) > 0.98);
 }
+
+#[test]
+fn skewed_outlying_and_distant_columns_get_their_coefficients() {
+    let noise = |i| uniform(i, 2) - 0.5;
+    let columns: [(&str, &dyn Fn(i32) -> f64); 3] = [
+        ("skewed", &|i| uniform(i, 0).powf(-0.8)),
+        ("outlying", &|i| if i == 9000 { 1e5 } else { uniform(i, 0) }),
+        ("distant", &|i| 2000.0 + 20.0 * uniform(i, 0)),
+    ];
+    for (name, x) in columns {
+        let y = |i| 2.0 * x(i) + 5.0 * uniform(i, 1) + noise(i);
+        let folder = Folder::with_table(table("x,z,y", 20_000, |i| {
+            format!("{},{},{}", x(i), uniform(i, 1), y(i))
+        }));
+        folder.write(
+            "rows",
+            String::from_iter(
+                (0..20_000).map(|i| format!("{} 1:{} 2:{}\n", y(i), x(i), uniform(i, 1))),
+            ),
+        );
+        for data in ["t.csv --target y", "rows"] {
+            let found = estimates(&folder.json(&format!("train linear {data} --stream")));
+            assert!(
+                (found[1] - 2.0).abs() < 0.1 && (found[2] - 5.0).abs() < 0.25,
+                "{name} {data}: {found:?}"
+            );
+        }
+    }
+}

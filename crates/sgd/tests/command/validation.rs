@@ -77,3 +77,32 @@ fn held_out_rows_are_both_later_and_of_other_groups() {
     assert!(first_day >= 25 && customers >= 5);
     assert_eq!(trained["rows"], first_day * (30 - customers));
 }
+
+#[test]
+fn copies_are_warned_of_among_validation_rows_and_texts() {
+    let texts = rows(0, 100, 1.0);
+    let folder = Folder::with_table(&texts);
+    let notes =
+        folder.run("train linear t.csv --target y --ignore note --validation-data t.csv").notes;
+    assert_says(&notes, &["100 of the validation rows repeat"]);
+    let row = |i: i32| format!("this is note number {} of many,{}", i / 2, uniform(i / 2, 0) < 0.5);
+    folder.write("t.csv", table("note,y", 200, row));
+    assert_says(
+        &folder.run("train linear t.csv --target y --text note --folds 2").notes,
+        &["100 of the 200 rows"],
+    );
+}
+
+#[test]
+fn a_refit_does_not_invent_weights_or_clusters_for_the_validation_rows() {
+    let folder = Folder::with_table(table("x,g,w,y", 60, |i| {
+        format!("{},g{},1000,{}", i % 2, i / 2, i % 3)
+    }));
+    folder.write("own.csv", table("x,y", 60, |i| format!("{},{}", i % 2, 10 + i % 3)));
+    let trained = folder.json(
+        "train linear t.csv --target y --weights w --group g --validation-data own.csv --refit",
+    );
+    assert_near(&estimates(&trained), &[6.0, 0.0], 1e-9);
+    assert!(trained["inference"].is_null());
+    assert_says(&trained["warnings"].to_string(), &["no weights", "groups are not known"]);
+}

@@ -105,6 +105,7 @@ impl Patches<'_> {
             for place in 0..ABREAST {
                 runs[place] = &self.framed[corners[place] + y * row..][..run];
             }
+            #[expect(clippy::needless_range_loop, reason = "it indexes each of the runs")]
             for tap in 0..run {
                 let weights = &self.parameters[next..][..maps];
                 for place in 0..ABREAST {

@@ -88,8 +88,7 @@ impl Predictions {
         };
         let mut outputs = Outputs::beside(self.inputs.iter().chain([&self.model]), self.force);
         sink::require_csv_name(Some(path))?;
-        outputs
-            .file("--out", Some(path), |path| sink::require_replaceable(path, self.keep.len()))?;
+        outputs.file("--out", Some(path), |path| sink::require_replaceable(path, &self.keep))?;
         let mut file = sgd_support::atomic::open(path)?;
         self.write(&model, &mut file, &path.display().to_string())?;
         file.commit().with_context(|| format!("cannot write {}", path.display()))

@@ -84,15 +84,24 @@ pub fn with_kept_names(kept: &[String], own: Vec<String>) -> Vec<String> {
 }
 
 /// Fails if `path` holds anything but predictions, whose header ends with the columns that are ours.
-/// It may have no more columns before them than are `kept`, or some would be lost.
-pub fn require_replaceable(path: &Path, kept: usize) -> io::Result<()> {
+/// Any columns before them must be among those that are `kept`, or they would be lost.
+pub fn require_replaceable(path: &Path, kept: &[String]) -> io::Result<()> {
     atomic::require_replaceable(path, "a file of predictions with these columns", |file| {
         let Some(header) = first_rows(file, 1).pop() else { return Ok(false) };
         let is_own = |name: &str| {
             ["file", "lower", "upper"].contains(&name) || name.starts_with("probability_")
         };
         let others = Vec::from_iter(header.iter().filter(|name| !is_own(name)));
-        Ok(others.last() == Some(&"prediction") && others.len() <= kept + 1)
+        let Some((&"prediction", earlier)) = others.split_last() else { return Ok(false) };
+        // A column that is given by its position may be any.
+        let positions = kept.iter().filter(|name| name.parse::<usize>().is_ok()).count();
+        let is_kept = |name: &str| {
+            let names = [name, name.trim_start_matches("input_"), name.trim_start_matches('\'')];
+            kept.iter().any(|own| {
+                names.iter().any(|name| own.trim().to_lowercase() == name.to_lowercase())
+            })
+        };
+        Ok(earlier.iter().filter(|name| !is_kept(name)).count() <= positions)
     })
 }
 

@@ -54,7 +54,7 @@ impl Design {
         let mut named = used.iter().flat_map(Variable::columns);
         if let Some(column) = named.find(|name| !columns.contains(&spelt(name, &columns))) {
             return Err(refusal(format!(
-                "{column:?} is no feature: it is absent, constant, free text, left out, or used otherwise"
+                "{column:?} is no feature: it is absent, constant, free text, left out, or the groups, which a formula takes as factor({column})"
             )));
         }
         let expansion = Expansion::new(&formula.terms, &columns)?;

@@ -32,7 +32,7 @@ impl Model {
     /// `input` is a float32 matrix of the features in the training order, or of pixels. A category
     /// is its place in its list. NaN is missing, as is any number that meant missing in training.
     /// `output` has a column of values or a probability for each class. The metadata hold, in JSON,
-    /// the `features`, `categories`, `units`, `classes`, `positive` and `threshold`; or for images the `size`, `colours`, the pixels'
+    /// the `features`, `categories`, `units`, `response`, `classes`, `positive` and `threshold`; or for images the `size`, `colours`, the pixels'
     /// `divisor`, their `framing`, and whether the files were `transposed`.
     pub fn to_onnx(&self) -> Result<Vec<u8>> {
         require_exportable(self)?;
@@ -149,6 +149,7 @@ fn metadata(model: &Model) -> Vec<Entry> {
         ],
     };
     entries.extend(layout.classes().map(|classes| ("classes", json!(classes))));
+    entries.extend(model.response().map(|name| ("response", json!(name))));
     entries.extend(model.positive().map(|class| ("positive", json!(class))));
     entries.extend(model.threshold().map(|threshold| ("threshold", json!(threshold))));
     entries

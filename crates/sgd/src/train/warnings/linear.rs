@@ -88,7 +88,10 @@ fn withheld_tests(
     training: &Evaluation,
     weighs_classes: bool,
 ) -> Option<String> {
-    model.linear().filter(|linear| linear.withholds_tests())?;
+    let linear = model.linear().filter(|linear| linear.withholds_tests())?;
+    if crate::train::fit::lacks_clusters(linear, data) {
+        return Some("there are no tests, since the validation rows' groups are not known; for tests, put all the rows in one table".into());
+    }
     if weighs_classes {
         return Some("there are no tests, since they would count the class weights as observations; for tests, leave out `class_weight`".into());
     }

@@ -30,18 +30,22 @@ struct Key {
 pub(super) fn warning(trained: &Trained, data: &Data, test: Option<&Data>) -> Option<String> {
     let Layout::Table(_) = data.layout() else { return None };
     let is_split_at_random = super::is_split_at_random(trained, data);
-    if test.is_none() && !is_split_at_random {
+    let given = data.given_validation();
+    if test.is_none() && given.is_empty() && !is_split_at_random {
         return None;
     }
-    let own = keys(data);
+    let all = keys(data);
+    let (own, of_given) = all.split_at(data.rows() - given.len());
     let mut seen = Seen::default();
     let earlier = Vec::from_iter(own.iter().map(|&key| seen.add(key)));
-    let distinct = Vec::from_iter((0..data.rows()).filter(|&row| !earlier[row].is_copy));
+    let distinct = Vec::from_iter((0..own.len()).filter(|&row| !earlier[row].is_copy));
+    let of_given =
+        copies(of_given.iter().map(|&key| seen.find(key))).map(|count| (count, "validation"));
     let of_test = test.and_then(|test| copies(keys(test).into_iter().map(|key| seen.find(key))));
     let of_split = copies(earlier.into_iter()).filter(|_| is_split_at_random);
-    let warning = match (of_test, of_split) {
-        (Some(count), _) => format!(
-            "{count} of the test rows repeat training rows exactly, which flatters the test scores; \
+    let warning = match (of_test.map(|count| (count, "test")).or(of_given), of_split) {
+        (Some((count, part)), _) => format!(
+            "{count} of the {part} rows repeat training rows exactly, which flatters the {part} scores; \
              remove them from one of the two"
         ),
         (_, Some(count)) => format!(
@@ -116,10 +120,11 @@ fn repeat_by_chance(data: &Data, distinct: &[usize]) -> bool {
     distinct.len() < LEAST_DISTINCT_ROWS || twins > LEAST_SHARE / 2.0
 }
 
-/// The chance that two draws from the `rows` have the same `value`.
+/// The chance that two different `rows` have the same `value`.
 fn agreement(rows: &[usize], value: impl Fn(usize) -> f64) -> f64 {
     cancel::check();
     let mut values = Vec::from_iter(rows.iter().map(|&row| value(row).to_bits()));
     values.sort_unstable();
-    values.chunk_by(u64::eq).map(|same| (same.len() as f64 / rows.len() as f64).powi(2)).sum()
+    let pairs = |count: usize| count as f64 * (count as f64 - 1.0);
+    values.chunk_by(u64::eq).map(|same| pairs(same.len())).sum::<f64>() / pairs(rows.len())
 }

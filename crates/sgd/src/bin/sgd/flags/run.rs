@@ -73,8 +73,10 @@ impl RunFlags {
         };
         require_suits(&self.data, reading, &data)?;
         if let Some(path) = validation {
-            let given = Data::open_like(path, data.layout(), &reading.options)?;
-            data = data.with_validation(given)?;
+            data = data.with_validation_at(path, &reading.options)?;
+        }
+        if data.has_validation() && self.shared.validation.is_some() {
+            bail!(Usage("the folder has validation pictures of its own; leave --validation out, or give its train folder".into()));
         }
         console::tell_of(&data);
         let open_test = |path| Data::open_like(path, data.layout(), &reading.options);

@@ -83,8 +83,8 @@ pub fn of_training(trained: &Trained) -> String {
         lines.push("  baseline", None, &training.baseline, 4);
     }
     if let Some(validation) = validation {
-        let is_ensemble =
-            matches!(model.estimator(), Estimator::Boost(trees) if trees.members() > 1);
+        let is_ensemble = matches!(model.estimator(), Estimator::Boost(trees) if trees.members() > 1)
+            && validation.rows == training.rows;
         lines.push_with_baseline(
             if is_ensemble { "validation (out of fold)" } else { "validation (held-out)" },
             validation,

@@ -2,19 +2,21 @@
 //!
 //! The update is FTRL-Proximal (McMahan and others, 2013), which without a penalty is AdaGrad. A weight
 //! is a function of its own sums, so a step touches only its row's columns, and none has to catch up.
-//! Each column is measured by its largest value so far, so its unit does not matter.
+//! Each column is measured by its mean size so far, so its unit does not matter.
 
-use ndarray::{Array1, Array2};
+mod columns;
+mod persist;
+
+use ndarray::Array2;
 use sgd_core::algebra::soft_threshold;
 use sgd_core::{Error, Result, Sampling, StopReason};
-use sgd_learn::{
-    Examples, Features, History, Link, Loss, Parts, Persist, Progress, Sparse, SparseRow,
-};
+use sgd_learn::{Examples, History, Link, Loss, Progress, SparseRow};
 use sgd_support::cancel;
 
 use crate::sparse::Penalty;
 use crate::vector::{dot, vectorized};
 use crate::{Model, Settings};
+use columns::{Centres, Size, mean_length};
 
 /// The multiples of the usual learning rate that are tried on the first rows.
 const RATES: [f64; 3] = [0.35, 1.0, 3.0];
@@ -50,8 +52,9 @@ pub struct Online {
     /// The rows so far, and their weight.
     rows: usize,
     seen: f64,
-    /// For the intercept and each column, its largest size so far.
-    sizes: Vec<f64>,
+    centres: Centres,
+    /// For the intercept and each column.
+    sizes: Vec<Size>,
     /// For each of those, one for each score.
     weights: Vec<Weight>,
     curve: Vec<f64>,
@@ -89,11 +92,21 @@ struct Pull {
     caution: f64,
 }
 
-impl Weight {
+impl Pull {
+    /// What holds a weight to its earlier values, where its gradients have this `root`.
     #[inline(always)]
-    fn change(&self, pull: Pull) -> f64 {
+    fn curvature(self, root: f64) -> f64 {
+        self.stiffness * (root + self.caution)
+    }
+}
+
+impl Weight {
+    /// How far it is from its start, and how far a gradient of 1 would move it.
+    #[inline(always)]
+    fn change_and_rate(&self, pull: Pull) -> (f64, f64) {
         let z = if pull.l1 > 0.0 { soft_threshold(self.z, pull.l1) } else { self.z };
-        -z / (pull.stiffness * (self.root + pull.caution) + pull.l2 + f64::MIN_POSITIVE)
+        let rate = (pull.curvature(self.root) + pull.l2 + f64::MIN_POSITIVE).recip();
+        (-z * rate, rate)
     }
 }
 
@@ -130,18 +143,22 @@ impl Online {
             dot(&scores, &scores).sqrt()
         };
         let mean_weight = first.total_weight(&first.split().train) / first.y().rows() as f64;
+        let centres = if settings.intercept { Centres::of(first.x()) } else { Centres::default() };
         let mut weights = vec![Weight::default(); (1 + first.x().columns()) * constants.len()];
         weights.iter_mut().zip(&constants).for_each(|(weight, &constant)| weight.start = constant);
         Ok(Self {
             loss,
             penalty: Penalty { l1: settings.l1, l2: settings.l2 },
             intercept: settings.intercept,
-            inverse_rate: settings.step_size.map_or_else(|| mean_length(first.x()), f64::recip)
+            inverse_rate: settings
+                .step_size
+                .map_or_else(|| mean_length(&centres.apply(first.x())), f64::recip)
                 / unit,
             caution: CAUTION * mean_weight * root_mean_square(targets().map(slope)),
             rows: 0,
             seen: 0.0,
-            sizes: [vec![1.0], vec![0.0; first.x().columns()]].concat(),
+            centres,
+            sizes: vec![Size::default(); 1 + first.x().columns()],
             weights,
             curve: Vec::new(),
             round: Round::default(),
@@ -161,8 +178,15 @@ impl Online {
     /// Continues from a fitted `model`, as if its rows had been like the `first` ones.
     pub fn after(model: &Model, settings: &Settings, first: &Examples) -> Result<Self> {
         let mut online = Self::untuned(&settings.clone().with_loss(model.loss), first)?;
-        let starts = model.by_column();
+        Error::require(
+            model.l1() == 0.0,
+            "the model",
+            "a lasso",
+            "another to go on from; a lasso can only learn in batches from its start",
+        )?;
+        let mut starts = model.by_column().into_owned();
         Error::require_size("coefficients", online.weights.len(), starts.len())?;
+        online.centres.shift(&mut starts, online.scores(), 1.0);
         online
             .weights
             .iter_mut()
@@ -198,7 +222,7 @@ impl Online {
     fn learn_rows(&mut self, examples: &Examples, rows: &[usize]) -> Result<Array2<f64>> {
         Error::require_size("features", self.sizes.len() - 1, examples.x().columns())?;
         examples.x().require_finite()?;
-        let x = Sparse::of(examples.x());
+        let x = self.centres.apply(examples.x());
         let (width, outputs) = (self.scores(), self.loss.outputs(self.scores()));
         Error::require_size("classes", outputs, examples.y().outputs())?;
         let mut predicted = vec![0.0; rows.len() * outputs];
@@ -250,14 +274,17 @@ impl Online {
         let (of_intercept, of_columns) = changes.split_at_mut(width);
         let one = f64::from(self.intercept);
         scores.fill(examples.offset(row));
-        self.read(0, one, of_intercept, scores);
+        let mut reach = self.read(0, one, of_intercept, scores);
         for ((column, value), changes) in x.iter().zip(of_columns.chunks_exact_mut(width)) {
-            self.read(1 + column, value, changes, scores);
+            reach += self.read(1 + column, value, changes, scores);
         }
 
         let (y, weight) = (examples.y().value(row), examples.weight(row));
         let loss = self.loss.predict_and_differentiate(y, scores, prediction);
-        scores.iter_mut().for_each(|gradient| *gradient *= weight);
+        // An outlying row's step stops where its own loss is least, and does not spoil the other rows'.
+        let overshoot = weight * reach / width as f64 * self.curvature(y, prediction[0], scores[0]);
+        let share = weight / overshoot.max(1.0);
+        scores.iter_mut().for_each(|gradient| *gradient *= share);
         self.update(0, one, of_intercept, scores);
         for ((column, value), changes) in x.iter().zip(of_columns.chunks_exact(width)) {
             self.update(1 + column, value, changes, scores);
@@ -266,10 +293,23 @@ impl Online {
         weight * loss
     }
 
+    /// The most that a row's `gradient` may change for each unit of its score, on the way to its target `y`.
+    #[inline(always)]
+    fn curvature(&self, y: f64, predicted: f64, gradient: f64) -> f64 {
+        match self.loss.largest_hessian() {
+            Some(bound) if bound.is_finite() => bound,
+            Some(_) => self
+                .loss
+                .hessian(y, &[predicted], 0, 0)
+                .max(self.loss.size_at(y) * f64::from(y > 0.0)),
+            None => gradient.abs() / (y - predicted).abs().max(f64::MIN_POSITIVE),
+        }
+    }
+
     #[inline(always)]
     fn pull(&self, term: usize) -> Pull {
         let seen = if term > 0 { self.seen } else { 0.0 };
-        let size = self.sizes[term];
+        let size = self.sizes[term].mean;
         Pull {
             l1: seen * self.penalty.l1,
             l2: seen * self.penalty.l2,
@@ -278,30 +318,47 @@ impl Online {
         }
     }
 
-    /// Adds a term to the `scores`, and keeps how far its weights are from their starts.
+    /// Adds a term to the `scores`, and keeps how far its weights are from their starts. It returns
+    /// how far a gradient of 1 in each score would move them all, through this term.
     #[inline(always)]
-    fn read(&mut self, term: usize, value: f64, changes: &mut [f64], scores: &mut [f64]) {
-        if value.abs() > self.sizes[term] {
-            self.sizes[term] = value.abs();
+    fn read(&mut self, term: usize, value: f64, changes: &mut [f64], scores: &mut [f64]) -> f64 {
+        if self.sizes[term].is_outgrown_by(value) {
+            self.outgrow(term, value.abs());
         }
         let pull = self.pull(term);
         let weights = &self.weights[term * scores.len()..][..scores.len()];
+        let mut rates = 0.0;
         for ((weight, change), score) in weights.iter().zip(changes).zip(scores) {
-            *change = weight.change(pull);
+            let rate;
+            (*change, rate) = weight.change_and_rate(pull);
             *score += (weight.start + *change) * value;
+            rates += rate;
         }
+        if value == 0.0 { 0.0 } else { rates * value * value }
+    }
+
+    /// A column's first values were smaller than this `size`, so its steps were too long, and shrink.
+    #[cold]
+    fn outgrow(&mut self, term: usize, size: f64) {
+        let (shrinkage, scores) = (self.sizes[term].mean / size, self.scores());
+        self.sizes[term].mean = size;
+        self.weights[term * scores..][..scores]
+            .iter_mut()
+            .for_each(|weight| weight.lag *= shrinkage);
     }
 
     #[inline(always)]
     fn update(&mut self, term: usize, value: f64, changes: &[f64], gradients: &[f64]) {
-        let (pull, time) = (self.pull(term), self.seen * self.seen);
+        let before = self.pull(term);
+        self.sizes[term] = self.sizes[term].with(value);
+        let (after, time) = (self.pull(term), self.seen * self.seen);
         let weights = &mut self.weights[term * gradients.len()..][..gradients.len()];
         for ((weight, change), gradient) in weights.iter_mut().zip(changes).zip(gradients) {
             let g = gradient * value;
             let root = (weight.root * weight.root + g * g).sqrt();
-            weight.z += g - pull.stiffness * (root - weight.root) * change;
+            weight.z += g - (after.curvature(root) - before.curvature(weight.root)) * change;
             weight.root = root;
-            weight.lag -= time * g / (pull.stiffness * (root + pull.caution) + f64::MIN_POSITIVE);
+            weight.lag -= time * g / (after.curvature(root) + f64::MIN_POSITIVE);
         }
     }
 
@@ -310,8 +367,10 @@ impl Online {
         let is_averaged = self.penalty == Penalty { l1: 0.0, l2: 0.0 } && self.seen > 0.0;
         let value = |(place, weight): (usize, &Weight)| {
             let lag = if is_averaged { weight.lag / (self.seen * self.seen) } else { 0.0 };
-            weight.start + weight.change(self.pull(place / self.scores())) - lag
+            weight.start + weight.change_and_rate(self.pull(place / self.scores())).0 - lag
         };
+        let mut theta = Vec::from_iter(self.weights.iter().enumerate().map(value));
+        self.centres.shift(&mut theta, self.scores(), -1.0);
         let mut history = History::new(self.rows);
         let rounds = self.curve.len();
         history.curve = (1..)
@@ -320,13 +379,7 @@ impl Online {
             .collect();
         history.stop = StopReason::Budget;
         let terms = crate::design::plain_terms(self.sizes.len() - 1, self.intercept);
-        Model::of_columns(
-            terms,
-            self.weights.iter().enumerate().map(value).collect(),
-            self.loss,
-            self.penalty,
-            history,
-        )
+        Model::of_columns(terms, theta, self.loss, self.penalty, history)
     }
 }
 
@@ -344,68 +397,4 @@ fn first_scores(first: &Examples, loss: Loss, intercept: bool) -> Vec<f64> {
 fn root_mean_square(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len() as f64;
     (values.map(|value| value * value).sum::<f64>() / count).sqrt()
-}
-
-/// The root mean square length of the rows, with each column over its largest size.
-fn mean_length(x: Features) -> f64 {
-    let x = Sparse::of(x);
-    let mut sizes = vec![0.0_f64; x.width()];
-    x.entries().iter().for_each(|(column, value)| sizes[column] = sizes[column].max(value.abs()));
-    let squares: f64 =
-        x.entries().iter().map(|(column, value)| (value / sizes[column]).powi(2)).sum();
-    (1.0 + squares / x.rows() as f64).sqrt()
-}
-
-impl Persist for Online {
-    fn store(&self, parts: &mut Parts) {
-        let Self { loss, penalty, intercept, inverse_rate, caution, rows, seen, .. } = *self;
-        parts.set_field(
-            "online",
-            (loss, penalty.l1, penalty.l2, intercept, inverse_rate, caution, rows, seen),
-        );
-        parts.set_tensor("online.sizes", Array1::from(self.sizes.clone()));
-        parts.set_tensor("online.curve", Array1::from(self.curve.clone()));
-        let weights =
-            self.weights.iter().map(|weight| [weight.start, weight.z, weight.root, weight.lag]);
-        parts.set_tensor("online.weights", Array2::from(Vec::from_iter(weights)));
-    }
-
-    fn restore(parts: &Parts) -> Result<Self> {
-        let (loss, l1, l2, intercept, inverse_rate, caution, rows, seen): (
-            Loss,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-            _,
-        ) = parts.field("online")?;
-        let sizes = parts.tensor::<Array1<f64>>("online.sizes")?.to_vec();
-        let weights: Array2<f64> = parts.tensor("online.weights")?;
-        let scores = loss.scores(weights.nrows() / sizes.len().max(1)).max(1);
-        Parts::require(
-            !sizes.is_empty() && weights.dim() == (sizes.len() * scores, 4),
-            "the learner's weights",
-        )?;
-        let weights = weights
-            .rows()
-            .into_iter()
-            .map(|row| Weight { start: row[0], z: row[1], root: row[2], lag: row[3] })
-            .collect();
-        let curve = parts.tensor::<Array1<f64>>("online.curve")?.to_vec();
-        Ok(Self {
-            loss,
-            penalty: Penalty { l1, l2 },
-            intercept,
-            inverse_rate,
-            caution,
-            rows,
-            seen,
-            sizes,
-            weights,
-            curve,
-            round: Round::default(),
-        })
-    }
 }
