@@ -52,6 +52,8 @@ pub struct Online {
     /// The rows so far, and their weight.
     rows: usize,
     seen: f64,
+    /// The largest target so far.
+    largest: f64,
     centres: Centres,
     /// For the intercept and each column.
     sizes: Vec<Size>,
@@ -157,6 +159,7 @@ impl Online {
             caution: CAUTION * mean_weight * root_mean_square(targets().map(slope)),
             rows: 0,
             seen: 0.0,
+            largest: targets().reduce(f64::max).filter(|&y| y > 0.0).unwrap_or(1.0),
             centres,
             sizes: vec![Size::default(); 1 + first.x().columns()],
             weights,
@@ -280,6 +283,11 @@ impl Online {
         }
 
         let (y, weight) = (examples.y().value(row), examples.weight(row));
+        if self.loss.link() == Link::Log {
+            // An early weight's noise would be blown up by the exponential.
+            scores[0] = scores[0].min(libm::log(self.largest) + 1.0);
+            self.largest = self.largest.max(y);
+        }
         let loss = self.loss.predict_and_differentiate(y, scores, prediction);
         // An outlying row's step stops where its own loss is least, and does not spoil the other rows'.
         let overshoot = weight * reach / width as f64 * self.curvature(y, prediction[0], scores[0]);

@@ -18,6 +18,7 @@ impl Persist for Online {
             "online.sizes",
             Array2::from(Vec::from_iter(self.sizes.iter().map(|size| [size.mean, size.count]))),
         );
+        parts.set_field("online_largest", self.largest);
         parts.set_field("online_centres", &self.centres);
         parts.set_tensor("online.curve", Array1::from(self.curve.clone()));
         let weights =
@@ -63,6 +64,7 @@ impl Persist for Online {
             caution,
             rows,
             seen,
+            largest: parts.field("online_largest")?,
             centres,
             sizes,
             weights,
