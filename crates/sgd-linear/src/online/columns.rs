@@ -8,7 +8,6 @@ use sgd_learn::{Features, Sparse};
 /// A value counts towards its column's size as no more than so many times that size.
 const OUTLYING: f64 = 8.0;
 const FEW_VALUES: f64 = 8.0;
-const LEAST_ROWS_TO_CENTRE: usize = 10;
 
 /// The mean size of a column's values that are not 0, which an outlier hardly moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -53,22 +52,22 @@ pub(super) struct Centres(pub Vec<(usize, f64)>);
 impl Centres {
     pub(super) fn of(x: Features) -> Self {
         let rows = x.rows() as f64;
-        let mut moments = vec![(0.0, 0.0); x.columns()];
-        for (column, value) in Sparse::of(x).entries().iter() {
-            moments[column].0 += value / rows;
-            moments[column].1 += value * value / rows;
+        if x.rows() < FEW_VALUES as usize {
+            return Self::default();
         }
-        let far = |(column, (mean, square)): (usize, (f64, f64))| {
-            (mean * mean > 0.75 * square).then_some((column, mean))
+        let mut moments = vec![[0.0; 3]; x.columns()];
+        for (column, value) in Sparse::of(x).entries().iter() {
+            let [share, mean, square] = &mut moments[column];
+            *share += 1.0 / rows;
+            *mean += value / rows;
+            *square += value * value / rows;
+        }
+        let far = |(column, [share, mean, square]): (usize, [f64; 3])| {
+            // A column of 0 and one other value is learnt well enough as it is, and more quickly.
+            let is_indicator = mean * mean >= (1.0 - 1e-12) * share * square;
+            (mean * mean > 0.75 * square && !is_indicator).then_some((column, mean))
         };
-        Self(
-            moments
-                .into_iter()
-                .enumerate()
-                .filter(|_| x.rows() >= LEAST_ROWS_TO_CENTRE)
-                .filter_map(far)
-                .collect(),
-        )
+        Self(moments.into_iter().enumerate().filter_map(far).collect())
     }
 
     /// The rows of `x`, less the centres.
