@@ -29,6 +29,11 @@ def with_many_rows(method: str) -> Callable[[], Any]:
     return lambda: getattr(model, method)(*arguments)
 
 
+def drawing() -> Callable[[], Any]:
+    animation = sgd.race("rosenbrock").animation()
+    return lambda: animation.data
+
+
 def fit(model: Any) -> Callable[[], Any]:
     return lambda: model.fit(X, Y)
 
@@ -46,7 +51,7 @@ CALLS: dict[str, Callable[[], Callable[[], Any]]] = {
     "penalty": lambda: fit(sgd.LinearRegressor(l2="auto", solver="sgd", epochs=ENDLESS)),
     "theory": lambda: lambda: sgd.theory(X, Y, lr=1e-3, steps=ENDLESS, runs=5000),
     "race": lambda: lambda: sgd.race(lr=0.1, steps=10**4, runs=10**5),
-    "animation": lambda: lambda: sgd.race("rosenbrock").animation().data,
+    "animation": drawing,
     "predict": lambda: with_many_rows("predict"),
     "contributions": lambda: with_many_rows("contributions"),
     "explain": lambda: with_many_rows("explain"),
