@@ -50,7 +50,8 @@ impl Figure {
         // An SVG has seams too, unless its viewer keeps the edges sharp.
         canvas.0.defs.push("<style>rect{shape-rendering:crispEdges}</style>".into());
         for (index, (caption, pixels)) in images.iter().enumerate() {
-            let left = (MARGIN + cell.0 - size.0) / 2.0 + cell.0 * (index % columns) as f64;
+            let inset = 2.0 * ((MARGIN + cell.0 - size.0) / 4.0).round();
+            let left = inset + cell.0 * (index % columns) as f64;
             let top = TITLE_HEIGHT + 4.0 + cell.1 * (index / columns) as f64;
             canvas.rectangle((left - 2.0, top - 2.0), (size.0 + 4.0, size.1 + 4.0), "#cccccc");
             for (place, value) in pixels.iter().enumerate() {
