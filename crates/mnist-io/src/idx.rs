@@ -64,7 +64,6 @@ impl Idx {
     }
 
     /// The size of each dimension.
-    /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
         with_array!(self, array => array.shape())
     }

@@ -121,9 +121,7 @@ impl Operator {
         };
         Dual { value, slope }
     }
-}
 
-impl Operator {
     pub(crate) fn compares(self) -> bool {
         matches!(
             self,

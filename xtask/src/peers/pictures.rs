@@ -22,8 +22,7 @@ fn ours(python: &Python, arguments: &Arguments) -> Result<Vec<Timing>> {
         anstream::eprintln!("pictures: skipped, since it needs --pictures DIR");
         return Ok(Vec::new());
     };
-    let folder = std::path::absolute(folder)?;
-    sgd_plot::save(&python.path("pictures-folder.txt"), folder.as_os_str().as_encoded_bytes())?;
+    python.share_folder("pictures", folder)?;
     python.install_command()?;
     Ok(vec![python.time(("pictures", &[]), "sgd", 2)?])
 }

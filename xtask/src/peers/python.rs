@@ -73,6 +73,13 @@ impl Python {
         self.folder.join(name)
     }
 
+    /// Tells the `script` of this name which folder holds its data.
+    pub fn share_folder(&self, script: &str, folder: &Path) -> Result<()> {
+        let folder = std::path::absolute(folder)?;
+        let file = self.path(&format!("{script}-folder.txt"));
+        Ok(save(&file, folder.as_os_str().as_encoded_bytes())?)
+    }
+
     /// Saves an array of numbers where the scripts' `load(name)` finds it.
     pub fn share<T: NoUninit>(
         &self,

@@ -48,8 +48,7 @@ fn ours(python: &Python, arguments: &Arguments, case: &str) -> Result<Vec<Timing
         anstream::eprintln!("{case}: skipped, since it needs --sparse DIR");
         return Ok(Vec::new());
     };
-    let folder = std::path::absolute(folder)?;
-    sgd_plot::save(&python.path("sparse-folder.txt"), folder.as_os_str().as_encoded_bytes())?;
+    python.share_folder("sparse", folder)?;
     python.install_command()?;
     Ok(vec![python.time(("sparse", &[case]), "sgd", 1)?])
 }

@@ -85,14 +85,11 @@ impl<'a> Rows<'a> {
             reader,
             schema: schema.clone(),
             kept: Vec::new(),
-            offset: schema
-                .has_offset
-                .then(|| {
-                    let role =
-                        if schema.has_exposure { RowRole::Exposure } else { RowRole::Offset };
-                    (schema.features.len().saturating_sub(1), role)
-                })
-                .filter(|_| !schema.features.is_empty()),
+            offset: schema.features.len().checked_sub(1).filter(|_| schema.has_offset).map(
+                |place| {
+                    (place, if schema.has_exposure { RowRole::Exposure } else { RowRole::Offset })
+                },
+            ),
             blocks: VecDeque::new(),
             row: 0,
             records: 0,

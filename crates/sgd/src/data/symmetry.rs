@@ -22,10 +22,9 @@ pub(crate) fn may_be_mirrored(data: &Data, layout: &ImageLayout) -> bool {
     let mut classes = vec![Vec::new(); layout.classes.len().min(MOST_CLASSES)];
     for row in 0..data.rows() {
         let class = classes.get_mut(data.labels[row] as usize);
-        class
-            .filter(|own| own.len() < MOST_OF_A_CLASS)
-            .into_iter()
-            .for_each(|own| own.push(grey(data, layout, row)));
+        if let Some(own) = class.filter(|own| own.len() < MOST_OF_A_CLASS) {
+            own.push(grey(data, layout, row));
+        }
     }
     [lopsidedness, slants].into_iter().all(|facing| agreement(&classes, facing) < PLAIN_EVIDENCE)
 }

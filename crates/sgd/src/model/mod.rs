@@ -234,7 +234,9 @@ impl Persist for Model {
         if !self.residuals.is_empty() {
             parts.set_tensor("residuals", Array1::from(self.residuals.clone()));
         }
-        self.metadata.iter().for_each(|text| parts.set_field("metadata", text));
+        if let Some(text) = &self.metadata {
+            parts.set_field("metadata", text);
+        }
         self.estimator.store(parts);
     }
 

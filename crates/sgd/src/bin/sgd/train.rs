@@ -191,7 +191,9 @@ impl Common {
         let mut outputs = self.run.outputs(self.validation_data.as_ref())?;
         // Only the library can tell whether a checkpoint is of the run that is resumed.
         outputs.file("--checkpoint", stopping.checkpoint.as_ref(), |_| Ok(()))?;
-        stopping.resume.iter().for_each(|path| outputs.protect(path));
+        if let Some(path) = &stopping.resume {
+            outputs.protect(path);
+        }
         if self.out.as_deref().is_some_and(|path| FileKind::named_by(path) == FileKind::Onnx) {
             bail!(Usage(
                 "--out writes a model file, not ONNX; give another name, and then run sgd export"

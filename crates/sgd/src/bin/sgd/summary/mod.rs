@@ -222,8 +222,12 @@ pub fn model_json(model: &Model) -> Value {
 }
 
 pub fn add_decision(object: &mut Value, model: &Model) {
-    model.positive().into_iter().for_each(|class| object["positive"] = json!(class));
-    model.threshold().into_iter().for_each(|threshold| object["threshold"] = json!(threshold));
+    if let Some(class) = model.positive() {
+        object["positive"] = json!(class);
+    }
+    if let Some(threshold) = model.threshold() {
+        object["threshold"] = json!(threshold);
+    }
 }
 
 /// With each class's name beside its scores.
